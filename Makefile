@@ -1,0 +1,30 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: setup run test test-quick lint benchmark
+
+setup: $(UV)
+	$(UV) sync --locked --inexact --compile-bytecode --python .tools/bin/python
+
+run: setup
+	$(BIN)/ridecast repro
+
+test: setup
+	$(BIN)/pytest -n 2
+
+test-quick: setup
+	$(BIN)/pytest -m "not slow"
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: setup
+	$(UV) run --locked --group benchmark python -m benchmarks.training
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet uv==0.14.0

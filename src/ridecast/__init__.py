@@ -1,0 +1,1 @@
+"""Reproducible demand forecasting with a neural network written in NumPy."""

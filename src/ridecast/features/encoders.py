@@ -1,0 +1,60 @@
+"""The encoders that learn something from training rows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ridecast.errors import require
+from ridecast.nn import Array
+
+MAX_LEVELS = 1000
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """A column for each level seen in training. Any other level, or none, is all zeros."""
+
+    levels: tuple[str, ...] | tuple[float, ...]
+
+    @classmethod
+    def fit(cls, values: pd.Series, name: str) -> Self:
+        levels = tuple(sorted(values.dropna().unique().tolist()))
+        require(
+            len(levels) <= MAX_LEVELS,
+            f"{name!r} has {len(levels):,} levels, and one-hot encoding takes {MAX_LEVELS:,}",
+        )
+        return cls(levels)
+
+    def apply(self, values: pd.Series, name: str) -> pd.DataFrame:
+        codes = pd.Index(self.levels).get_indexer(pd.Index(values))
+        names = [f"{name}={level}" for level in self.levels]
+        return pd.DataFrame(codes[:, None] == np.arange(len(names)), values.index, names, float)
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """(value - center) / scale, with a missing value at the center."""
+
+    center: float
+    scale: float
+
+    @classmethod
+    def standard(cls, values: pd.Series) -> Self:
+        """To mean 0 and deviation 1."""
+        # A constant's computed deviation is rounding noise, and dividing would magnify it.
+        if not values.min() < values.max():
+            return cls(float(np.nan_to_num(values.min())), 1.0)
+        return cls(float(values.mean()), float(values.std()))
+
+    @classmethod
+    def by_size(cls, values: pd.Series) -> Self:
+        """To a mean size of 1, with zero kept at zero."""
+        return cls(0.0, float(values.abs().mean()) or 1.0)
+
+    def apply(self, values: pd.Series) -> pd.Series:
+        return ((values - self.center) / self.scale).fillna(0)
+
+    def invert(self, scaled: Array) -> Array:
+        return scaled.astype(float) * self.scale + self.center

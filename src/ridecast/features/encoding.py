@@ -1,0 +1,91 @@
+"""All of a model's fitted features. Training and prediction build a row with the same method."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ridecast.errors import require
+from ridecast.features.encoders import OneHot, Scaler
+from ridecast.features.sources import recent_mean, source
+from ridecast.nn import Array
+from ridecast.settings import FeatureSettings
+
+
+@dataclass(frozen=True)
+class Encoding:
+    settings: FeatureSettings
+    one_hot: dict[str, OneHot]
+    scalers: dict[str, Scaler]
+    targets: dict[str, Scaler]
+
+    @classmethod
+    def fit(cls, rows: pd.DataFrame, targets: tuple[str, ...], settings: FeatureSettings) -> Self:
+        """Learn levels and scales from these rows, and from nothing else."""
+        for name in targets:
+            require(name not in settings.columns, f"{name!r} is a target, so it is no feature")
+        categories = [n for n in settings.recent if not _is_numeric(source(rows, n))]
+        one_hot = {n: OneHot.fit(source(rows, n), n) for n in (*settings.one_hot, *categories)}
+        unscaled = cls(settings, one_hot, {}, {})._to_scale(rows)
+        scale_target = Scaler.standard if settings.center_target else Scaler.by_size
+        return cls(
+            settings,
+            one_hot,
+            {name: Scaler.standard(unscaled[name]) for name in unscaled},
+            {name: scale_target(rows[name]) for name in targets},
+        )
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        settings = {k: tuple(v) if isinstance(v, list) else v for k, v in saved["settings"].items()}
+        return cls(
+            FeatureSettings(**settings),  # type: ignore[arg-type]
+            {name: OneHot(tuple(state["levels"])) for name, state in saved["one_hot"].items()},
+            {name: Scaler(**state) for name, state in saved["scalers"].items()},
+            {name: Scaler(**state) for name, state in saved["targets"].items()},
+        )
+
+    def inputs(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A row of numbers for each row of the table, from that row and earlier ones."""
+        settings, unscaled = self.settings, self._to_scale(table)
+        columns: list[pd.DataFrame | pd.Series] = []
+        columns += [self.one_hot[name].apply(source(table, name), name) for name in settings.one_hot]
+        for name, period in settings.cyclical.items():
+            angle = 2 * np.pi * _numeric(table, name) / period
+            columns += [pd.DataFrame({f"sin {name}": np.sin(angle), f"cos {name}": np.cos(angle)})]
+        columns += [scaler.apply(unscaled[name]) for name, scaler in self.scalers.items()]
+        columns += [_numeric(table, name).rename(name) for name in settings.as_is]
+        return pd.concat(columns, axis=1).fillna(0)
+
+    def scale_targets(self, actual: Array) -> Array:
+        pairs = zip(self.targets.values(), actual.T, strict=True)
+        return np.stack([scaler.apply(pd.Series(values)) for scaler, values in pairs], axis=1)
+
+    def unscale_targets(self, scaled: Array) -> Array:
+        pairs = zip(self.targets.values(), scaled.T, strict=True)
+        return np.stack([scaler.invert(values) for scaler, values in pairs], axis=1)
+
+    def _to_scale(self, table: pd.DataFrame) -> pd.DataFrame:
+        columns = {name: _numeric(table, name) for name in self.settings.standard}
+        for name in self.settings.recent:
+            values = source(table, name)
+            is_numeric = _is_numeric(values)
+            frame = values.to_frame(name) if is_numeric else self.one_hot[name].apply(values, name)
+            for window in self.settings.windows:
+                means = recent_mean(frame, window)
+                columns |= {f"{column} over {window}": means[column] for column in means}
+        return pd.DataFrame(columns, table.index)
+
+
+def _is_numeric(values: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(values)
+
+
+def _numeric(table: pd.DataFrame, name: str) -> pd.Series:
+    values = source(table, name)
+    require(
+        _is_numeric(values),
+        f"the features use {name!r} as a number, but it is in data.categories",
+    )
+    return values

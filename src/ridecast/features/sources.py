@@ -1,0 +1,32 @@
+"""The values that features start from: a table's columns, its clock, and their recent means."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from ridecast.errors import require
+from ridecast.settings import parse_duration
+
+CLOCK: dict[str, Callable[[pd.DatetimeIndex], Any]] = {
+    "hour_of_day": lambda times: times.hour + times.minute / 60,
+    "day_of_week": lambda times: times.dayofweek,
+    "day_of_year": lambda times: times.dayofyear,
+    "elapsed_days": lambda times: (times - pd.Timestamp(0)) / pd.Timedelta(days=1),
+}
+
+
+def source(table: pd.DataFrame, name: str) -> pd.Series:
+    if name in table:
+        return table[name]
+    require(
+        name in CLOCK,
+        f"the features use {name!r}, which is not in data.numbers or data.categories "
+        f"and is none of {', '.join(CLOCK)}",
+    )
+    return pd.Series(CLOCK[name](pd.DatetimeIndex(table.index)), table.index, dtype=float)
+
+
+def recent_mean(values: pd.DataFrame, window: str) -> pd.DataFrame:
+    """Each column's mean over the window that ends at each row. By time, so a gap shortens it."""
+    return values.rolling(parse_duration(window)).mean()
