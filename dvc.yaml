@@ -1,0 +1,93 @@
+# Each stage depends on the code it imports and on its own keys of the resolved config.
+# `persist` keeps the last good result when a stage fails: DVC would delete it beforehand.
+vars:
+  - code: src/ridecast
+
+stages:
+  config:
+    cmd: ridecast stage config
+    deps:
+      - conf
+      - ${code}/config
+      - ${code}/nn/settings.py
+      - ${code}/settings.py
+      - ${code}/stages/config.py
+    params:
+      - params.yaml:
+    outs:
+      - reports/config.yaml: {cache: false, persist: true}
+
+  ingest:
+    cmd: ridecast stage ingest
+    deps:
+      - ${data.path}
+      - ${code}/data
+      - ${code}/stages/ingest.py
+    params:
+      - reports/config.yaml: [data]
+    outs:
+      - data/prepared/table.parquet
+
+  features:
+    cmd: ridecast stage features
+    deps:
+      - data/prepared/table.parquet
+      - ${code}/data
+      - ${code}/features
+      - ${code}/stages/features.py
+    params:
+      - reports/config.yaml: [data.target, split, features]
+    outs:
+      - data/prepared/features
+
+  split:
+    cmd: ridecast stage split
+    deps:
+      - data/prepared/features
+      - ${code}/data
+      - ${code}/features
+      - ${code}/stages/split.py
+    params:
+      - reports/config.yaml: [split]
+    outs:
+      - data/prepared/split
+
+  train:
+    cmd: ridecast stage train
+    deps:
+      - data/prepared/split
+      - ${code}/features
+      - ${code}/forecasting
+      - ${code}/nn
+      - ${code}/stages/train.py
+    params:
+      - reports/config.yaml: [seed, data, split, features, model, train]
+    outs:
+      - models/evaluated: {persist: true}
+
+  evaluate:
+    cmd: ridecast stage evaluate
+    deps:
+      - data/prepared/split
+      - models/evaluated
+      - ${code}
+    outs:
+      - reports/plots: {persist: true}
+    metrics:
+      - reports/metrics.json: {cache: false, persist: true}
+
+plots:
+  - Loss:
+      x: epoch
+      y:
+        reports/plots/loss.csv: [training, validation]
+      y_label: loss
+  - Test period:
+      x: day
+      x_label: day of the test period
+      y:
+        reports/plots/prediction.csv: [actual, predicted]
+      y_label: target
+  - reports/plots/data.png
+  - reports/plots/loss.png
+  - reports/plots/prediction.png

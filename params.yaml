@@ -1,0 +1,38 @@
+# What you set here wins over conf/, and null leaves the choice to conf/.
+# Any key in docs/settings.md may be added. `dvc exp run -S` reaches those that are listed here.
+
+use: # a file's name in each folder of conf/
+  experiment: null
+  data: null
+  split: null
+  features: null
+  model: null
+  train: null
+
+seed: null
+
+data:
+  path: data/raw/bike_hourly.csv
+  target: null
+
+split:
+  valid: null
+  test: null
+
+model:
+  hidden: null
+  activation: null
+  output: null
+  members: null
+
+train:
+  loss: null
+  optimizer: null
+  lr: null
+  momentum: null
+  weight_decay: null
+  epochs: null
+  batch_size: null
+  schedule: null
+  dropout: null
+  patience: null

@@ -1,8 +1,16 @@
-"""The error that users see."""
+"""The errors that users see."""
 
 
-class RidecastError(Exception):
+class RidecastError(ValueError):
     """Something a user can put right. Its message is one line that names the cause."""
+
+
+class SweepError(Exception):
+    """Some jobs failed, and the others went on. Its message has a line for each."""
+
+    def __init__(self, causes: list[tuple[str, str]]) -> None:
+        lines = [f"  {name}: {' '.join(cause.split())}" for name, cause in causes]
+        super().__init__("\n".join([f"{len(causes)} of the jobs failed:", *lines]))
 
 
 def require(holds: object, rule: str) -> None:

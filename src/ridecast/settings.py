@@ -63,6 +63,7 @@ class FeatureSettings:
     as_is: tuple[str, ...]
     recent: tuple[str, ...]
     windows: tuple[str, ...]
+    trend: bool
     center_target: bool
     fit_on_all_rows: bool
 

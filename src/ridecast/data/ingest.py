@@ -66,7 +66,7 @@ def _times(cells: pd.DataFrame, columns: tuple[str, ...]) -> pd.Series:
         times = times.dt.normalize() + pd.to_timedelta(hours, unit="h")
 
     if (repeats := times.duplicated()).any():
-        time = times[repeats.idxmax()]
+        time = times[repeats].iloc[0]
         first, second = times.index[times == time][:2]
         raise RidecastError(f"lines {first} and {second} have the same time, {time}: keep one")
     return times.dt.as_unit("us")

@@ -8,9 +8,14 @@ import pandas as pd
 
 from ridecast.errors import require
 from ridecast.features.encoders import OneHot, Scaler
-from ridecast.features.sources import recent_mean, source
+from ridecast.features.sources import elapsed_years, recent_mean, source
 from ridecast.nn import Array
 from ridecast.settings import FeatureSettings
+
+# The future always lies outside the training range of time. A standardised time lets the network
+# memorise single weeks and then extrapolate them; on this long scale it learns only a gentle drift.
+YEARS_PER_TREND_UNIT = 5.0
+TREND = "trend in time"
 
 
 @dataclass(frozen=True)
@@ -28,13 +33,11 @@ class Encoding:
         categories = [n for n in settings.recent if not _is_numeric(source(rows, n))]
         one_hot = {n: OneHot.fit(source(rows, n), n) for n in (*settings.one_hot, *categories)}
         unscaled = cls(settings, one_hot, {}, {})._to_scale(rows)
+        scalers = {name: Scaler.standard(values) for name, values in unscaled.items()}
+        if settings.trend:
+            scalers[TREND] = Scaler(scalers[TREND].center, YEARS_PER_TREND_UNIT)
         scale_target = Scaler.standard if settings.center_target else Scaler.by_size
-        return cls(
-            settings,
-            one_hot,
-            {name: Scaler.standard(unscaled[name]) for name in unscaled},
-            {name: scale_target(rows[name]) for name in targets},
-        )
+        return cls(settings, one_hot, scalers, {name: scale_target(rows[name]) for name in targets})
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
@@ -50,11 +53,15 @@ class Encoding:
         """A row of numbers for each row of the table, from that row and earlier ones."""
         settings, unscaled = self.settings, self._to_scale(table)
         columns: list[pd.DataFrame | pd.Series] = []
-        columns += [self.one_hot[name].apply(source(table, name), name) for name in settings.one_hot]
+        columns += [
+            self.one_hot[name].apply(source(table, name), name) for name in settings.one_hot
+        ]
         for name, period in settings.cyclical.items():
             angle = 2 * np.pi * _numeric(table, name) / period
             columns += [pd.DataFrame({f"sin {name}": np.sin(angle), f"cos {name}": np.cos(angle)})]
-        columns += [scaler.apply(unscaled[name]) for name, scaler in self.scalers.items()]
+        columns += [
+            scaler.apply(unscaled[name]).rename(name) for name, scaler in self.scalers.items()
+        ]
         columns += [_numeric(table, name).rename(name) for name in settings.as_is]
         return pd.concat(columns, axis=1).fillna(0)
 
@@ -66,7 +73,7 @@ class Encoding:
         pairs = zip(self.targets.values(), scaled.T, strict=True)
         return np.stack([scaler.invert(values) for scaler, values in pairs], axis=1)
 
-    def _to_scale(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _to_scale(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         columns = {name: _numeric(table, name) for name in self.settings.standard}
         for name in self.settings.recent:
             values = source(table, name)
@@ -75,7 +82,9 @@ class Encoding:
             for window in self.settings.windows:
                 means = recent_mean(frame, window)
                 columns |= {f"{column} over {window}": means[column] for column in means}
-        return pd.DataFrame(columns, table.index)
+        if self.settings.trend:
+            columns[TREND] = elapsed_years(table)
+        return columns
 
 
 def _is_numeric(values: pd.Series) -> bool:

@@ -12,7 +12,6 @@ CLOCK: dict[str, Callable[[pd.DatetimeIndex], Any]] = {
     "hour_of_day": lambda times: times.hour + times.minute / 60,
     "day_of_week": lambda times: times.dayofweek,
     "day_of_year": lambda times: times.dayofyear,
-    "elapsed_days": lambda times: (times - pd.Timestamp(0)) / pd.Timedelta(days=1),
 }
 
 
@@ -25,6 +24,11 @@ def source(table: pd.DataFrame, name: str) -> pd.Series:
         f"and is none of {', '.join(CLOCK)}",
     )
     return pd.Series(CLOCK[name](pd.DatetimeIndex(table.index)), table.index, dtype=float)
+
+
+def elapsed_years(table: pd.DataFrame) -> pd.Series:
+    elapsed = pd.DatetimeIndex(table.index) - pd.Timestamp(0)
+    return pd.Series(elapsed / pd.Timedelta(days=365.25), table.index)
 
 
 def recent_mean(values: pd.DataFrame, window: str) -> pd.DataFrame:

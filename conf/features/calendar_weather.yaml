@@ -1,0 +1,9 @@
+one_hot: [hour_of_day, day_of_week, weathersit]
+cyclical: {hour_of_day: 24}
+standard: [temp, atemp, hum, windspeed]
+as_is: [holiday, workingday]
+recent: [weathersit] # streets stay wet after the rain
+windows: [3h, 24h]
+trend: true
+center_target: false
+fit_on_all_rows: false

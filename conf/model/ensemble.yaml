@@ -1,0 +1,4 @@
+defaults: [mlp, _self_]
+
+output: log
+members: 4

@@ -1,0 +1,2 @@
+valid: 60d
+test: 21d

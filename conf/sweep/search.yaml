@@ -1,0 +1,12 @@
+# @package _global_
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      train.lr: tag(log, interval(0.001, 0.1))
+      train.weight_decay: tag(log, interval(0.003, 1))
+      model.hidden: '[32],[32,32],[64,64],[128,64]'
+      model.activation: relu,silu
+
+search:
+  trials: 40

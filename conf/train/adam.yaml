@@ -1,0 +1,15 @@
+loss: squared
+huber_delta: 1.0
+quantile: 0.5
+optimizer: adamw
+lr: 0.001
+momentum: 0.9
+weight_decay: 0.0
+epochs: 20
+batch_size: 256
+draws: 0
+schedule: constant
+warmup: 0.0
+dropout: 0.0
+clip: 0.0
+patience: 0

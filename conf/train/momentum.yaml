@@ -1,0 +1,4 @@
+defaults: [adam, _self_]
+
+optimizer: sgd
+lr: 0.03

@@ -1,0 +1,92 @@
+"""The command line: its grammar, and how it ends."""
+
+import argparse
+import os
+import signal
+import sys
+
+from ridecast import commands, project, stages
+from ridecast.errors import RidecastError, SweepError
+
+TRAIN_EXAMPLES = """examples:
+  ridecast train train.lr=0.003 model.hidden=[32,32]   one run
+  ridecast train experiment=tanh_full_batch            a preset of conf/experiment/
+  ridecast train -m train.lr=0.003,0.01 seed=0,1,2     a grid
+  ridecast train sweep=rate                            a grid or search of conf/sweep/
+
+A sweep that was interrupted resumes when you repeat its command."""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "ridecast", description="Train, track and compare neural networks that forecast demand."
+    )
+    choices = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        layout = argparse.RawDescriptionHelpFormatter
+        return choices.add_parser(
+            name, help=summary, description=summary, epilog=epilog, formatter_class=layout
+        )
+
+    train = command("train", "train one tracked run, or a sweep", TRAIN_EXAMPLES)
+    train.add_argument("overrides", nargs="*", metavar="OVERRIDE", help="KEY=VALUE, as in Hydra")
+    train.add_argument("-m", "--multirun", action="store_true", help="run every combination")
+    train.add_argument("--cfg", choices=["job", "hydra", "all"], help="print the config and stop")
+    train.add_argument("--info", nargs="?", const="all", help="print Hydra's state and stop")
+
+    compare = command("compare", "rank settings by validation error, over their seeds")
+    compare.add_argument(
+        "sweep", nargs="?", metavar="SWEEP", help="a sweep's id (default: all runs)"
+    )
+    compare.add_argument("--top", type=int, default=10, help="rows to show (default: 10)")
+
+    promote = command("promote", "write a run's settings to params.yaml, for `dvc repro`")
+    promote.add_argument("run", metavar="RUN", help="a run's id or name; a sweep's, for its winner")
+
+    ui = command("ui", "open the MLflow UI on this project's runs")
+    ui.add_argument("--port", type=int, default=5000, help="on 127.0.0.1 (default: 5000)")
+
+    repro = command("repro", "run the pipeline with the bundled DVC", "Options go to `dvc repro`.")
+    repro.set_defaults(overrides=[])
+
+    stage = command("stage", "run one stage of the pipeline, as dvc.yaml does")
+    stage.add_argument("name", choices=stages.NAMES)
+    return parser
+
+
+def main() -> None:
+    parser = build_parser()
+    arguments, rest = parser.parse_known_args()
+    # argparse leaves over what follows an option, as in `train a=1 -m b=2,3`.
+    if arguments.command == "repro" or (
+        arguments.command == "train" and not any(word.startswith("-") for word in rest)
+    ):
+        arguments.overrides += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # only one is used, and idle ones spin
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        getattr(commands, arguments.command)(project.find_root(), arguments)
+    except KeyboardInterrupt:
+        print("ridecast: interrupted; repeat the command to go on", file=sys.stderr)
+        sys.exit(130)
+    except SweepError as error:
+        sys.exit(f"ridecast: {error}")
+    except Exception as error:
+        if not (cause := _cause(error)):
+            raise
+        sys.exit(f"ridecast: {' '.join(cause.split())}")
+
+
+def _cause(error: Exception) -> str | None:
+    """A line for the errors that lie outside the code. A fault in the code keeps its traceback."""
+    if isinstance(error, RidecastError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"out of memory: {error}"
+    if type(error).__module__.startswith(("mlflow.", "sqlalchemy.")):
+        return f"cannot use the MLflow store: {str(error).splitlines()[0]}"
+    return None

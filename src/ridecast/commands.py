@@ -1,0 +1,78 @@
+"""What each command does. Each imports what it needs when it runs, so that all start quickly."""
+
+import importlib
+import os
+import subprocess
+import sys
+import sysconfig
+from argparse import Namespace
+from pathlib import Path
+
+import ridecast
+
+
+def train(root: Path, arguments: Namespace) -> None:
+    from ridecast.config.composer import Composer
+    from ridecast.config.overrides import grid
+    from ridecast.config.plan import Plan
+    from ridecast.experiments.pools import open_pool
+
+    plan = Plan.make(Composer(root), arguments.overrides, arguments.multirun)
+    flags = [f"--{name}={value}" for name in ("cfg", "info") if (value := getattr(arguments, name))]
+    if plan.needs_hydra or flags:
+        from ridecast.experiments.stock_hydra import run_with_hydra
+
+        run_with_hydra(root, plan, flags)
+    elif plan.search.has_budget:
+        with open_pool(plan.compute, plan.search.parallel) as pool:
+            from ridecast.experiments.search import run_search
+
+            run_search(root, plan, pool)
+    elif plan.is_sweep or plan.compute.scheduler:
+        jobs = grid(plan.overrides, plan.composer.loader())
+        with open_pool(plan.compute, len(jobs)) as pool:  # first, so that workers start meanwhile
+            from ridecast.experiments.sweep import run_grid
+
+            run_grid(root, plan, pool, jobs)
+    else:
+        config = plan.composer.config(plan.overrides)
+        from ridecast.experiments.single import run_one
+
+        run_one(root, plan.composer.params, config, {})
+
+
+def compare(root: Path, arguments: Namespace) -> None:
+    from ridecast.experiments.compare import compare
+
+    print(compare(root, arguments.sweep, max(arguments.top, 1)))
+
+
+def promote(root: Path, arguments: Namespace) -> None:
+    from ridecast.experiments.promote import promote
+
+    print(promote(root, arguments.run))
+
+
+def ui(root: Path, arguments: Namespace) -> None:
+    from ridecast.experiments.ui import serve
+
+    serve(root, arguments.port)
+
+
+def repro(root: Path, arguments: Namespace) -> None:
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    _hand_over(root, ["dvc", "repro", *arguments.overrides], PATH=path)
+
+
+def stage(root: Path, arguments: Namespace) -> None:
+    # DVC watches the source beside dvc.yaml, so that is the code that must run: not an older
+    # installed copy, nor the live checkout while a queued experiment runs in its snapshot.
+    source = root / "src" / "ridecast"
+    if (source / "__main__.py").is_file() and not source.samefile(Path(ridecast.__file__).parent):
+        _hand_over(root, ["ridecast", "stage", arguments.name], PYTHONPATH=str(source.parent))
+    importlib.import_module(f"ridecast.stages.{arguments.name}").run(root)
+
+
+def _hand_over(root: Path, module: list[str], **environment: str) -> None:
+    command = [sys.executable, "-m", *module]
+    sys.exit(subprocess.call(command, cwd=root, env=os.environ | environment))

@@ -1,0 +1,117 @@
+"""Composing a run's config: the groups, a preset, params.yaml, then the command line."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import hydra
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import OverrideType
+from omegaconf import DictConfig, OmegaConf
+
+from ridecast import project
+from ridecast.config.overrides import parse, plain_errors, values_of
+from ridecast.config.params import DATA_PATH, GROUPS, Params
+from ridecast.config.resolved import Config
+from ridecast.config.trees import Tree, with_values
+from ridecast.config.validation import validate
+from ridecast.errors import require
+from ridecast.settings import Settings
+
+
+class Composed(NamedTuple):
+    values: Tree
+    hydra: Tree
+
+
+def to_tree(config: DictConfig) -> Tree:
+    tree: Any = OmegaConf.to_container(config)
+    return dict(tree)
+
+
+class Composer:
+    def __init__(self, root: Path, params: Params | None = None) -> None:
+        self.conf = str(root / project.CONF)
+        self.params = params or Params.read(root)
+        self._composed: dict[tuple[str, ...], Composed] = {}
+
+    def config(self, overrides: Sequence[str] = ()) -> Config:
+        return self.finish(self.compose(overrides), overrides)
+
+    def compose(self, overrides: Sequence[str]) -> Composed:
+        """Hydra takes 50 ms to compose, so it does so once for all jobs that use the same files."""
+        plain = values_of(filter(_is_plain, overrides))
+        others = tuple(text for text in overrides if not _is_plain(text))
+        if others not in self._composed:
+            self.register_params()
+            with plain_errors(), self._initialized():
+                arguments = self.with_choices(others)
+                tree = to_tree(hydra.compose("config", arguments, return_hydra_config=True))
+            hydra_settings = tree.pop("hydra")
+            self._composed[others] = Composed(tree, hydra_settings)
+        base = self._composed[others]
+        return Composed(_resolve(with_values(base.values, plain)), base.hydra)
+
+    def finish(self, composed: Composed, overrides: Sequence[str]) -> Config:
+        """Type and check what Hydra composed from these overrides."""
+        typed = values_of(overrides)
+        tree = {key: value for key, value in composed.values.items() if _is_of_the_job(key)}
+        if isinstance(tree.get("data"), dict):
+            if tree["data"].get("path", "???") == "???":
+                tree = with_values(tree, {DATA_PATH: self.params.data_path})
+            require(
+                tree["data"]["path"] == self.params.data_path or {"data", DATA_PATH} & typed.keys(),
+                f"conf/ and params.yaml disagree on {DATA_PATH}: set it in params.yaml alone",
+            )
+        choices = {group: composed.hydra["runtime"]["choices"].get(group) for group in GROUPS}
+        changes = self.params.choices | self.params.values | typed
+        changes = {key: value for key, value in changes.items() if _is_of_the_job(key)}
+        return Config(validate(Settings, tree), choices, changes)
+
+    def register_params(self) -> None:
+        """Make the values of params.yaml the `params` entry of conf/config.yaml's defaults."""
+        with plain_errors():
+            node = with_values({}, self.params.values)
+            ConfigStore.instance().store("params", node, package="_global_")
+
+    def with_choices(self, overrides: Sequence[str]) -> list[str]:
+        """The overrides, after the choices of params.yaml that they leave open."""
+        taken = {parse(text).key_or_group for text in overrides}
+        choices = self.params.choices.items()
+        return [f"{group}={name}" for group, name in choices if group not in taken] + [*overrides]
+
+    def loader(self) -> ConfigLoader:
+        with self._initialized():
+            return GlobalHydra.instance().config_loader()
+
+    def _initialized(self) -> Any:
+        return hydra.initialize_config_dir(self.conf, version_base="1.3")
+
+
+def _is_of_the_job(key: str) -> bool:
+    """As against the keys that say how jobs are chosen and run."""
+    return re.split("[./]", key)[0] not in ("compute", "search", "sweep", "hydra")
+
+
+def _is_plain(text: str) -> bool:
+    """Whether an override only replaces one value, and so needs no composing."""
+    override = parse(text)
+    key = override.key_or_group
+    return (
+        override.type == OverrideType.CHANGE
+        and (key == "seed" or ("." in key and not override.is_hydra_override()))
+        and override.package is None
+        and not isinstance(override.value(), dict)
+    )
+
+
+def _resolve(tree: Tree) -> Tree:
+    if "${" not in json.dumps(tree):
+        return tree
+    with plain_errors():
+        OmegaConf.resolve(config := OmegaConf.create(tree))
+    return to_tree(config)

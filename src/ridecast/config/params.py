@@ -1,0 +1,56 @@
+"""params.yaml, the one file that people edit by hand."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from ruamel.yaml import YAML, SafeRepresenter
+
+from ridecast import project
+from ridecast.config.trees import Tree, as_text, flatten, read_yaml, set_values
+from ridecast.errors import require
+from ridecast.files import replacing
+
+GROUPS = ("experiment", "data", "split", "features", "model", "train")
+DATA_PATH = "data.path"
+
+
+@dataclass(frozen=True)
+class Params:
+    """What is set there, which is what is not null."""
+
+    choices: dict[str, str]
+    values: Tree  # by dotted key
+    data_path: str
+
+    @classmethod
+    def read(cls, root: Path) -> Self:
+        flat = flatten(read_yaml(root / project.PARAMS))
+        values = {key: value for key, value in flat.items() if value is not None}
+        choices = {g: str(values.pop(f"use.{g}")) for g in GROUPS if f"use.{g}" in values}
+        for key in values:
+            require(
+                key.partition(".")[0] != "use",
+                f"params.yaml: {key} is not a choice; `use` takes {', '.join(GROUPS)}",
+            )
+            require(key not in GROUPS, f"params.yaml: choose a file of conf/{key} with use.{key}")
+        require(DATA_PATH in values, f"params.yaml must set {DATA_PATH}")
+        data_path = values.pop(DATA_PATH)
+        return cls(choices, values, data_path)
+
+    def write(self, root: Path) -> None:
+        """Replace what the file sets, and keep its comments and order."""
+        path, yaml = root / project.PARAMS, YAML()
+        document = yaml.load(path)
+        yaml.representer.add_representer(type(None), SafeRepresenter.represent_none)
+        choices = {f"use.{group}": name for group, name in self.choices.items()}
+        unset = dict.fromkeys(flatten(document))
+        set_values(document, unset | choices | self.values | {DATA_PATH: self.data_path})
+        with replacing(path) as new:
+            yaml.dump(document, new)
+
+    def in_force(self, changes: Tree) -> str:
+        """A line on those that a run took up, since they win over its preset. Empty if none."""
+        own = (self.choices | self.values).items()
+        used = [f"{key}={as_text(value)}" for key, value in own if changes.get(key) == value]
+        return f"From params.yaml: {' '.join(used)}\n" if used else ""

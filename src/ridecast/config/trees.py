@@ -1,0 +1,83 @@
+"""Settings as nested dictionaries, and as YAML."""
+
+import io
+import json
+from collections.abc import Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from ridecast.errors import RidecastError, require
+
+Tree = dict[str, Any]
+
+
+def flatten(tree: Tree, prefix: str = "") -> Tree:
+    """{"a": {"b": 1}} as {"a.b": 1}. Only sections open up: a setting's value stays whole."""
+    flat: Tree = {}
+    for key, value in tree.items():
+        if isinstance(value, dict) and not prefix:
+            flat |= flatten(value, f"{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def set_values(tree: Tree, values: Tree) -> None:
+    """Set each dotted key."""
+    for key, value in values.items():
+        *sections, name = key.split(".")
+        node = tree
+        for section in sections:
+            if node.get(section) is None:
+                node[section] = {}
+            node = node[section]
+            require(isinstance(node, dict), f"{key} is not a setting: {section} has no parts")
+        node[name] = value
+
+
+def with_values(tree: Tree, values: Tree) -> Tree:
+    set_values(copy := deepcopy(tree), values)
+    return copy
+
+
+def as_text(value: object) -> str:
+    """A value as it would be typed on the command line."""
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(as_text, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def describe(values: Tree) -> str:
+    """{"train.lr": 0.1, "seed": 2} as `lr=0.1 seed=2`."""
+    return " ".join(f"{key.rpartition('.')[2]}={as_text(value)}" for key, value in values.items())
+
+
+def parse_yaml(text: bytes, name: str) -> Tree:
+    """Read as DVC does, by YAML 1.2: `1e-3` is a number and `no` is text."""
+    try:
+        tree = YAML(typ="safe", pure=True).load(text)
+    except YAMLError as error:
+        raise RidecastError(f"{name} is not valid YAML: {error}") from None
+    require(isinstance(tree, dict), f"{name} must hold keys and their values")
+    return dict(tree)
+
+
+def read_yaml(path: Path) -> Tree:
+    return parse_yaml(path.read_bytes(), path.name)
+
+
+def to_yaml(tree: Tree) -> bytes:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.default_flow_style, yaml.width = False, 100
+    yaml.dump(json.loads(json.dumps(tree)), file := io.BytesIO())
+    return file.getvalue()
+
+
+def differing(flat_trees: Sequence[Tree]) -> list[str]:
+    """The keys whose value is not the same in all."""
+    keys = dict.fromkeys(key for tree in flat_trees for key in tree)
+    return [key for key in keys if len({as_text(tree.get(key)) for tree in flat_trees}) > 1]

@@ -1,0 +1,58 @@
+"""From a tree of values to typed settings, or to one line on what is wrong with it."""
+
+import difflib
+import json
+from dataclasses import fields, is_dataclass
+from functools import cache
+from typing import Any, TypeVar, get_origin
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from ridecast.config.trees import Tree, as_text
+from ridecast.errors import RidecastError
+
+T = TypeVar("T")
+STRICT = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+
+def validate(kind: type[T], tree: Tree) -> T:
+    checked = json.dumps([_with_lists(kind, tree, "")], default=str)
+    try:
+        value: T = _adapter(kind).validate_json(checked)[0]  # type: ignore[arg-type]
+    except ValidationError as error:
+        raise RidecastError(_explain(error)) from None
+    return value
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    # Inside a list, as pydantic hands its config on to plain dataclasses but sets none on them.
+    return TypeAdapter(list[kind], config=STRICT)
+
+
+def _with_lists(kind: Any, value: Any, prefix: str) -> Any:
+    """Refuse unknown keys, and let a single value stand for a list of one."""
+    if get_origin(kind) is tuple and not isinstance(value, list | tuple):
+        return [value]
+    if not (is_dataclass(kind) and isinstance(value, dict)):
+        return value
+    known = {field.name: field.type for field in fields(kind)}
+    for key in value.keys() - known:
+        close = difflib.get_close_matches(str(key), known, n=1)
+        hint = f"did you mean {prefix}{close[0]}?" if close else f"there are {', '.join(known)}"
+        raise RidecastError(f"{prefix}{key} is not a setting; {hint}")
+    return {key: _with_lists(known[key], part, f"{prefix}{key}.") for key, part in value.items()}
+
+
+def _explain(error: ValidationError) -> str:
+    problems = error.errors()
+    first = problems[0]
+    place = first["loc"][1:3]
+    key = ".".join(map(str, place))
+    if first["type"] == "value_error":  # a rule of the settings, which starts with its field
+        return ".".join(filter(None, [key, str(first["ctx"]["error"])]))
+    if first["type"] == "missing":
+        return f"{key} is not set"
+    wishes = [problem["msg"] for problem in problems if problem["loc"][1:3] == place]
+    expected = " or ".join(dict.fromkeys(w.removeprefix("Input should be ") for w in wishes))
+    return f"{key} must be {expected}, not {as_text(first['input'])}"

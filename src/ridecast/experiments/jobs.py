@@ -1,0 +1,62 @@
+"""The work of a worker: train a stack of jobs, then score and draw each one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ridecast.config.resolved import Config
+from ridecast.errors import RidecastError
+from ridecast.experiments.results import Failure, Job, Result
+from ridecast.features.dataset import Dataset
+from ridecast.files import to_json
+from ridecast.forecasting.evaluation import mean_absolute_error, predict_parts, score
+from ridecast.forecasting.fitting import Stack
+from ridecast.forecasting.model import Model
+from ridecast.forecasting.model_file import model_files
+from ridecast.reporting.figures import run_figures
+
+
+def evaluate(config: Config, model: Model, dataset: Dataset) -> Result:
+    predictions = predict_parts(model, dataset)
+    metrics = score(predictions, dataset)
+    files = {f"model/{name}": content for name, content in model_files(model).items()}
+    files |= {"config.yaml": config.to_yaml(), "metrics.json": to_json(metrics)}
+    plots = run_figures(model, dataset, predictions["test"])
+    return Result(config, dataset.data_hash, dataset.rows_hash, metrics, model.curves, plots, files)
+
+
+def run_stack(jobs: Sequence[Job], dataset: Dataset) -> list[Result | Failure]:
+    stack = Stack(dataset, [job.config.settings for job in jobs])
+    pruner = _Pruner(stack, jobs)
+    stack.train(pruner.after_epoch)
+
+    outcomes: list[Result | Failure] = []
+    for index, job in enumerate(jobs):
+        try:
+            result = evaluate(job.config, stack.model(index), dataset)
+        except RidecastError as error:
+            outcomes.append(Failure(job.name, str(error)))
+        else:
+            checkpoints = tuple(pruner.checkpoints[index])
+            outcomes.append(replace(result, checkpoints=checkpoints, pruned=index in pruner.pruned))
+    return outcomes
+
+
+class _Pruner:
+    """Scores jobs at checkpoints spread evenly over the epochs, and stops those over their bar."""
+
+    def __init__(self, stack: Stack, jobs: Sequence[Job]) -> None:
+        self.stack, self.jobs = stack, jobs
+        self.checkpoints: list[list[float]] = [[] for _ in jobs]
+        self.pruned: set[int] = set()
+
+    def after_epoch(self, epoch: int) -> None:
+        for index, (job, errors) in enumerate(zip(self.jobs, self.checkpoints, strict=True)):
+            epochs = job.config.settings.train.epochs
+            is_due = epochs > epoch >= epochs * (len(errors) + 1) / (len(job.bars) + 1)
+            if is_due and self.stack.is_training(index):
+                valid = self.stack.dataset.parts["valid"]
+                predicted = self.stack.model(index).predict_encoded(valid.inputs)
+                errors.append(mean_absolute_error(predicted, valid.actual))
+                if errors[-1] > job.bars[len(errors) - 1]:
+                    self.stack.stop(index)
+                    self.pruned.add(index)

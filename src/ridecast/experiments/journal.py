@@ -1,0 +1,67 @@
+"""A sweep's runs in the store, which are also its memory of the work that is done."""
+
+import json
+from pathlib import Path
+
+from mlflow.entities import Run
+
+from ridecast.experiments.results import Failure, Finished, Job, Result
+from ridecast.experiments.tracking import CHECKPOINTS, PARENT, PRUNED, ROWS, Tracker
+
+SWEEP, JOB = "mlflow.ridecast.sweep", "mlflow.ridecast.job"
+BEST = "best_run"
+
+
+class Journal:
+    """Opens the parent run of the sweep with this key, or starts it."""
+
+    def __init__(self, root: Path, name: str, key: str) -> None:
+        self.tracker = tracker = Tracker(root)
+        self.earlier: dict[str, Run] = {}
+        parents = tracker.runs(f"tags.`{SWEEP}` = '{key}'")
+        self.parent = parents[0].info.run_id if parents else tracker.start(name, {SWEEP: key})
+        if parents:
+            tracker.client.update_run(self.parent, "RUNNING")
+            self._read_children()
+
+    def recall(self, job: Job, key: str) -> Finished | None:
+        if (run := self.earlier.get(key)) is None:
+            return None
+        tags, metrics, run_id = run.data.tags, run.data.metrics, run.info.run_id
+        curve = "valid_loss" if "valid_loss" in metrics else "train_loss"
+        points = sorted(self.tracker.client.get_metric_history(run_id, curve), key=lambda p: p.step)
+        return Finished(
+            run_id,
+            job,
+            tags[ROWS],
+            metrics.get("valid_mae"),
+            [point.value for point in points],
+            tuple(json.loads(tags.get(CHECKPOINTS, "[]"))),
+            PRUNED in tags,
+        )
+
+    def record(self, job: Job, key: str, result: Result) -> Finished:
+        return Finished(
+            self.tracker.log(result, job.name, {PARENT: self.parent, JOB: key}),
+            job,
+            result.rows_hash,
+            result.metrics.get("valid", {}).get("mae"),
+            result.curves.valid_loss or result.curves.train_loss,
+            result.checkpoints,
+            result.pruned,
+        )
+
+    def record_failure(self, failure: Failure) -> None:
+        self.tracker.log_failure(failure.name, failure.cause, {PARENT: self.parent})
+
+    def close(self, status: str) -> None:
+        self.tracker.client.set_terminated(self.parent, status)
+
+    def _read_children(self) -> None:
+        for run in self.tracker.runs(f"tags.`{PARENT}` = '{self.parent}'"):
+            if run.info.status == "FINISHED":
+                self.earlier[run.data.tags[JOB]] = run
+            else:  # failed or cut short: it runs again, and gets a new record
+                if run.info.status == "RUNNING":
+                    self.tracker.client.set_terminated(run.info.run_id, "KILLED")
+                self.tracker.client.delete_run(run.info.run_id)

@@ -1,0 +1,131 @@
+"""Where stacks run: in processes on this machine, or on a Dask cluster."""
+
+import importlib
+import multiprocessing
+import multiprocessing.connection
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
+
+from ridecast.config.plan import Compute
+from ridecast.errors import RidecastError, require
+from ridecast.experiments.provenance import code_hash
+
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Pool:
+    workers: int
+    submit: Callable[..., Future[Any]]
+    share: Callable[[Any], Any]  # a stand-in for a large value, to pass to `submit` many times
+
+
+@contextmanager
+def open_pool(compute: Compute, most_jobs: int | None) -> Iterator[Pool]:
+    if compute.scheduler:
+        yield from _dask_pool(compute.scheduler)
+        return
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = compute.workers or cores or 1
+    processes = _Processes(min(workers, most_jobs or workers))
+    try:
+        yield Pool(processes.count, processes.submit, lambda value: value)
+    finally:
+        processes.close()
+
+
+class _Processes:
+    """An executor a process, since one that dies takes every task of its executor with it."""
+
+    def __init__(self, count: int) -> None:
+        self.count, self.closed = count, False
+        self.threads = ThreadPoolExecutor(count)
+        self.idle: SimpleQueue[Executor] = SimpleQueue()
+        # Workers inherit this, so Ctrl-C reaches the driver alone.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for _ in range(count):
+            self.idle.put(_start_process())
+        signal.signal(signal.SIGINT, handler)
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        return self.threads.submit(self._run, function, *arguments)
+
+    def close(self) -> None:
+        self.closed = True
+        self.threads.shutdown(wait=False, cancel_futures=True)
+        for process in multiprocessing.active_children():
+            process.kill()
+
+    def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        process = self.idle.get()
+        try:
+            return process.submit(function, *arguments).result()
+        except BrokenProcessPool:
+            if not self.closed:
+                process = _start_process()
+            raise RidecastError("its worker process died, perhaps for lack of memory") from None
+        finally:
+            self.idle.put(process)
+
+
+def _start_process() -> Executor:
+    process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    process.submit(_warm_up)
+    return process
+
+
+def _warm_up() -> None:
+    """Import the libraries while the driver reads the data, and never outlive the driver."""
+
+    def exit_with(driver: Any) -> None:
+        multiprocessing.connection.wait([driver.sentinel])
+        os._exit(1)
+
+    threading.Thread(target=exit_with, args=[multiprocessing.parent_process()], daemon=True).start()
+    importlib.import_module("ridecast.experiments.jobs")
+
+
+def _dask_pool(address: str) -> Iterator[Pool]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise RidecastError(
+            "compute.scheduler needs Dask: install ridecast's `dask` extra"
+        ) from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RidecastError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+    def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        task = partial(_with_same_code, code_hash(), function)
+        future: Future[Any] = executor.submit(task, *arguments)
+        return future
+
+    def share(value: Any) -> Any:
+        # A task, where `scatter` would lose the value with the worker that holds it.
+        return client.submit(lambda: value, pure=False)
+
+    with client:
+        executor = client.get_executor(pure=False)
+        if not client.nthreads():
+            print(f"Waiting for a worker to join {address}.", flush=True)
+            client.wait_for_workers(1)
+        yield Pool(sum(client.nthreads().values()), submit, share)
+
+
+def _with_same_code(expected: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    require(
+        code_hash() == expected,
+        "a Dask worker has other code than the driver: install the same ridecast, NumPy and pandas",
+    )
+    return function(*arguments)

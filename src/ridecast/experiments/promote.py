@@ -1,0 +1,83 @@
+"""Making a run's settings the pipeline's."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from mlflow.entities import Run
+
+from ridecast.config.composer import Composer
+from ridecast.config.params import DATA_PATH, Params
+from ridecast.config.resolved import Config
+from ridecast.config.trees import as_text, differing, flatten
+from ridecast.data.ingest import ingest, table_hash
+from ridecast.errors import require
+from ridecast.experiments.journal import BEST
+from ridecast.experiments.provenance import code_hash
+from ridecast.experiments.tracking import CODE, PRUNED, ROWS, Tracker
+
+
+def promote(root: Path, wanted: str) -> str:
+    tracker = Tracker(root)
+    run = _model_run(tracker, wanted)
+    config = Config.from_tree(tracker.config_of(run))
+    before, after = Params.read(root), _params_for(root, config)
+    after.write(root)
+
+    old, new = ({**p.choices, **p.values, DATA_PATH: p.data_path} for p in (before, after))
+    lines = [f"params.yaml now has the settings of {run.info.run_id[:8]} ({run.info.run_name})."]
+    lines += [
+        f"  {key}: {as_text(old.get(key))} -> {as_text(new.get(key))}"
+        for key in differing([old, new])
+    ]
+    changed = {
+        "data": run.data.tags["data_hash"] != table_hash(ingest(config.settings.data, root)),
+        "code": run.data.tags[CODE] != code_hash(),
+    }
+    if since := " and ".join(name for name, has_changed in changed.items() if has_changed):
+        return "\n".join(
+            [*lines, f"The {since} changed since, so `dvc repro` may give another model."]
+        )
+    return "\n".join([*lines, "`dvc repro` now trains the same model."])
+
+
+def _model_run(tracker: Tracker, wanted: str) -> Run:
+    """The run itself or, for a sweep, its winner."""
+    run = tracker.find(wanted)
+    if BEST in run.data.tags:
+        run = tracker.client.get_run(run.data.tags[BEST])
+    require(
+        run.info.status == "FINISHED" and ROWS in run.data.tags,
+        f"run {wanted} has no finished model: `ridecast compare` lists those that have",
+    )
+    require(
+        PRUNED not in run.data.tags,
+        f"a search stopped run {wanted} early, so its settings would train another model",
+    )
+    return run
+
+
+def _params_for(root: Path, config: Config) -> Params:
+    """The fewest choices and values that give this config from today's conf/."""
+    path, wanted = config.settings.data.path, flatten(asdict(config.settings))
+
+    def composer(choices: dict[str, str], values: dict[str, object]) -> Composer:
+        return Composer(root, Params(choices, values, path))
+
+    choices: dict[str, str] = {}
+    for group, name in config.choices.items():  # the preset comes first, and may settle the rest
+        if name and name != composer(choices, {}).compose([]).hydra["runtime"]["choices"].get(
+            group
+        ):
+            choices[group] = name
+    base = flatten(composer(choices, {}).compose([]).values) | {DATA_PATH: path}
+    values = {
+        key: value for key, value in wanted.items() if as_text(value) != as_text(base.get(key))
+    }
+
+    reached = flatten(asdict(composer(choices, values).config().settings))
+    missed = ", ".join(differing([wanted, reached]))
+    require(not missed, f"params.yaml cannot express this run's {missed}: set it in conf/")
+    kept = {
+        k: v for k, v in Params.read(root).values.items() if k.startswith(("compute.", "search."))
+    }
+    return Params(choices, values | kept, path)

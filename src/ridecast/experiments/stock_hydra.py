@@ -1,0 +1,52 @@
+"""Handing a command to Hydra itself, for its own launchers, settings and flags."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+
+from ridecast.config.composer import Composed, to_tree
+from ridecast.config.overrides import plain_errors
+from ridecast.config.plan import Plan
+from ridecast.errors import RidecastError, SweepError
+from ridecast.experiments.single import run_one
+from ridecast.experiments.tracking import NOTE, PARENT, Tracker
+
+
+def run_with_hydra(root: Path, plan: Plan, flags: Sequence[str]) -> None:
+    """Flags such as `--cfg` only print, and run no job."""
+    composer = plan.composer
+    tracker = Tracker(root) if plan.is_sweep and not flags else None
+    tags = {PARENT: tracker.start(plan.name, {})} if tracker else {}
+
+    def job(config: DictConfig) -> None:
+        state = HydraConfig.get()
+        overrides = list(state.overrides.task)
+        try:
+            with plain_errors():
+                OmegaConf.resolve(config)
+            composed = Composed(to_tree(config), {"runtime": {"choices": state.runtime.choices}})
+            run_one(root, composer.params, composer.finish(composed, overrides), tags)
+        except RidecastError as error:
+            if not tags:
+                sys.exit(f"ridecast: {error}")
+            # Hydra would show one failure only. The store brings them all back from its workers.
+            Tracker(root).log_failure(" ".join(overrides), str(error), tags)
+
+    composer.register_params()
+    mode = ["--multirun"] if plan.is_sweep and not flags else []
+    sys.argv = ["ridecast train", *mode, *composer.with_choices(plan.typed), *flags]
+    status = "KILLED"
+    try:
+        hydra.main(composer.conf, "config", version_base="1.3")(job)()
+        status = "FINISHED"
+    finally:
+        if tracker:
+            tracker.client.set_terminated(tags[PARENT], status)
+    if tracker:
+        children = tracker.runs(f"tags.`{PARENT}` = '{tags[PARENT]}' and status = 'FAILED'")
+        if children:
+            raise SweepError([(run.info.run_name, run.data.tags[NOTE]) for run in children])

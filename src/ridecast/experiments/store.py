@@ -1,0 +1,79 @@
+"""Opening the MLflow store: the project's SQLite file, or the one at MLFLOW_TRACKING_URI."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Run
+
+from ridecast import project
+from ridecast.errors import require
+
+EXPERIMENT = "ridecast"
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        given = os.environ.get("MLFLOW_TRACKING_URI")
+        self.uri = given or f"sqlite:///{quote((root / project.STORE).as_posix())}"
+        # Processes that open a new store at once would all migrate it, and all but one crash.
+        with FileLock(root / project.LOCKS / "store"):
+            self.client = MlflowClient(self.uri)
+            self.experiment_id = self._open_experiment()
+            if not given:
+                self._follow_a_move()
+
+    @property
+    def is_server(self) -> bool:
+        return self.uri.startswith(("http:", "https:"))
+
+    def runs(self, condition: str = "") -> list[Run]:
+        """Newest first."""
+        page = self.client.search_runs([self.experiment_id], condition)
+        runs = list(page)
+        while page.token:
+            page = self.client.search_runs([self.experiment_id], condition, page_token=page.token)
+            runs += page
+        return runs
+
+    def find(self, wanted: str) -> Run:
+        """The run with this name, or whose id starts so."""
+        found = [
+            run
+            for run in self.runs()
+            if run.info.run_id.startswith(wanted) or run.info.run_name == wanted
+        ]
+        require(found, f"there is no run {wanted!r}: `ridecast compare` lists them")
+        require(len(found) == 1, f"{wanted!r} fits {len(found)} runs: give more of the run's id")
+        return found[0]
+
+    def _open_experiment(self) -> str:
+        name = os.environ.get("MLFLOW_EXPERIMENT_NAME", EXPERIMENT)
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment is None:
+            artifacts = None if self.is_server else (self.root / project.ARTIFACTS).as_uri()
+            kind = {"mlflow.experimentKind": "custom_model_development"}  # opens at training runs
+            return self.client.create_experiment(name, artifacts, kind)
+        if experiment.lifecycle_stage == "deleted":  # it blocks its name: set it aside, whole
+            old = experiment.experiment_id
+            self.client.restore_experiment(old)
+            self.client.rename_experiment(old, f"{name} (deleted, {old})")
+            self.client.delete_experiment(old)
+            return self._open_experiment()
+        return str(experiment.experiment_id)
+
+    def _follow_a_move(self) -> None:
+        """MLflow stores absolute artifact paths, and has no call to change them."""
+        old = self.client.get_experiment(self.experiment_id).artifact_location
+        new = (self.root / project.ARTIFACTS).as_uri()
+        if old == new or not old.endswith(f"/{project.ARTIFACTS}"):
+            return
+        with closing(sqlite3.connect(self.root / project.STORE)) as database, database:
+            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
+                database.execute(update, (old, new))

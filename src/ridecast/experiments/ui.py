@@ -1,0 +1,58 @@
+"""The MLflow UI on a project's store."""
+
+import os
+import socket
+import sys
+import threading
+import time
+import webbrowser
+from pathlib import Path
+
+from mlflow.cli import server
+
+from ridecast import project
+from ridecast.errors import require
+from ridecast.experiments.store import Store
+
+HOST = "127.0.0.1"
+
+
+def serve(root: Path, port: int) -> None:
+    store = Store(root)
+    # Without the query, an experiment opens on the page for language models.
+    page = f"/#/experiments/{store.experiment_id}/runs?workflowType=machine_learning"
+    if store.is_server:
+        _show(store.uri.rstrip("/") + page)
+        return
+
+    require(0 < port < 65536, "--port must be between 1 and 65535")
+    require(not _is_listening(port), f"port {port} is in use: choose another with --port")
+    threading.Thread(target=_show_once_ready, args=(port, page), daemon=True).start()
+    # With one worker and no job runners it takes 0.4 GB, where the defaults take 2.5.
+    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    options = {
+        "--backend-store-uri": store.uri,
+        "--default-artifact-root": (root / project.ARTIFACTS).as_uri(),
+        "--host": HOST,
+        "--port": str(port),
+        "--workers": "1",
+        "--uvicorn-opts": "--log-level warning",
+    }
+    server.main([*(f"{key}={value}" for key, value in options.items()), "--no-serve-artifacts"])
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def _show_once_ready(port: int, page: str) -> None:
+    while not _is_listening(port):
+        time.sleep(0.1)
+    _show(f"http://{HOST}:{port}{page}")
+
+
+def _show(address: str) -> None:
+    print(f"The runs are at {address}", flush=True)
+    if sys.stdout.isatty():
+        webbrowser.open(address)

@@ -1,0 +1,1 @@
+"""Networks and features together: training a model, scoring it, and its file."""

@@ -1,0 +1,91 @@
+"""Training models. Those that share a shape train together, as members of one stack."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from ridecast.errors import RidecastError, require
+from ridecast.features.dataset import Dataset
+from ridecast.forecasting.model import Curves, Model, one_thread
+from ridecast.nn import History, Member, Training
+from ridecast.settings import Settings
+
+
+def shared_settings(settings: Settings) -> Settings:
+    """Without what each member has to itself: equal for the models that can share a stack."""
+    train = replace(settings.train, lr=1.0, weight_decay=0.0)
+    return replace(settings, seed=0, model=replace(settings.model, members=1), train=train)
+
+
+class Stack:
+    def __init__(self, dataset: Dataset, models: Sequence[Settings]) -> None:
+        self.dataset, self.settings = dataset, models
+        shared = models[0]
+        _check(dataset, shared)
+        members = [
+            Member((settings.seed, index), settings.train.lr, settings.train.weight_decay)
+            for settings in models
+            for index in range(settings.model.members)
+        ]
+        train = dataset.examples("train")
+        valid = dataset.examples("valid") if "valid" in dataset.parts else None
+        self.training = Training(shared.model, shared.train, members, train, valid)
+        histories = iter(self.training.histories)
+        self.histories = [[next(histories) for _ in range(s.model.members)] for s in models]
+
+    def train(self, after_epoch: Callable[[int], object] = lambda epoch: None) -> None:
+        with one_thread():
+            for epoch in self.training:
+                after_epoch(epoch)
+
+    def is_training(self, index: int) -> bool:
+        histories = self.histories[index]
+        return not (all(h.stopped for h in histories) or any(h.diverged_in for h in histories))
+
+    def stop(self, index: int) -> None:
+        for history in self.histories[index]:
+            history.stopped = True
+
+    def model(self, index: int) -> Model:
+        """One of the models as trained so far. Raises if it has diverged."""
+        settings, histories = self.settings[index], self.histories[index]
+        if epochs := [history.diverged_in for history in histories if history.diverged_in]:
+            raise RidecastError(
+                f"training diverged in epoch {min(epochs)}: "
+                f"lower train.lr (now {settings.train.lr:g}), or set train.clip"
+            )
+        weights = np.stack([history.weights for history in histories])
+        return Model(
+            self.dataset.encoding,
+            self.training.network,
+            weights,
+            _curves(histories),
+            asdict(settings),
+            self.dataset.data_hash,
+        )
+
+
+def _check(dataset: Dataset, settings: Settings) -> None:
+    require(
+        "valid" in dataset.parts or not settings.train.patience,
+        "early stopping needs validation rows: set train.patience=0, or split.valid above 0",
+    )
+    require(
+        settings.model.output != "log" or dataset.parts["train"].actual.min() >= 0,
+        "the target goes below 0, which model.output=log cannot: "
+        "set model.output=identity and train.loss=squared",
+    )
+
+
+def _curves(histories: list[History]) -> Curves:
+    def mean(curves: list[list[float]]) -> list[float]:
+        length = max(map(len, curves))
+        held = [curve + curve[-1:] * (length - len(curve)) for curve in curves]
+        return [float(value) for value in np.mean(held, axis=0)]
+
+    return Curves(
+        mean([history.train_loss for history in histories]),
+        mean([history.valid_loss for history in histories]),
+        [history.kept_epoch for history in histories],
+    )

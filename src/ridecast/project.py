@@ -1,0 +1,29 @@
+"""Where a project keeps its files."""
+
+from pathlib import Path
+
+from ridecast.errors import RidecastError
+
+CONF = Path("conf")
+PARAMS = Path("params.yaml")
+
+TABLE = Path("data/prepared/table.parquet")
+FEATURES = Path("data/prepared/features")
+SPLIT = Path("data/prepared/split")
+MODEL = Path("models/evaluated")
+RESOLVED_CONFIG = Path("reports/config.yaml")
+METRICS = Path("reports/metrics.json")
+PLOTS = Path("reports/plots")
+
+STORE = Path("mlflow.db")
+ARTIFACTS = Path("mlartifacts")
+LOCKS = Path("outputs/.locks")
+
+
+def find_root() -> Path:
+    """The nearest folder, from the current one upwards, that is a ridecast project."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / PARAMS).is_file() and (folder / CONF / "config.yaml").is_file():
+            return folder
+    raise RidecastError(f"no project here: no folder at or above {here} has params.yaml and conf/")

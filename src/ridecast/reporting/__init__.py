@@ -1,0 +1,1 @@
+"""What people look at: figures, and summaries for the terminal."""

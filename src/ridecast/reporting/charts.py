@@ -1,0 +1,75 @@
+"""The look of every figure, and a way to draw many that share their axes."""
+
+import io
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8C8C8C"
+PALETTE = [BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
+
+STYLE: Any = {
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "grid.color": "#E8E8E8",
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "text.parse_math": False,  # a `$` in a column's name is text
+}
+_drawing = threading.RLock()  # matplotlib's settings and fonts are global
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with _drawing, matplotlib.rc_context(STYLE):
+        yield
+
+
+def new_figure(width: float, panels: int = 1, height: float = 3.0) -> tuple[Figure, list[Axes]]:
+    """Panels above one another. Margins are fixed, as a layout engine would draw it all twice."""
+    total = panels * height + 0.8
+    figure = Figure(figsize=(width, total), dpi=100)
+    FigureCanvasAgg(figure)
+    margins = {"left": 0.9 / width, "right": 1 - 0.25 / width, "hspace": 0.25}
+    margins |= {"bottom": 0.75 / total, "top": 1 - 0.4 / total}
+    axes = figure.subplots(panels, sharex=True, squeeze=False, gridspec_kw=margins)
+    return figure, list(axes[:, 0])
+
+
+def legend_above(axes: Axes) -> None:
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0)
+
+
+class Backdrop:
+    """A figure drawn once, to lay each run's lines over: axes cost far more to draw than lines."""
+
+    def __init__(self, figure: Figure, changing: Sequence[Artist] = ()) -> None:
+        self.canvas: Any = figure.canvas
+        self.changing = changing
+        for artist in changing:
+            artist.set_animated(True)
+        self.canvas.draw()
+        self.pixels = self.canvas.copy_from_bbox(figure.bbox)
+
+    def png(self, *properties: dict[str, Any]) -> bytes:
+        """The figure with these properties set on its changing artists, in their order."""
+        self.canvas.restore_region(self.pixels)
+        for artist, values in zip(self.changing, properties, strict=True):
+            artist.update(values)
+            self.canvas.figure.draw_artist(artist)
+        image = Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
+        image.save(file := io.BytesIO(), "png", compress_level=1)
+        return file.getvalue()

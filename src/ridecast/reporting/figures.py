@@ -1,0 +1,127 @@
+"""A run's three pictures: the data, the loss, and the prediction against what happened."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from ridecast.features.dataset import Dataset, Rows
+from ridecast.forecasting.model import Model
+from ridecast.nn import Array
+from ridecast.reporting.charts import BLUE, GREY, ORANGE, Backdrop, legend_above, new_figure, styled
+
+FIRST_DAYS = 14
+MOST_DAILY_TICKS = 24
+
+
+def run_figures(model: Model, dataset: Dataset, test_prediction: Array) -> dict[str, bytes]:
+    unit = model.config["data"]["unit"]
+    with styled():
+        return {
+            "data.png": _first_days(dataset, unit),
+            "loss.png": _loss(model),
+            "prediction.png": _prediction(dataset, test_prediction, unit),
+        }
+
+
+@lru_cache(maxsize=4)
+def _first_days(dataset: Dataset, unit: str) -> bytes:
+    train = dataset.parts["train"]
+    rows = train.where(train.times < train.times[0] + np.timedelta64(FIRST_DAYS, "D"))
+    figure, panels = new_figure(11, rows.actual.shape[1])
+    for axes, target, actual in zip(panels, dataset.encoding.targets, rows.actual.T, strict=True):
+        axes.plot(*_with_gaps(rows, actual), color=BLUE)
+        axes.set(title=f"{target}: the first {FIRST_DAYS} days", ylabel=unit)
+    _date_axis(panels[-1], rows)
+    return Backdrop(figure).png()
+
+
+def _prediction(dataset: Dataset, predicted: Array, unit: str) -> bytes:
+    rows = dataset.parts["test"]
+    pairs = list(zip(predicted.T, rows.actual.T, strict=True))
+    limits = tuple(_value_limits(*pair) for pair in pairs)
+    lines = [{"data": _with_gaps(rows, values)} for values, _ in pairs]
+    return _prediction_backdrop(dataset, unit, limits).png(*lines)
+
+
+@lru_cache(maxsize=8)
+def _prediction_backdrop(
+    dataset: Dataset, unit: str, limits: tuple[tuple[float, float], ...]
+) -> Backdrop:
+    rows = dataset.parts["test"]
+    figure, panels = new_figure(11, len(limits))
+    lines: list[Artist] = []
+    for index, (axes, target) in enumerate(zip(panels, dataset.encoding.targets, strict=True)):
+        axes.plot(*_with_gaps(rows, rows.actual[:, index]), color=GREY, label="actual")
+        lines += axes.plot([], [], color=ORANGE, label="predicted")
+        axes.set(title=f"{target}: the test period", ylabel=unit, ylim=limits[index])
+    legend_above(panels[0])
+    _date_axis(panels[-1], rows)
+    return Backdrop(figure, lines)
+
+
+def _value_limits(predicted: Array, actual: Array) -> tuple[float, float]:
+    """The actual range, widened in steps to hold the prediction, so that most runs share axes."""
+    low, high = actual.min(), actual.max()
+    step = (high - low or 1) / 4
+    below, above = max(low - predicted.min(), 0), max(predicted.max() - high, 0)
+    return low - step * (math.ceil(below / step) + 0.1), high + step * (
+        math.ceil(above / step) + 0.1
+    )
+
+
+def _with_gaps(rows: Rows, values: Array) -> tuple[Array, Array]:
+    """Break the line where rows are absent, rather than draw values that nobody saw."""
+    days = np.asarray(dates.date2num(rows.times))
+    steps = np.diff(days)
+    gaps = np.flatnonzero(steps > 1.5 * np.median(steps if len(steps) else 0)) + 1
+    return np.insert(days, gaps, np.nan), np.insert(values, gaps, np.nan)
+
+
+def _date_axis(axes: Axes, rows: Rows) -> None:
+    first = rows.times[0].astype("datetime64[D]")
+    end = rows.times[-1].astype("datetime64[D]") + 1
+    stride = math.ceil((end - first).astype(int) / MOST_DAILY_TICKS)
+    days: list[Any] = np.arange(first, end, stride).tolist()
+    axes.set_xticks(dates.date2num(days), [f"{day:%a}\n{day.day}" for day in days])
+    axes.set_xlim(*dates.date2num([first, end]))
+    if stride > 1:
+        axes.set_xticklabels([f"{day.day}\n{day:%b}" for day in days])
+    span = (f"{day.day} {day:%b %Y}" for day in (days[0], (end - 1).item()))
+    axes.set_xlabel(" to ".join(span))
+
+
+def _loss(model: Model) -> bytes:
+    curves = [curve for curve in (model.curves.train_loss, model.curves.valid_loss) if curve]
+    config = model.config["train"]
+    values = np.nan_to_num(curves).clip(1e-12, 1e30)
+    # Whole decades, so that most runs share axes.
+    decades = math.floor(np.log10(values.min())), math.floor(np.log10(values.max())) + 1
+    epochs = np.arange(1, len(curves[0]) + 1)
+    lines = [{"data": (epochs, curve), "marker": "." * (len(epochs) < 60)} for curve in values]
+    return _loss_backdrop(config["loss"], config["epochs"], decades, len(curves)).png(*lines)
+
+
+@lru_cache(maxsize=16)
+def _loss_backdrop(loss: str, epochs: int, decades: tuple[int, int], curves: int) -> Backdrop:
+    figure, (axes,) = new_figure(7)
+    styles = [("training", BLUE), ("validation", ORANGE)][:curves]
+    lines = [axes.plot([], [], color=color, label=label)[0] for label, color in styles]
+    loss_axes(axes, loss, 10.0 ** decades[0], 10.0 ** decades[1])
+    axes.set(title="Loss at each epoch", xlim=(0, epochs + 1))
+    legend_above(axes)
+    return Backdrop(figure, lines)
+
+
+def loss_axes(axes: Axes, loss: str, low: float, high: float) -> None:
+    axes.set(
+        xlabel="epoch", ylabel=f"{loss} loss, scaled target".strip(), yscale="log", ylim=(low, high)
+    )
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 2e3 * low else (1,)))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()

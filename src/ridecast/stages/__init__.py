@@ -1,0 +1,3 @@
+"""DVC's stages, a module each. A stage loads, calls the library and saves."""
+
+NAMES = ("config", "ingest", "features", "split", "train", "evaluate")

@@ -1,0 +1,16 @@
+"""Train the model."""
+
+from pathlib import Path
+
+from ridecast import project
+from ridecast.config.resolved import Config
+from ridecast.features.dataset import Dataset
+from ridecast.files import replace_folder
+from ridecast.forecasting.model_file import model_files
+from ridecast.reporting.terminal import train_with_progress
+
+
+def run(root: Path) -> None:
+    dataset = Dataset.load(root / project.SPLIT)
+    model = train_with_progress(dataset, Config.of_pipeline(root).settings)
+    replace_folder(root / project.MODEL, model_files(model))
