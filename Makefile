@@ -24,6 +24,7 @@ lint: setup
 
 benchmark: setup
 	$(UV) run --locked --group benchmark python -m benchmarks.training
+	$(UV) run --locked --group benchmark python -m benchmarks.sweeps
 
 $(UV):
 	$(PYTHON) -m venv .tools

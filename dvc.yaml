@@ -8,9 +8,9 @@ stages:
     cmd: ridecast stage config
     deps:
       - conf
+      - ${code}/base
       - ${code}/config
       - ${code}/nn/settings.py
-      - ${code}/settings.py
       - ${code}/stages/config.py
     params:
       - params.yaml:
@@ -21,6 +21,8 @@ stages:
     cmd: ridecast stage ingest
     deps:
       - ${data.path}
+      - ${code}/base
+      - ${code}/config
       - ${code}/data
       - ${code}/stages/ingest.py
     params:
@@ -32,6 +34,8 @@ stages:
     cmd: ridecast stage features
     deps:
       - data/prepared/table.parquet
+      - ${code}/base
+      - ${code}/config
       - ${code}/data
       - ${code}/features
       - ${code}/stages/features.py
@@ -44,6 +48,8 @@ stages:
     cmd: ridecast stage split
     deps:
       - data/prepared/features
+      - ${code}/base
+      - ${code}/config
       - ${code}/data
       - ${code}/features
       - ${code}/stages/split.py
@@ -56,9 +62,13 @@ stages:
     cmd: ridecast stage train
     deps:
       - data/prepared/split
+      - ${code}/base
+      - ${code}/config
+      - ${code}/data
       - ${code}/features
       - ${code}/forecasting
       - ${code}/nn
+      - ${code}/reporting/terminal.py
       - ${code}/stages/train.py
     params:
       - reports/config.yaml: [seed, data, split, features, model, train]

@@ -5,8 +5,9 @@ import os
 import signal
 import sys
 
-from ridecast import commands, project, stages
-from ridecast.errors import RidecastError, SweepError
+from ridecast import commands, stages
+from ridecast.base import project
+from ridecast.base.errors import RidecastError, SweepError
 
 TRAIN_EXAMPLES = """examples:
   ridecast train train.lr=0.003 model.hidden=[32,32]   one run

@@ -13,14 +13,14 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import OverrideType
 from omegaconf import DictConfig, OmegaConf
 
-from ridecast import project
+from ridecast.base import project
+from ridecast.base.errors import require
+from ridecast.base.settings import Settings
 from ridecast.config.overrides import parse, plain_errors, values_of
 from ridecast.config.params import DATA_PATH, GROUPS, Params
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, with_values
 from ridecast.config.validation import validate
-from ridecast.errors import require
-from ridecast.settings import Settings
 
 
 class Composed(NamedTuple):

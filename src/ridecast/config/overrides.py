@@ -14,7 +14,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from ridecast.errors import RidecastError, require
+from ridecast.base.errors import RidecastError, require
 
 MAX_JOBS = 10_000
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ruamel.yaml import YAML, SafeRepresenter
+from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
 
-from ridecast import project
+from ridecast.base import project
+from ridecast.base.errors import require
+from ridecast.base.files import replacing
 from ridecast.config.trees import Tree, as_text, flatten, read_yaml, set_values
-from ridecast.errors import require
-from ridecast.files import replacing
 
 GROUPS = ("experiment", "data", "split", "features", "model", "train")
 DATA_PATH = "data.path"

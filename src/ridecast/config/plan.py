@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from ridecast.base.errors import require
 from ridecast.config.composer import Composer
 from ridecast.config.overrides import alternatives, parse
 from ridecast.config.validation import validate
-from ridecast.errors import require
 
 
 @dataclass(frozen=True)

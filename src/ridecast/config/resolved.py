@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from ridecast import project
+from ridecast.base import project
+from ridecast.base.settings import Settings
 from ridecast.config.trees import Tree, describe, read_yaml, to_yaml
 from ridecast.config.validation import validate
-from ridecast.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
-from ridecast.errors import RidecastError, require
+from ridecast.base.errors import RidecastError, require
 
 Tree = dict[str, Any]
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar, get_origin
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from ridecast.base.errors import RidecastError
 from ridecast.config.trees import Tree, as_text
-from ridecast.errors import RidecastError
 
 T = TypeVar("T")
 STRICT = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)

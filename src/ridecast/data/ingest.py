@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ridecast.base.errors import RidecastError, require
+from ridecast.base.files import digest, to_json
+from ridecast.base.settings import DataSettings
 from ridecast.data.reading import read_cells
-from ridecast.errors import RidecastError, require
-from ridecast.files import digest, to_json
-from ridecast.settings import DataSettings
 
 NO_VALUE = ["", "na", "n/a", "nan", "null"]
 LARGEST = 1e30  # leaves float32 room to compute
@@ -37,11 +37,9 @@ def table_hash(table: pd.DataFrame) -> str:
 
 def _refuse(wrong: pd.Series, cells: pd.Series, expected: str) -> None:
     if wrong.any():
-        line, others = wrong.idxmax(), wrong.sum() - 1
+        line, text, others = wrong.idxmax(), cells[wrong].iloc[0], wrong.sum() - 1
         more = f" ({others:,} more like it)" if others else ""
-        raise RidecastError(
-            f"line {line}, column {cells.name!r}: {cells[line]!r} is not {expected}{more}"
-        )
+        raise RidecastError(f"line {line}, column {cells.name!r}: {text!r} is not {expected}{more}")
 
 
 def _numbers(cells: pd.Series) -> pd.Series:

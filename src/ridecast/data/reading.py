@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ridecast.errors import RidecastError, require
-from ridecast.settings import repeated
+from ridecast.base.errors import RidecastError, require
+from ridecast.base.settings import repeated
 
 
 def read_cells(path: Path, columns: tuple[str, ...]) -> pd.DataFrame:
@@ -32,7 +32,7 @@ def read_cells(path: Path, columns: tuple[str, ...]) -> pd.DataFrame:
 
     cells = cells.iloc[1:].set_axis(header, axis=1)[list(dict.fromkeys(columns))]
     cells = cells.apply(lambda column: column.str.strip()).set_axis(cells.index + 1)
-    return cells[(cells != "").any(axis=1)]
+    return cells.loc[(cells != "").any(axis=1)]
 
 
 def _parse(file: io.TextIOBase) -> pd.DataFrame:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ridecast.errors import require
-from ridecast.settings import SplitSettings, parse_duration
+from ridecast.base.errors import require
+from ridecast.base.settings import SplitSettings, parse_duration
 
 
 @dataclass(frozen=True)

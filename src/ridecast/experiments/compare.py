@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from ridecast.base.errors import require
 from ridecast.config.trees import Tree, flatten
-from ridecast.errors import require
 from ridecast.experiments.leaderboard import Entry, boards
 from ridecast.experiments.tracking import CODE, PARENT, PRUNED, ROWS, SETTINGS, Tracker
 

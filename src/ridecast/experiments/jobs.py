@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ridecast.base.errors import RidecastError
+from ridecast.base.files import to_json
 from ridecast.config.resolved import Config
-from ridecast.errors import RidecastError
 from ridecast.experiments.results import Failure, Job, Result
 from ridecast.features.dataset import Dataset
-from ridecast.files import to_json
 from ridecast.forecasting.evaluation import mean_absolute_error, predict_parts, score
 from ridecast.forecasting.fitting import Stack
 from ridecast.forecasting.model import Model

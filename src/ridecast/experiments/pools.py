@@ -15,8 +15,8 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
+from ridecast.base.errors import RidecastError, require
 from ridecast.config.plan import Compute
-from ridecast.errors import RidecastError, require
 from ridecast.experiments.provenance import code_hash
 
 CONNECT_SECONDS = 10

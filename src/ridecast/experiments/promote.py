@@ -5,12 +5,12 @@ from pathlib import Path
 
 from mlflow.entities import Run
 
+from ridecast.base.errors import require
 from ridecast.config.composer import Composer
 from ridecast.config.params import DATA_PATH, Params
 from ridecast.config.resolved import Config
 from ridecast.config.trees import as_text, differing, flatten
 from ridecast.data.ingest import ingest, table_hash
-from ridecast.errors import require
 from ridecast.experiments.journal import BEST
 from ridecast.experiments.provenance import code_hash
 from ridecast.experiments.tracking import CODE, PRUNED, ROWS, Tracker

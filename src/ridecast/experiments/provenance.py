@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import ridecast
-from ridecast.files import digest
+from ridecast.base.files import digest
 
 
 @cache

@@ -8,8 +8,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from ridecast.base.errors import RidecastError
+from ridecast.base.files import digest, to_json
+from ridecast.base.settings import Settings
 from ridecast.data.ingest import ingest, table_hash
-from ridecast.errors import RidecastError
 from ridecast.experiments.jobs import run_stack
 from ridecast.experiments.journal import Journal
 from ridecast.experiments.pools import Pool
@@ -17,9 +19,7 @@ from ridecast.experiments.provenance import code_hash
 from ridecast.experiments.results import Failure, Finished, Job, Result
 from ridecast.experiments.stacks import form_stacks
 from ridecast.features.dataset import Dataset
-from ridecast.files import digest, to_json
 from ridecast.reporting.terminal import progress_bar
-from ridecast.settings import Settings
 
 QUEUED_PER_WORKER = 4  # enough that workers never wait for the driver; bounds the results in memory
 

@@ -14,9 +14,9 @@ from typing import Any, cast
 import optuna
 from optuna.trial import TrialState
 
+from ridecast.base.errors import RidecastError, require
 from ridecast.config.overrides import alternatives, parse
 from ridecast.config.plan import Plan
-from ridecast.errors import RidecastError, require
 from ridecast.experiments.pools import Pool
 from ridecast.experiments.results import Failure, Finished, Job
 from ridecast.experiments.runner import Runner, Tables

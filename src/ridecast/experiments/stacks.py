@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ridecast.base.settings import Settings
 from ridecast.experiments.results import Job
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.fitting import shared_settings
 from ridecast.nn.network import ROWS_PER_PASS
-from ridecast.settings import Settings
 
 # More members than this train no faster each, and a kill would lose more work.
 MOST_MEMBERS = 16

@@ -8,10 +8,10 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+from ridecast.base.errors import RidecastError, SweepError
 from ridecast.config.composer import Composed, to_tree
 from ridecast.config.overrides import plain_errors
 from ridecast.config.plan import Plan
-from ridecast.errors import RidecastError, SweepError
 from ridecast.experiments.single import run_one
 from ridecast.experiments.tracking import NOTE, PARENT, Tracker
 

@@ -10,8 +10,8 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-from ridecast import project
-from ridecast.errors import require
+from ridecast.base import project
+from ridecast.base.errors import require
 
 EXPERIMENT = "ridecast"
 

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ridecast import project
+from ridecast.base import project
+from ridecast.base.errors import RidecastError, SweepError
+from ridecast.base.files import digest, to_json
 from ridecast.config.overrides import values_of
 from ridecast.config.plan import Plan
 from ridecast.config.trees import describe
-from ridecast.errors import RidecastError, SweepError
 from ridecast.experiments.journal import BEST, Journal
 from ridecast.experiments.leaderboard import Entry, boards
 from ridecast.experiments.pools import Pool
 from ridecast.experiments.results import Failure, Finished, Job
 from ridecast.experiments.runner import Runner, Tables
-from ridecast.files import digest, to_json
 from ridecast.reporting.sweep_figures import sweep_figures
 from ridecast.reporting.terminal import logged_as
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from mlflow.entities import Metric, Param, Run
 
+from ridecast.base.files import digest, to_json, write_files
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_text, flatten, parse_yaml
 from ridecast.experiments.provenance import code_hash, git_tags
 from ridecast.experiments.results import Result
 from ridecast.experiments.store import Store
-from ridecast.files import digest, to_json, write_files
 
 HEADLINE = ("mae", "rmse", "mse_scaled")
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from mlflow.cli import server
 
-from ridecast import project
-from ridecast.errors import require
+from ridecast.base import project
+from ridecast.base.errors import require
 from ridecast.experiments.store import Store
 
 HOST = "127.0.0.1"

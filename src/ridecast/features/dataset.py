@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ridecast.base.files import digest, to_json
+from ridecast.base.settings import Settings, SplitSettings
 from ridecast.data.ingest import table_hash
 from ridecast.data.splitting import find_cutoffs, labelled
 from ridecast.features.encoding import Encoding
-from ridecast.files import digest, to_json
 from ridecast.nn import Array, Examples
-from ridecast.settings import Settings, SplitSettings
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ridecast.errors import require
+from ridecast.base.errors import require
 from ridecast.nn import Array
 
 MAX_LEVELS = 1000
@@ -57,4 +57,4 @@ class Scaler:
         return ((values - self.center) / self.scale).fillna(0)
 
     def invert(self, scaled: Array) -> Array:
-        return scaled.astype(float) * self.scale + self.center
+        return np.asarray(scaled, float) * self.scale + self.center

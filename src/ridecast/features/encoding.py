@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ridecast.errors import require
+from ridecast.base.errors import require
+from ridecast.base.settings import FeatureSettings
 from ridecast.features.encoders import OneHot, Scaler
 from ridecast.features.sources import elapsed_years, recent_mean, source
 from ridecast.nn import Array
-from ridecast.settings import FeatureSettings
 
 # The future always lies outside the training range of time. A standardised time lets the network
 # memorise single weeks and then extrapolate them; on this long scale it learns only a gentle drift.

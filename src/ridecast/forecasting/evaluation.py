@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ridecast.errors import require
+from ridecast.base.errors import require
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.model import Model
 from ridecast.nn import Array

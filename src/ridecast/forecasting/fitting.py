@@ -5,11 +5,11 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from ridecast.errors import RidecastError, require
+from ridecast.base.errors import RidecastError, require
+from ridecast.base.settings import Settings
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.model import Curves, Model, one_thread
 from ridecast.nn import History, Member, Training
-from ridecast.settings import Settings
 
 
 def shared_settings(settings: Settings) -> Settings:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ridecast.errors import RidecastError, require
+from ridecast.base.errors import RidecastError, require
+from ridecast.base.files import to_json
 from ridecast.features.encoding import Encoding
-from ridecast.files import to_json
 from ridecast.forecasting.model import Curves, Model
 from ridecast.nn import Architecture, Network
 

@@ -42,7 +42,6 @@ def new_figure(width: float, panels: int = 1, height: float = 3.0) -> tuple[Figu
     """Panels above one another. Margins are fixed, as a layout engine would draw it all twice."""
     total = panels * height + 0.8
     figure = Figure(figsize=(width, total), dpi=100)
-    FigureCanvasAgg(figure)
     margins = {"left": 0.9 / width, "right": 1 - 0.25 / width, "hspace": 0.25}
     margins |= {"bottom": 0.75 / total, "top": 1 - 0.4 / total}
     axes = figure.subplots(panels, sharex=True, squeeze=False, gridspec_kw=margins)
@@ -57,7 +56,7 @@ class Backdrop:
     """A figure drawn once, to lay each run's lines over: axes cost far more to draw than lines."""
 
     def __init__(self, figure: Figure, changing: Sequence[Artist] = ()) -> None:
-        self.canvas: Any = figure.canvas
+        self.canvas = FigureCanvasAgg(figure)
         self.changing = changing
         for artist in changing:
             artist.set_animated(True)

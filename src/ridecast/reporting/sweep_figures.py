@@ -102,7 +102,7 @@ def _parallel_coordinates(
     heights = [dict(zip(axis, np.linspace(0, 1, len(axis)), strict=True)) for axis in levels]
     for cell, error in sorted(errors.items(), key=lambda item: -item[1]):
         line = [height[value] for height, value in zip(heights, (*cell, error), strict=True)]
-        axes.plot(line, color=scale.to_rgba(error), linewidth=3 if error == levels[-1][0] else 1)  # type: ignore[arg-type]
+        axes.plot(line, color=scale.to_rgba(error), linewidth=3 if error == levels[-1][0] else 1)
     for x, (axis, height) in enumerate(zip(levels, heights, strict=True)):
         axes.axvline(x, color="black", linewidth=0.8)
         for value in {axis[round(i)] for i in np.linspace(0, len(axis) - 1, MOST_LEVELS // 2 + 2)}:

@@ -5,11 +5,11 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ridecast.base.settings import Settings
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.evaluation import Metrics
 from ridecast.forecasting.fitting import Stack
 from ridecast.forecasting.model import Model
-from ridecast.settings import Settings
 
 
 def progress_bar(total: int | None, unit: str) -> "tqdm[Any]":

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ridecast import project
+from ridecast.base import project
+from ridecast.base.files import replace_file
 from ridecast.config.composer import Composer
-from ridecast.files import replace_file
 
 
 def run(root: Path) -> None:

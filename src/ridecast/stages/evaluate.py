@@ -4,13 +4,13 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from ridecast import project
+from ridecast.base import project
+from ridecast.base.files import replace_file, replace_folder
 from ridecast.config.params import Params
 from ridecast.config.resolved import Config
 from ridecast.experiments.jobs import evaluate
 from ridecast.experiments.tracking import Tracker
 from ridecast.features.dataset import Dataset
-from ridecast.files import replace_file, replace_folder
 from ridecast.forecasting.model_file import load_model
 from ridecast.reporting.tables import plot_tables
 from ridecast.reporting.terminal import logged_as, summary

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from ridecast import project
+from ridecast.base import project
+from ridecast.base.files import replace_folder
 from ridecast.config.resolved import Config
 from ridecast.features.dataset import Dataset
-from ridecast.files import replace_folder
 
 
 def run(root: Path) -> None:

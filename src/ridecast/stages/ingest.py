@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ridecast import project
+from ridecast.base import project
+from ridecast.base.files import replace_file
 from ridecast.config.resolved import Config
 from ridecast.data.ingest import ingest
-from ridecast.files import replace_file
 
 
 def run(root: Path) -> None:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ridecast import project
+from ridecast.base import project
+from ridecast.base.files import replace_folder
 from ridecast.config.resolved import Config
 from ridecast.features.dataset import Dataset
-from ridecast.files import replace_folder
 from ridecast.forecasting.model_file import model_files
 from ridecast.reporting.terminal import train_with_progress
 

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ridecast.errors import require
+from ridecast.base.errors import require
 from ridecast.nn import Architecture, Recipe
 
 UNITS = {"min": "minutes", "h": "hours", "d": "days", "w": "weeks"}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ridecast.errors import RidecastError
+from ridecast.base.errors import RidecastError
 
 CONF = Path("conf")
 PARAMS = Path("params.yaml")

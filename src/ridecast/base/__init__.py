@@ -1,0 +1,1 @@
+"""What every layer above the engine shares: errors, files, paths and settings."""
