@@ -18,7 +18,11 @@ ROOT = Path(__file__).parents[1]
 RATES = "0.0001,0.0002,0.0005,0.001,0.002,0.005,0.01,0.02"
 SHAPES = [("[10]", 128), ("[64,64]", 256)]
 ROUNDS = 2
-QUIET = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+QUIET = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_LOGGING_LEVEL": "WARNING",
+}
 
 
 def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
@@ -39,6 +43,7 @@ def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
 def sweep(arguments: list[str], jobs: int, project: Path) -> tuple[float, float]:
     """Run in the project with an empty store, and check that every job is in it afterwards."""
     shutil.copy(project / "empty.db", project / "mlflow.db")
+    shutil.rmtree(project / "outputs", ignore_errors=True)
     measured = measure(arguments, project)
     with closing(sqlite3.connect(project / "mlflow.db")) as store:
         query = "SELECT count(*) FROM latest_metrics WHERE key = 'train_loss'"

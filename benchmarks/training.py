@@ -75,7 +75,7 @@ def against_libraries() -> None:
                 " ".join(f"{error:.3f}" for error in errors),
             ]
         )
-    kernel = threadpool_info()[0].get("architecture")
+    kernel = next(info["architecture"] for info in threadpool_info() if "architecture" in info)
     print(f"Each peer's time over ridecast's. Matrix product: {peak / 1e9:.0f} GFLOP/s ({kernel})")
     print(table(["shape", "ms an epoch", *PEERS, "of that rate", "final MSE of each"], rows))
 

@@ -1,13 +1,13 @@
 """The command line: its grammar, and how it ends."""
 
 import argparse
-import os
 import signal
 import sys
 
 from ridecast import commands, stages
 from ridecast.base import project
 from ridecast.base.errors import RidecastError, SweepError
+from ridecast.base.process import tune_process
 
 TRAIN_EXAMPLES = """examples:
   ridecast train train.lr=0.003 model.hidden=[32,32]   one run
@@ -67,7 +67,7 @@ def main() -> None:
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
 
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # only one is used, and idle ones spin
+    tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         getattr(commands, arguments.command)(project.find_root(), arguments)

@@ -26,14 +26,15 @@ def train(root: Path, arguments: Namespace) -> None:
     elif plan.search.has_budget:
         with open_pool(plan.compute, plan.search.parallel) as pool:
             from ridecast.experiments.search import run_search
+            from ridecast.experiments.sweep import Sweep
 
-            run_search(root, plan, pool)
+            run_search(Sweep(root, plan, pool))
     elif plan.is_sweep or plan.compute.scheduler:
         jobs = grid(plan.overrides, plan.composer.loader())
         with open_pool(plan.compute, len(jobs)) as pool:  # first, so that workers start meanwhile
-            from ridecast.experiments.sweep import run_grid
+            from ridecast.experiments.sweep import Sweep
 
-            run_grid(root, plan, pool, jobs)
+            Sweep(root, plan, pool).run_grid(jobs)
     else:
         config = plan.composer.config(plan.overrides)
         from ridecast.experiments.single import run_one

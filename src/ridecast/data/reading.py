@@ -32,7 +32,7 @@ def read_cells(path: Path, columns: tuple[str, ...]) -> pd.DataFrame:
 
     cells = cells.iloc[1:].set_axis(header, axis=1)[list(dict.fromkeys(columns))]
     cells = cells.apply(lambda column: column.str.strip()).set_axis(cells.index + 1)
-    return cells.loc[(cells != "").any(axis=1)]
+    return pd.DataFrame(cells[(cells != "").any(axis=1)])
 
 
 def _parse(file: io.TextIOBase) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from ridecast.base.errors import RidecastError, require
+from ridecast.base.process import tune_process
 from ridecast.config.plan import Compute
 from ridecast.experiments.provenance import code_hash
 
@@ -78,7 +79,7 @@ class _Processes:
 
 
 def _start_process() -> Executor:
-    process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), tune_process)
     process.submit(_warm_up)
     return process
 

@@ -7,8 +7,8 @@ on any number of cores, and an interrupted one resumes by proposing them again.
 import math
 import statistics
 import time
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, cast
 
 import optuna
@@ -16,47 +16,44 @@ from optuna.trial import TrialState
 
 from ridecast.base.errors import RidecastError, require
 from ridecast.config.overrides import alternatives, parse
-from ridecast.config.plan import Plan
-from ridecast.experiments.pools import Pool
+from ridecast.config.plan import Plan, Search
 from ridecast.experiments.results import Failure, Finished, Job
-from ridecast.experiments.runner import Runner, Tables
-from ridecast.experiments.sweep import make_job, supervise
+from ridecast.experiments.sweep import Sweep
 from ridecast.features.dataset import Dataset
 
 CHECKPOINTS = 2  # at a third and two thirds of the epochs
 FEWEST_TO_JUDGE_BY = 5
 
 
-def run_search(root: Path, plan: Plan, pool: Pool) -> None:
-    space, tables = _Space(plan), Tables(root)
-    base = make_job(plan, tables, space.fixed)
+def run_search(sweep: Sweep) -> None:
+    space, budget = _Space(sweep.plan), sweep.plan.search
+    base = sweep.make_job(space.fixed)
     if isinstance(base, Failure):
         raise RidecastError(base.cause)
     settings = base.config.settings
-    parts = Dataset.prepare(tables.read(settings.data), settings).parts
+    parts = Dataset.prepare(sweep.tables.read(settings.data), settings).parts
     require("valid" in parts, "a search needs validation rows: set split.valid above 0")
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=settings.seed))
-    budget = plan.search
-    trials, deadline = budget.trials or math.inf, time.monotonic() + (budget.seconds or math.inf)
-
-    def work(runner: Runner) -> None:
-        asked = 0
-        while asked < trials and (not asked or time.monotonic() < deadline):
-            bars = _bars(study) if budget.prune else ()
-            batch = [study.ask() for _ in range(int(min(budget.parallel, trials - asked)))]
-            asked += len(batch)
-            made = [make_job(plan, tables, space.draw(t), f"trial {t.number}: ") for t in batch]
-            for failure in (job for job in made if isinstance(job, Failure)):
-                runner.fail(failure)
-            finished = runner.run([replace(job, bars=bars) for job in made if isinstance(job, Job)])
-            for trial, job in zip(batch, made, strict=True):
-                _tell(study, trial, finished.get(job.name))
-
     # Without the budget, so that a larger one goes on from a smaller.
-    identity = [tables.job_key(base), plan.varied, budget.parallel, budget.prune]
-    supervise(root, plan, pool, tables, identity, budget.trials or None, work)
+    identity = [sweep.tables.job_key(base), sweep.plan.varied, budget.parallel, budget.prune]
+    with sweep.running(identity, budget.trials or None, []) as runner:
+        for size in _rounds(budget):
+            bars = _bars(study) if budget.prune else ()
+            trials = [study.ask() for _ in range(size)]
+            jobs = [sweep.make_job(space.draw(t), f"trial {t.number}: ") for t in trials]
+            runner.run([replace(job, bars=bars) if isinstance(job, Job) else job for job in jobs])
+            for trial, job in zip(trials, jobs, strict=True):
+                _tell(study, trial, runner.finished.get(job.name))
+
+
+def _rounds(budget: Search) -> Iterator[int]:
+    """The number of trials in each round, until the budget is spent."""
+    left, deadline = budget.trials or math.inf, time.monotonic() + (budget.seconds or math.inf)
+    while left:
+        yield (size := int(min(budget.parallel, left)))
+        left = left - size if time.monotonic() < deadline else 0
 
 
 class _Space:

@@ -57,4 +57,4 @@ class Scaler:
         return ((values - self.center) / self.scale).fillna(0)
 
     def invert(self, scaled: Array) -> Array:
-        return np.asarray(scaled, float) * self.scale + self.center
+        return np.asarray(scaled.astype(float) * self.scale + self.center)

@@ -51,10 +51,11 @@ def _read(folder: Path) -> Model:
     architecture = Architecture(**design)
     with np.load(io.BytesIO((folder / "weights.npz").read_bytes())) as file:
         layers = [file[f"layer_{index}"] for index in range(len(architecture.hidden) + 1)]
+    network = Network(architecture, layers[0].shape[2] - architecture.bias, layers[-1].shape[1])
     return Model(
         Encoding.from_json(saved["encoding"]),
-        Network(architecture, layers[0].shape[2] - architecture.bias, layers[-1].shape[1]),
-        np.concatenate([layer.reshape(len(layer), -1) for layer in layers], axis=1),
+        network,
+        network.flatten(layers),
         Curves(**saved["curves"]),
         saved["config"],
         saved["data_hash"],

@@ -33,7 +33,12 @@ class Network:
         """Each layer's (members, units, columns) view of a flat array."""
         ends = np.cumsum([units * columns for units, columns in self.shapes])
         parts = zip(np.split(flat, ends[:-1], axis=1), self.shapes, strict=True)
-        return [part.reshape(len(flat), *shape) for part, shape in parts]
+        # Stored column by column, the layout for which BLAS has its fast small-matrix kernels.
+        return [part.reshape(len(flat), columns, units).mT for part, (units, columns) in parts]
+
+    def flatten(self, matrices: Sequence[Array]) -> Array:
+        """The inverse of `matrices`."""
+        return np.concatenate([matrix.mT.reshape(len(matrix), -1) for matrix in matrices], axis=1)
 
     def without_biases(self, flat: Array) -> list[Array]:
         return [w[..., : w.shape[-1] - self.architecture.bias] for w in self.matrices(flat)]

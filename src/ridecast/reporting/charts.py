@@ -70,5 +70,8 @@ class Backdrop:
             artist.update(values)
             self.canvas.figure.draw_artist(artist)
         image = Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
-        image.save(file := io.BytesIO(), "png", compress_level=1)
+        # A palette halves the time to compress, and the size.
+        image.quantize(method=Image.Quantize.FASTOCTREE).save(
+            file := io.BytesIO(), "png", compress_level=1
+        )
         return file.getvalue()

@@ -1,0 +1,96 @@
+"""From jobs to their outcomes: prepare each feature set once, stack, and train in the pool."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from ridecast.base.errors import RidecastError
+from ridecast.base.settings import Settings
+from ridecast.experiments.jobs import run_stack
+from ridecast.experiments.pools import Pool
+from ridecast.experiments.results import Failure, Job, Result
+from ridecast.experiments.stacks import form_stacks
+from ridecast.experiments.tables import Tables
+from ridecast.features.dataset import Dataset
+
+QUEUED_PER_WORKER = 4  # enough that workers never wait for the driver; bounds the results in memory
+
+Task = tuple[list[Job], Any]  # a stack, and the pool's stand-in for its data set
+
+
+class Dispatcher:
+    def __init__(self, tables: Tables, pool: Pool, memory_mb: int) -> None:
+        self.tables, self.pool, self.memory_mb = tables, pool, memory_mb
+        self._prepared: dict[str, tuple[Dataset, Any]] = {}
+        self._running: dict[Future[Any], Task] = {}
+        self.start([])
+
+    def start(self, jobs: list[Job]) -> None:
+        """Set the workers going on these jobs, in place of any others."""
+        for future in self._running:
+            future.cancel()
+        self._jobs, self._tasks, self._running = jobs, self._plan(jobs), {}
+        self._ready: deque[tuple[Job, Result | Failure]] = deque()
+        self._top_up()
+
+    def outcomes(self, jobs: list[Job]) -> Iterator[tuple[Job, Result | Failure]]:
+        """Each job's, as they come."""
+        if jobs != self._jobs:
+            self.start(jobs)
+        while self._running or self._ready:
+            if self._ready:
+                yield self._ready.popleft()
+            else:
+                self._collect(wait(self._running, return_when=FIRST_COMPLETED).done.pop())
+                self._top_up()
+
+    def _top_up(self) -> None:
+        room = max(QUEUED_PER_WORKER * self.pool.workers - len(self._running), 0)
+        for task in islice(self._tasks, room):
+            self._submit(*task)
+
+    def _submit(self, stack: list[Job], data: Any) -> None:
+        self._running[self.pool.submit(partial(run_stack, stack), data)] = stack, data
+
+    def _collect(self, future: Future[Any]) -> None:
+        stack, data = self._running.pop(future)
+        if (error := future.exception()) is None:
+            self._ready += zip(stack, future.result(), strict=True)
+        elif len(stack) > 1:  # alone, each job shows whether it was the cause
+            for job in stack:
+                self._submit([job], data)
+        else:
+            self._fail(stack, error)
+
+    def _fail(self, jobs: list[Job], error: BaseException) -> None:
+        cause = str(error) if isinstance(error, RidecastError) else repr(error)
+        self._ready += [(job, Failure(job.name, cause)) for job in jobs]
+
+    def _plan(self, jobs: list[Job]) -> Iterator[Task]:
+        by_features: defaultdict[str, list[Job]] = defaultdict(list)
+        for job in jobs:
+            settings = job.config.settings
+            by_features[repr((settings.data, settings.split, settings.features))].append(job)
+        for key, alike in by_features.items():
+            try:
+                dataset, data = self._prepare(key, alike[0].config.settings)
+            except RidecastError as error:
+                self._fail(alike, error)
+                continue
+            for stack in form_stacks(alike, dataset, self.pool.workers, self.memory_mb):
+                yield stack, data
+
+    def _prepare(self, key: str, settings: Settings) -> tuple[Dataset, Any]:
+        """Kept for a search's later rounds, up to a quarter of the memory budget."""
+        if key not in self._prepared:
+            kept = [
+                rows for dataset, _ in self._prepared.values() for rows in dataset.parts.values()
+            ]
+            if sum(rows.inputs.nbytes for rows in kept) > self.memory_mb * 2**20 // 4:
+                self._prepared.clear()
+            dataset = Dataset.prepare(self.tables.read(settings.data), settings)
+            self._prepared[key] = dataset, self.pool.share(dataset)
+        return self._prepared[key]
