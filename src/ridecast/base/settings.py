@@ -5,17 +5,17 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ridecast.base.errors import require
+from ridecast.base.errors import RidecastError, require
 from ridecast.nn import Architecture, Recipe
 
 UNITS = {"min": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 MAX_WEIGHTS = 50_000_000
 
 
-def parse_duration(text: str) -> timedelta:
+def parse_duration(text: str, setting: str = "") -> timedelta:
     match = re.fullmatch(rf"(\d{{1,5}}) ?({'|'.join(UNITS)})", text)
     if not match:
-        raise ValueError(f"{text!r} is not a duration such as 30min, 24h, 21d or 8w")
+        raise RidecastError(f"{setting} {text!r} is not a duration such as 30min, 24h, 21d or 8w")
     return timedelta(**{UNITS[match[2]]: int(match[1])})
 
 
@@ -48,8 +48,8 @@ class SplitSettings:
 
     def __post_init__(self) -> None:
         valid, test = (
-            length if isinstance(length, int) else parse_duration(length).total_seconds()
-            for length in (self.valid, self.test)
+            length if isinstance(length, int) else parse_duration(length, name).total_seconds()
+            for name, length in (("valid", self.valid), ("test", self.test))
         )
         require(valid >= 0, "valid must be 0 or more")
         require(test > 0, "test must be above 0")
@@ -69,8 +69,12 @@ class FeatureSettings:
 
     def __post_init__(self) -> None:
         require(self.columns, "one_hot, cyclical, standard, as_is and recent are all empty")
-        require(all(self.cyclical.values()), "cyclical needs periods above 0")
-        require(all(map(parse_duration, self.windows)), "windows must be longer than 0")
+        require(
+            all(period > 0 for period in self.cyclical.values()), "cyclical needs periods above 0"
+        )
+        require(
+            all(parse_duration(w, "windows") for w in self.windows), "windows must be longer than 0"
+        )
         require(bool(self.recent) == bool(self.windows), "recent and windows need each other")
 
     @property

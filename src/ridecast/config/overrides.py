@@ -10,7 +10,7 @@ from typing import Any
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.errors import HydraException, MissingConfigException
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
@@ -24,9 +24,6 @@ def plain_errors() -> Iterator[None]:
     """Hydra's errors without its search paths and links."""
     try:
         yield
-    except OverrideParseException as error:
-        cause = str(error).splitlines()[0]
-        raise RidecastError(f"cannot read {error.override!r} as KEY=VALUE: {cause}") from None
     except MissingConfigException as error:
         options = f"; there are {', '.join(error.options)}" if error.options else ""
         raise RidecastError(f"there is no conf/{error.missing_cfg_file}.yaml{options}") from None
@@ -38,8 +35,11 @@ def plain_errors() -> Iterator[None]:
 
 @cache
 def parse(text: str) -> Override:
-    with plain_errors():
+    try:
         return OverridesParser.create().parse_override(text)
+    except HydraException as error:
+        cause = str(error.__cause__ or error).splitlines()[0]
+        raise RidecastError(f"cannot read {text!r} as KEY=VALUE: {cause}") from None
 
 
 def values_of(overrides: Iterable[str]) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from ridecast.base.settings import parse_duration
 
 CLOCK: dict[str, Callable[[pd.DatetimeIndex], Any]] = {
     "hour_of_day": lambda times: times.hour + times.minute / 60,
-    "day_of_week": lambda times: times.dayofweek,
-    "day_of_year": lambda times: times.dayofyear,
+    "day_of_week": lambda times: times.day_of_week,
+    "day_of_year": lambda times: times.day_of_year,
 }
 
 

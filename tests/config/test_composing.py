@@ -1,0 +1,150 @@
+import shutil
+
+import pytest
+
+from ridecast.base.errors import RidecastError
+from ridecast.config.composer import Composer
+from ridecast.config.overrides import grid
+from ridecast.config.params import Params
+from ridecast.config.plan import Plan
+from ridecast.config.resolved import Config
+from ridecast.config.trees import parse_yaml
+from tests.support import BIKES, ROOT, config, settings
+
+PATH = f"data: {{path: {BIKES}}}\n"
+
+
+@pytest.fixture
+def composer(tmp_path):
+    def composer(params=""):
+        shutil.copytree(ROOT / "conf", tmp_path / "conf", dirs_exist_ok=True)
+        (tmp_path / "params.yaml").write_text(PATH + params)
+        return Composer(tmp_path)
+
+    return composer
+
+
+@pytest.mark.parametrize("preset", sorted(path.stem for path in ROOT.glob("conf/experiment/*")))
+def test_every_preset_composes_and_survives_its_file(preset):
+    composed = config(f"experiment={preset}")
+    restored = Config.from_tree(parse_yaml(composed.to_yaml(), ""))
+    assert (restored.settings, restored.choices["experiment"]) == (composed.settings, preset)
+
+
+def test_every_file_of_a_group_composes():
+    for group in ("data", "split", "features", "model", "train"):
+        for path in ROOT.glob(f"conf/{group}/*"):
+            neutral = "experiment=usual_mlp features.center_target=false"
+            log = "model.output=log" * (group == "train")
+            assert config(f"{neutral} {log} {group}={path.stem}").choices[group] == path.stem
+
+
+@pytest.mark.parametrize("name", ["rate", "hidden", "epochs", "activation", "momentum"])
+def test_every_grid_has_distinct_valid_jobs(composer, name):
+    plan = Plan.make(composer(), [f"sweep={name}"], multirun=False)
+    jobs = grid(plan.overrides, plan.composer.loader())
+    assert plan.is_sweep
+    assert len({repr(plan.composer.config(job).settings) for job in jobs}) == len(jobs) >= 12
+
+
+def test_groups_then_preset_then_params_then_command_line(composer):
+    with_params = composer("use: {experiment: tanh_full_batch}\ntrain: {lr: 1e-3, epochs: null}")
+    train = with_params.config().settings.train
+    assert (train.lr, train.epochs) == (0.001, 100)
+    assert with_params.config(["train.lr=0.5"]).settings.train.lr == 0.5
+    assert with_params.config(["experiment=usual_mlp"]).settings.train.epochs == 20
+    assert with_params.config(["model=sigmoid"]).settings.model.hidden == (10,)
+    assert "train.lr=0.001" in with_params.params.in_force(with_params.config().changes)
+
+
+def test_values_stay_what_they_are(composer):
+    chosen = composer("seed: 0\nfeatures: {one_hot: [no, 'on']}\nmodel: {hidden: 8}").config()
+    assert (chosen.settings.features.one_hot, chosen.settings.model.hidden) == (("no", "on"), (8,))
+
+
+def test_interpolation_follows_the_command_line():
+    assert settings("train.weight_decay=${train.lr} train.lr=0.25").train.weight_decay == 0.25
+
+
+def test_hydras_sweep_grammar(composer):
+    typed = ["experiment=glob(*_batch)", "seed=range(1,3)", "model.hidden=[4,4],[]", "++train.lr=1"]
+    made = composer()
+    jobs = [made.config(job).settings for job in grid(typed, made.loader())]
+    assert [(job.seed, job.model.hidden) for job in jobs] == [
+        (1, (4, 4)),
+        (1, ()),
+        (2, (4, 4)),
+        (2, ()),
+    ]
+    assert {(job.train.lr, job.train.batch_size) for job in jobs} == {(1, "all")}
+
+
+def test_the_command_line_replaces_an_axis_of_a_sweeps_file(composer):
+    plan = Plan.make(composer(), ["sweep=rate", "seed=7"], multirun=False)
+    assert len(grid(plan.overrides, plan.composer.loader())) == 4
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("train.lrr=1", "train.lrr is not a setting; did you mean train.lr?"),
+        ("trian.lr=1", "trian is not a setting; did you mean train?"),
+        ("train.lr.x=1", "train.lr.x is not a setting"),
+        ("train.lr=-1", "train.lr must be above 0"),
+        ("train.lr=nan", "train.lr must be a finite number"),
+        ("train.lr=true", "train.lr must be a valid number, not true"),
+        ("train.epochs=2.5", "train.epochs must be a valid integer"),
+        ("train.batch_size=some", "train.batch_size must be a valid integer or 'all', not some"),
+        ("train.quantile=0.9", "train.quantile has no effect unless loss=pinball"),
+        ("model.activation=gelu", "'relu' or 'silu', not gelu"),
+        ("model.hidden=0", "model.hidden needs 1 unit"),
+        ("model.hidden=[99999,99999]", "ask for over"),
+        ("model.output=identity", "train.loss=poisson needs"),
+        ("split.test=soon", "split.test 'soon' is not a duration"),
+        ("~train.lr", "train.lr is not set"),
+        ("experiment=nope", "there is no conf/experiment/nope.yaml; there are no_history"),
+        ("train.lr", "cannot read 'train.lr' as KEY=VALUE"),
+        ("train.lr=1,2", "add -m"),
+        ("-m train.lr=interval(0,1)", "needs a budget"),
+        ("search.trials=3", "needs a range"),
+        ("compute.worker=2", "did you mean compute.workers?"),
+        ("-m seed=range(1000000000)", "more than 10,000 jobs"),
+    ],
+)
+def test_a_bad_command_line_gets_its_cause(composer, typed, cause):
+    def compose_all():
+        plan = Plan.make(composer(), typed.removeprefix("-m").split(), typed.startswith("-m"))
+        return [plan.composer.config(job) for job in grid(plan.overrides, plan.composer.loader())]
+
+    with pytest.raises(RidecastError) as error:
+        compose_all()
+    assert cause in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("params", "cause"),
+    [
+        ("train: {rate: 1}", "train.rate is not a setting"),
+        ("use: {optimiser: x}", "use.optimiser is not a choice"),
+        ("model: tanh", "with use.model"),
+        ("train: [", "not valid YAML"),
+    ],
+)
+def test_a_bad_params_file_gets_its_cause(composer, params, cause):
+    with pytest.raises(RidecastError, match=cause):
+        composer(params).config()
+
+
+def test_a_path_in_conf_is_never_silently_overruled(composer, tmp_path):
+    made, file = composer(), tmp_path / "conf/data/bike.yaml"
+    file.write_text(file.read_text().replace("???", "other.csv"))
+    with pytest.raises(RidecastError, match="disagree"):
+        made.config()
+
+
+def test_writing_params_keeps_the_comments(tmp_path):
+    shutil.copy(ROOT / "params.yaml", tmp_path)
+    written = Params({"model": "tanh"}, {"train.clip": 1e-05, "model.hidden": [3]}, "a b.csv")
+    written.write(tmp_path)
+    assert Params.read(tmp_path) == written
+    assert "# a file's name in each folder" in (tmp_path / "params.yaml").read_text()

@@ -1,0 +1,159 @@
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.support import BIKES, QUICK, free_port, is_listening, wait_for
+
+PARENT = "mlflow.parentRunId"
+LONG = "ridecast train -m model.members=1 train.patience=0 train.epochs=12,13,14,15 seed=range(6)"
+
+
+def logged(project):
+    return len(list(project.root.glob("mlartifacts/*/artifacts/metrics.json")))
+
+
+def weights(project):
+    jobs = project.jobs().items()
+    return {name: project.artifact(run, "model/weights.npz") for name, run in jobs}
+
+
+def test_each_job_is_a_run_of_its_own_and_equals_the_job_alone(project):
+    fixed = "model.hidden=8 model.members=2 train.epochs=3 train.dropout=0.1"
+    project.run(f"ridecast train {fixed} -m train.lr=0.003,0.03 seed=0,1 features.trend=true,false")
+    jobs = project.jobs()
+    (parent,) = {run.data.tags[PARENT] for run in jobs.values()}
+    assert len(set(weights(project).values())) == 8
+    names = {artifact.path for artifact in project.store().client.list_artifacts(parent)}
+    assert names == {"curves.png", "heat_map.png", "leaderboard.txt"}
+
+    project.run(f"ridecast train {fixed} train.lr=0.03 seed=1 features.trend=false")
+    stacked, alone = jobs["lr=0.03 seed=1 trend=false"], project.runs()[0]
+    assert stacked.data.metrics == alone.data.metrics
+    for name in ("model/weights.npz", "loss.png", "prediction.png", "config.yaml"):
+        assert project.artifact(stacked, name) == project.artifact(alone, name)
+
+
+@pytest.mark.parametrize("launcher", ["", "hydra/launcher=basic", "hydra/launcher=joblib"])
+def test_failures_are_all_listed_and_harm_no_neighbour(project, launcher):
+    project.set_params({"train.weight_decay": 0.25})
+    grid = "train.lr=0.01,1e6,-1 split.test=21d,9999d"
+    errors = project.run(f"ridecast train -m {QUICK} {grid} {launcher}", succeeds=False).stderr
+    assert "5 of the jobs failed" in errors
+    assert [errors.count(cause) for cause in ("diverged", "too few rows", "above 0")] == [1, 2, 2]
+    (survivor,) = project.jobs().values()
+    assert survivor.data.params["train.weight_decay"] == "0.25"
+    assert PARENT in survivor.data.tags
+    assert len(project.runs("status = 'FAILED'")) == 5
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_sweep_resumes_and_repeats_nothing(project, ending):
+    with project.running(LONG) as process:
+        wait_for(lambda: logged(project) >= 2)
+        workers = psutil.Process(process.pid).children()
+        (os.killpg if ending == signal.SIGINT else os.kill)(process.pid, ending)
+        assert process.wait(60) != 0
+        wait_for(lambda: not [w for w in workers if w.is_running() and w.status() != "zombie"])
+    assert b"Traceback" not in project.read("running.log")
+    before = {run.info.run_id for run in project.jobs().values()}
+    assert 0 < len(before) < 24
+
+    assert f"24 jobs, {len(before)} finished earlier" in project.run(LONG).stdout
+    runs = project.runs()
+    assert [run.info.status for run in runs] == ["FINISHED"] * 25
+    assert before < {run.info.run_id for run in runs}
+
+
+def test_a_worker_that_dies_loses_no_job(project):
+    with project.running(LONG) as process:
+        wait_for(lambda: logged(project))
+        children = psutil.Process(process.pid).children()
+        next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
+        assert process.wait(300) == 0
+    assert len(project.jobs()) == 24
+
+
+def test_changed_data_code_or_settings_are_not_taken_for_finished_work(project):
+    def repeats():
+        command = f"ridecast train -m {QUICK} seed=0,1"
+        return "earlier" not in project.run(command, PYTHONPATH=str(project.root / "src")).stdout
+
+    assert [repeats(), repeats()] == [True, False]
+    for change in [
+        (BIKES, ",0.2879,", ",0.3,"),
+        ("conf/train/poisson.yaml", "warmup: 0.05", "warmup: 0.1"),
+        ("src/ridecast/nn/optimisers.py", "0.999", "0.99"),
+    ]:
+        project.edit(*change)
+        assert repeats()
+
+
+def test_a_search_prunes_and_is_the_same_on_any_cores_and_after_a_resume(project):
+    space = "'train.lr=tag(log,interval(1e-4,0.1))' 'train.batch_size=int(interval(200,300))'"
+    search = f"ridecast train -m {QUICK} {space} model.activation=relu,tanh search.parallel=6"
+    project.run(f"{search} search.trials=18 compute.workers=1")
+    first, parent = weights(project), project.runs()[-1]
+    pruned = [run for run in project.jobs().values() if "pruned" in run.data.tags]
+    assert len(first) == 18
+    assert 0 < len(pruned) < 12
+    client = project.store().client
+    assert all(len(client.get_metric_history(r.info.run_id, "train_loss")) < 3 for r in pruned)
+    refusal = project.run(f"ridecast promote {pruned[0].info.run_id}", succeeds=False)
+    assert "stopped run" in refusal.stderr
+    whole = [run for run in project.jobs().values() if "pruned" not in run.data.tags]
+    best = min(whole, key=lambda run: run.data.metrics["valid_mae"])
+    assert parent.data.tags["best_run"] == best.info.run_id
+
+    for run in project.runs():
+        client.delete_run(run.info.run_id)
+    assert "6 jobs" in project.run(f"{search} search.seconds=0.001").stdout
+    assert "6 finished earlier" in project.run(f"{search} search.trials=18").stdout
+    assert weights(project) == first
+
+
+def test_dask_gives_the_same_results_though_a_worker_is_killed(project):
+    port = free_port()
+    address, local = f"tcp://127.0.0.1:{port}", "--host 127.0.0.1 --no-dashboard"
+    worker = (
+        f"dask worker {address} {local} --nthreads 1 --no-nanny --dashboard-address 127.0.0.1:0"
+    )
+    scheduler = f"dask scheduler {local} --port {port} --dashboard-address 127.0.0.1:0"
+    with project.running(scheduler), project.running(worker) as doomed, project.running(worker):
+        wait_for(
+            lambda: is_listening(port) and project.read("running.log").count(b"Registered to") == 2
+        )
+        with project.running(f"{LONG} compute.scheduler={address}") as driver:
+            wait_for(lambda: logged(project))
+            doomed.kill()
+            assert logged(project) < 24
+            assert driver.wait(300) == 0
+    on_dask = weights(project)
+
+    client = project.store().client
+    for run in project.runs():
+        client.delete_run(run.info.run_id)
+    project.run(LONG)
+    assert len(on_dask) == 24
+    assert weights(project) == on_dask
+
+
+def test_promote_makes_dvc_train_the_winner(project):
+    project.set_params({"train.weight_decay": 0.5})
+    sweep = "experiment=usual_mlp model=sigmoid train.epochs=2 train.clip=2 train.lr=1e-5,0.01"
+    project.run(f"ridecast train -m {sweep} seed=3,4")
+    project.run(f"ridecast train {QUICK}")
+    project.set_params({"train.weight_decay": None, "train.dropout": 0.5})
+
+    other_rows, board = project.run("ridecast compare").stdout.split("\n\n")
+    assert "valid=60d" in other_rows
+    assert board.splitlines()[1].split() == ["run", "train.lr", "seeds", "valid", "MAE", "spread"]
+    winner = project.jobs()["lr=0.01 seed=3"]
+    assert board.splitlines()[2].split()[:3] == [winner.info.run_id[:8], "0.01", "2"]
+
+    assert "the same model" in project.run(f"ridecast promote {winner.data.tags[PARENT]}").stdout
+    project.run("dvc repro")
+    assert project.read("models/evaluated/weights.npz") == project.artifact(
+        winner, "model/weights.npz"
+    )

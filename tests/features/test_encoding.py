@@ -1,0 +1,76 @@
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ridecast.base.errors import RidecastError
+from ridecast.base.settings import FeatureSettings
+from ridecast.features.dataset import Dataset
+from ridecast.features.encoding import Encoding
+from tests.support import bikes, settings
+
+NONE = {"one_hot": (), "cyclical": {}, "standard": (), "as_is": (), "recent": (), "windows": ()}
+
+
+def table(x, hours=None):
+    index = pd.to_datetime(list(hours or range(len(x))), unit="h")
+    return pd.DataFrame({"x": x, "y": 1.0}, index)
+
+
+def encode(fitted_on, applied_to=None, **chosen):
+    flags = {"trend": False, "center_target": True, "fit_on_all_rows": False}
+    encoding = Encoding.fit(fitted_on, ("y",), FeatureSettings(**NONE | chosen, **flags))
+    return encoding.inputs(fitted_on if applied_to is None else applied_to).to_numpy().tolist()
+
+
+def test_unseen_and_missing_levels_are_all_zeros():
+    rows = encode(table(["b", "a"]), table(["a", "new", None, "b"]), one_hot=("x",))
+    assert rows == [[1, 0], [0, 0], [0, 0], [0, 1]]
+
+
+def test_standard_scaling_puts_a_missing_value_at_the_mean():
+    assert encode(table([1.0, 2, 3]), table([4, np.nan]), standard=("x",)) == [[2], [0]]
+
+
+@pytest.mark.parametrize("value", [14.62, 0.0, np.nan])
+def test_a_constant_column_scales_to_zero(value):
+    assert encode(table([value] * 1000), standard=("x",)) == [[0]] * 1000
+
+
+def test_cyclical_wraps_around():
+    rows = encode(table([0, 0, 0], hours=[0, 6, 24]), cyclical={"hour_of_day": 24})
+    np.testing.assert_allclose(rows, [[0, 1], [1, 0], [0, 1]], atol=1e-12)
+
+
+def test_recent_means_go_by_time_and_look_only_back():
+    rows = encode(table([0.0, 0]), table([2.0, 4, 8], [0, 1, 5]), recent=("x",), windows=("3h",))
+    assert rows == [[2], [3], [8]]
+
+
+def test_the_reference_features():
+    dataset = Dataset.prepare(bikes(), settings("experiment=tanh_full_batch"))
+    shapes = [rows.inputs.shape for rows in dataset.parts.values()]
+    assert shapes == [(15_435, 56), (1_440, 56), (504, 56)]
+    scaler = dataset.encoding.targets["cnt"]
+    assert (scaler.center, scaler.scale) == pytest.approx((189.463, 181.388), abs=5e-4)
+
+
+def test_saved_features_encode_alike():
+    encoding = Dataset.prepare(bikes(), settings()).encoding
+    restored = Encoding.from_json(json.loads(json.dumps(asdict(encoding))))
+    pd.testing.assert_frame_equal(restored.inputs(bikes()), encoding.inputs(bikes()))
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        ("features.standard=[cnt]", "'cnt' is a target"),
+        ("features.standard=[rain]", "'rain', which is not in data.numbers"),
+        ("features.as_is=[season]", "'season' as a number"),
+    ],
+)
+def test_bad_features_are_named(overrides, cause):
+    with pytest.raises(RidecastError, match=cause):
+        Dataset.prepare(bikes(), settings(overrides))

@@ -1,0 +1,118 @@
+import json
+
+import numpy as np
+import pytest
+
+from ridecast.base.errors import RidecastError
+from ridecast.base.files import replace_folder, replacing
+from ridecast.forecasting.evaluation import predict_parts, score
+from ridecast.forecasting.model_file import load_model, model_files
+from tests.support import QUICK, ROOT, UCI, bikes, needs_uci, train
+
+LEAKY = {"tanh_full_batch", "sigmoid_online"}
+PRESETS = {path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")}
+
+
+def metrics_of(overrides):
+    model, dataset = train(overrides)
+    return score(predict_parts(model, dataset), dataset)
+
+
+def test_tanh_full_batch_reaches_the_published_errors():
+    metrics = metrics_of("experiment=tanh_full_batch")
+    assert 0.36 <= metrics["train"]["mse_scaled"] <= 0.41
+    assert 0.56 <= metrics["valid"]["mse_scaled"] <= 0.63
+
+
+def test_sigmoid_online_reaches_the_measured_errors():
+    metrics = metrics_of("experiment=sigmoid_online")
+    assert metrics["train"]["mse_scaled"] <= 0.07
+    assert metrics["test"]["mse_scaled"] <= 0.19
+    assert "valid" not in metrics
+
+
+def test_no_history():
+    assert metrics_of("experiment=no_history")["valid"]["mse_scaled"] <= 0.10
+
+
+@pytest.mark.parametrize("preset", ["null", *sorted(PRESETS)])
+def test_only_the_reference_presets_see_past_the_training_rows(preset):
+    overrides = "train.epochs=2 train.patience=0" + f" experiment={preset}" * (preset != "null")
+    model, dataset = train(overrides)
+    changed = bikes().copy()
+    later = changed.index > dataset.parts["train"].times[-1]
+    for name, column in changed.items():
+        changed.loc[later, name] = column[later] * 3 + 1 if column.dtype == float else "new"
+    other, _ = train(overrides, changed)
+    assert (other.encoding == model.encoding) == (preset not in LEAKY)
+    assert np.array_equal(other.weights, model.weights) == (preset not in LEAKY)
+
+
+def test_metrics_of_a_known_error():
+    _, dataset = train(QUICK)
+    errors = {name: np.resize([3, -4], rows.actual.shape) for name, rows in dataset.parts.items()}
+    predictions = {name: rows.actual + errors[name] for name, rows in dataset.parts.items()}
+    expected = {"mae": 3.5, "rmse": 12.5**0.5, "mse_scaled": 12.5 / 181.3876**2}
+    assert score(predictions, dataset)["test"] == pytest.approx(expected)
+
+
+@needs_uci
+def test_casual_and_registered_together():
+    valid = metrics_of(f"data.path={UCI} data.target=[casual,registered] model.members=1")["valid"]
+    assert list(valid["by_target"]) == ["casual", "registered"]
+    assert all(errors["mse_scaled"] < 0.2 for errors in valid["by_target"].values())
+
+
+def test_rows_without_a_target_are_neither_learned_nor_scored():
+    table = bikes().copy()
+    table.iloc[::10, 0] = np.nan
+    model, dataset = train(QUICK, table)
+    assert sum(len(rows.times) for rows in dataset.parts.values()) == table["cnt"].count()
+    assert np.isfinite(model.predict(table)).all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        ("experiment=usual_mlp train=momentum train.lr=50", r"epoch 1: lower train\.lr \(now 50\)"),
+        ("experiment=usual_mlp train.lr=1000", "diverged in epoch 1"),
+        ("split.valid=0", "early stopping needs validation rows"),
+    ],
+)
+def test_a_training_that_cannot_work_says_why(overrides, cause):
+    with pytest.raises(RidecastError, match=cause):
+        train(overrides)
+
+
+def test_a_log_link_refuses_a_negative_target():
+    with pytest.raises(RidecastError, match="goes below 0"):
+        train(QUICK, bikes().assign(cnt=bikes()["cnt"] - 5))
+
+
+@pytest.mark.parametrize("design", ["model.members=2", "model.bias=false model.hidden=[]"])
+def test_a_saved_model_predicts_the_same(tmp_path, design):
+    model, dataset = train(f"train.epochs=1 {design}")
+    replace_folder(tmp_path / "m", model_files(model))
+    predicted = load_model(tmp_path / "m").predict(bikes()).to_numpy()
+    assert np.array_equal(predicted, model.predict(bikes()))
+    test = predict_parts(model, dataset)["test"]
+    np.testing.assert_allclose(predicted[-len(test) :], test, rtol=1e-5)
+
+
+def test_a_damaged_or_newer_model_is_refused(tmp_path):
+    files = model_files(train(QUICK)[0])
+    newer = json.dumps(json.loads(files["model.json"]) | {"format_version": 99}).encode()
+    for change, cause in [
+        ({"weights.npz": files["weights.npz"][:200]}, "not a whole model"),
+        ({"model.json": newer}, "format 99"),
+    ]:
+        replace_folder(tmp_path / "m", files | change)
+        with pytest.raises(RidecastError, match=cause):
+            load_model(tmp_path / "m")
+
+
+def test_a_failed_write_keeps_the_folder_before(tmp_path):
+    replace_folder(tmp_path / "m", {"a": b"old"})
+    with pytest.raises(OSError, match="full"), replacing(tmp_path / "m"):
+        raise OSError("disk full")
+    assert [path.read_bytes() for path in tmp_path.glob("*/*")] == [b"old"]

@@ -1,0 +1,78 @@
+import os
+import pty
+import subprocess
+import sys
+import termios
+import zipfile
+from contextlib import suppress
+
+import pytest
+
+from tests.support import BIKES, QUICK, ROOT
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train data.path=gone.csv", "there is no file"),
+        ("train data.target=rides", "has no column 'rides'"),
+        ("train split.test=9999d", "too few rows"),
+        ("train train.rate=1", "train.rate is not a setting"),
+        ("train -m train.rate=1,2", "train.rate is not a setting"),
+        ("train train.dropout=1", "train.dropout must be"),
+        (f"train {QUICK} train.lr=1e6", "diverged in epoch 1"),
+        ("compare", "no finished runs"),
+        ("promote nothing", "there is no run 'nothing'"),
+    ],
+)
+def test_bad_input_gets_one_line(project, command, cause):
+    (line,) = project.run(f"ridecast {command}", succeeds=False).stderr.splitlines()
+    assert cause in line
+
+
+def test_outside_a_project(project):
+    assert "no project here" in project.run("ridecast train", succeeds=False, folder="..").stderr
+
+
+def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(project):
+    piped = project.run(f"ridecast train {QUICK}")
+    assert piped.stderr == ""
+    assert "scaled MSE" in piped.stdout
+
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    command = ["ridecast", "train", *QUICK.split()]
+    subprocess.run(command, cwd=project.root, env=project.env, stderr=terminal, check=True)
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):  # how a terminal says that it has no more
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    os.close(screen)
+    assert b"0/3" in shown
+
+
+def test_help_loads_no_heavy_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "ridecast", "train", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "sweep=rate" in done.stdout
+    assert not [name for name in ("numpy", "hydra", "mlflow") if name in done.stderr]
+
+
+def test_the_wheel_carries_the_config_and_the_table(tmp_path):
+    build = [
+        sys.executable,
+        "-m",
+        "hatchling",
+        "build",
+        "--target=wheel",
+        f"--directory={tmp_path}",
+    ]
+    subprocess.run(build, cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        for path in (ROOT / BIKES, *ROOT.glob("conf/**/*.yaml")):
+            assert wheel.read(f"ridecast/template/{path.relative_to(ROOT)}") == path.read_bytes()

@@ -1,0 +1,126 @@
+import json
+import re
+import shutil
+import sys
+
+import grimp
+import pytest
+
+from ridecast.config.trees import read_yaml
+from tests.support import BIKES, QUICK_PARAMS, ROOT, Project, wait_for
+
+STAGES = ["config", "ingest", "features", "split", "train", "evaluate"]
+WEIGHTS = "models/evaluated/weights.npz"
+
+
+def stages_run(done):
+    return re.findall(r"Running stage '(\w+)'", done.stdout)
+
+
+def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
+    other = Project(tmp_path / "a second clône")
+    assert stages_run(project.run("dvc repro", OPENBLAS_NUM_THREADS="2")) == STAGES
+    other.run(("taskset -c 0 " if shutil.which("taskset") else "") + "ridecast repro")
+    for name in (WEIGHTS, "models/evaluated/model.json", "reports/metrics.json", "dvc.lock"):
+        assert project.read(name) == other.read(name)
+    assert stages_run(project.run("dvc repro")) == []
+
+    project.run("ridecast train", folder="conf/model")
+    for run in project.jobs().values():
+        assert project.artifact(run, "model/weights.npz") == project.read(WEIGHTS)
+        assert run.data.metrics["valid_mae"] == project.metrics()["valid"]["mae"]
+    assert set(project.jobs()) == {"default", "pipeline: default"}
+
+    project.commit()  # with dvc.lock and the metrics in git, a clone must still train and log
+    project.run(f"git clone --quiet . {tmp_path / 'third'}")
+    project.root = tmp_path / "third"
+    assert stages_run(project.run("dvc repro"))[-2:] == ["train", "evaluate"]
+    assert len(project.jobs()) == 1
+
+
+def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
+    project.set_params(QUICK_PARAMS)
+    project.run("dvc repro")
+    project.commit()
+
+    project.set_params({"train.lr": 0.02})
+    assert stages_run(project.run("dvc repro")) == ["config", "train", "evaluate"]
+    changed = json.loads(project.run("dvc params diff --json").stdout)["reports/config.yaml"]
+    assert (changed["train.lr"]["old"], changed["train.lr"]["new"]) == (0.01, 0.02)
+    assert "valid.mae" in project.run("dvc metrics diff").stdout
+    project.run("dvc plots show")
+    assert b"validation" in project.read("dvc_plots/index.html")
+
+    assert stages_run(project.run("dvc exp run -S train.lr=0.03")) == [
+        "config",
+        "train",
+        "evaluate",
+    ]
+    assert "0.03" in project.run("dvc exp show --csv").stdout
+
+    project.edit("conf/features/calendar_weather.yaml", "3h", "4h")
+    assert stages_run(project.run("dvc repro")) == ["config", *STAGES[2:]]
+
+    before = project.read(WEIGHTS)
+    project.edit("src/ridecast/nn/optimisers.py", "0.999", "0.9")
+    assert stages_run(project.run("dvc repro")) == ["train", "evaluate"]
+    assert project.read(WEIGHTS) != before  # the project's own source ran, not the installed one
+
+
+@pytest.mark.parametrize("preset", ["tanh_full_batch", "sigmoid_online"])
+def test_presets_run_through_dvc_and_yield_to_a_value(project, preset):
+    project.run(f"dvc exp run -S use.experiment={preset} -S train.epochs=7")
+    assert project.run("dvc plots show").stderr == ""
+    (run,) = project.runs()
+    assert (run.data.params["experiment"], run.data.params["train.epochs"]) == (preset, "7")
+    assert "leak" in run.data.tags
+
+
+def test_a_failure_is_named_and_the_last_good_model_survives(project):
+    project.set_params(QUICK_PARAMS)
+    project.run("dvc repro")
+    good = project.read(WEIGHTS), project.metrics()
+
+    project.set_params({"train.lr": 1e6})
+    assert "diverged in epoch 1" in project.run("dvc repro", succeeds=False).stderr
+    project.edit(BIKES, ",0.2879,", ",warm,")
+    assert "'warm' is not a number" in project.run("dvc repro", succeeds=False).stderr
+    assert (project.read(WEIGHTS), project.metrics()) == good
+
+
+def test_queued_and_temporary_experiments_log_to_the_projects_store(project):
+    project.set_params(QUICK_PARAMS)
+    project.commit()
+    project.run("dvc exp run --temp --name apart -S train.lr=0.004")
+    project.run("dvc exp run --queue --name queued -S train.lr=0.005,0.006")
+    project.edit("src/ridecast/stages/train.py", "    dataset =", "    1 / 0\n    dataset =")
+    project.run("dvc queue start")
+    try:
+        wait_for(
+            lambda: not re.search("Queued|Running", project.run("dvc queue status").stdout), 300
+        )
+    finally:
+        project.run("dvc queue stop")
+
+    runs = {run.data.tags["dvc.experiment"]: run for run in project.jobs().values()}
+    rates = {name: run.data.params["train.lr"] for name, run in runs.items()}
+    assert rates == {"apart": "0.004", "queued-1": "0.005", "queued-2": "0.006"}
+    assert all(project.artifact(run, "loss.png") for run in runs.values())
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_depends_on_all_the_code_it_imports(stage):
+    deps = read_yaml(ROOT / "dvc.yaml")["stages"][stage]["deps"]
+    watched = [
+        dep.replace("${code}", "ridecast").removesuffix(".py").replace("/", ".") for dep in deps
+    ]
+    if STAGES.index(stage) < STAGES.index("train"):
+        watched.append("ridecast.nn")  # they use its types, and none of its arithmetic
+    graph = grimp.build_graph("ridecast", cache_dir=None)
+    imported = graph.find_upstream_modules(f"ridecast.stages.{stage}")
+    assert {name for name in imported if not name.startswith(tuple(watched))} == set()
+
+
+def test_dvc_sends_nothing(project):
+    for key in ("analytics", "check_update"):
+        assert project.run(f"{sys.executable} -m dvc config core.{key}").stdout.strip() == "false"

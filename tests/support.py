@@ -1,0 +1,155 @@
+"""Settings and throwaway projects for the tests."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sysconfig
+import time
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from ridecast.config.composer import Composer
+from ridecast.config.params import Params
+from ridecast.config.trees import read_yaml, to_yaml, with_values
+from ridecast.data.ingest import ingest
+from ridecast.features.dataset import Dataset
+from ridecast.forecasting.fitting import Stack
+
+ROOT = Path(__file__).parents[1]
+BIKES = "data/raw/bike_hourly.csv"
+UCI = ROOT.parent / "shared/data/uci/hour.csv"
+needs_uci = pytest.mark.skipif(not UCI.exists(), reason=f"UCI's own file is not at {UCI}")
+
+QUICK = "model.hidden=8 model.members=1 train.epochs=3"
+QUICK_PARAMS = {"model.hidden": 8, "model.members": 1, "train.epochs": 3}
+
+_composer = Composer(ROOT, Params({}, {}, BIKES))
+
+
+def config(overrides=""):
+    return _composer.config(overrides.split())
+
+
+def settings(overrides=""):
+    return config(overrides).settings
+
+
+@cache
+def bikes():
+    return ingest(settings().data, ROOT)
+
+
+def train(overrides="", table=None):
+    chosen = settings(overrides)
+    dataset = Dataset.prepare(ingest(chosen.data, ROOT) if table is None else table, chosen)
+    stack = Stack(dataset, [chosen])
+    stack.train()
+    return stack.model(0), dataset
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Project:
+    """A fresh clone of the working tree, with no cache and no store."""
+
+    PARTS = ("conf", "data/raw", "src", "dvc.yaml", "params.yaml", ".dvcignore", ".gitignore")
+
+    def __init__(self, root):
+        self.root = root
+        ignore = shutil.ignore_patterns("__pycache__")
+        for part in (*self.PARTS, ".dvc/config", ".dvc/.gitignore"):
+            (root / part).parent.mkdir(parents=True, exist_ok=True)
+            if (ROOT / part).is_dir():
+                shutil.copytree(ROOT / part, root / part, ignore=ignore)
+            else:
+                shutil.copy(ROOT / part, root / part)
+        self.env = {
+            key: value
+            for key, value in os.environ.items()
+            if not key.startswith(("MLFLOW_TRACKING", "DVC_", "GIT_DIR", "PYTHONDONTWRITE"))
+        }
+        self.env["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), self.env["PATH"]])
+        self.env["DVC_SITE_CACHE_DIR"] = str(root.with_name(f"{root.name}-dvc"))
+        self.run("git init --quiet")
+        self.run("git config user.name test")
+        self.run("git config user.email test@example.invalid")
+        self.commit()
+
+    def commit(self):
+        self.run("git add --all")
+        self.run("git commit --quiet --allow-empty --message state")
+
+    def run(self, command, succeeds=True, folder=".", **env):
+        options = {"cwd": self.root / folder, "env": self.env | env, "timeout": 400}
+        done = subprocess.run(shlex.split(command), capture_output=True, text=True, **options)
+        assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    @contextmanager
+    def running(self, command, **env):
+        """In a process group of its own, as in a terminal, and ended on the way out."""
+        with (self.root / "running.log").open("a") as log:
+            options = {"cwd": self.root, "env": self.env | env, "stdout": log, "stderr": log}
+            process = subprocess.Popen(shlex.split(command), start_new_session=True, **options)
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+    def set_params(self, values):
+        path = self.root / "params.yaml"
+        path.write_bytes(to_yaml(with_values(read_yaml(path), values)))
+
+    def edit(self, name, old, new):
+        text = (self.root / name).read_text()
+        assert old in text
+        (self.root / name).write_text(text.replace(old, new))
+
+    def read(self, name):
+        return (self.root / name).read_bytes()
+
+    def metrics(self):
+        return json.loads(self.read("reports/metrics.json"))
+
+    def store(self):
+        from ridecast.experiments.store import Store
+
+        return Store(self.root)
+
+    def runs(self, condition=""):
+        return self.store().runs(condition)
+
+    def jobs(self):
+        """The finished runs that hold a model, by name."""
+        finished = self.runs("status = 'FINISHED'")
+        return {run.info.run_name: run for run in finished if "train_mae" in run.data.metrics}
+
+    def artifact(self, run, name):
+        return self.read(f"mlartifacts/{run.info.run_id}/artifacts/{name}")
