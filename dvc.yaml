@@ -25,6 +25,7 @@ stages:
       - ${code}/config
       - ${code}/data
       - ${code}/stages/ingest.py
+      - uv.lock
     params:
       - reports/config.yaml: [data]
     outs:
@@ -39,6 +40,7 @@ stages:
       - ${code}/data
       - ${code}/features
       - ${code}/stages/features.py
+      - uv.lock
     params:
       - reports/config.yaml: [data.target, split, features]
     outs:
@@ -70,6 +72,7 @@ stages:
       - ${code}/nn
       - ${code}/reporting/terminal.py
       - ${code}/stages/train.py
+      - uv.lock
     params:
       - reports/config.yaml: [seed, data, split, features, model, train]
     outs:
@@ -81,6 +84,7 @@ stages:
       - data/prepared/split
       - models/evaluated
       - ${code}
+      - uv.lock
     outs:
       - reports/plots: {persist: true}
     metrics:

@@ -76,12 +76,12 @@ def is_listening(port):
 class Project:
     """A fresh clone of the working tree, with no cache and no store."""
 
-    PARTS = ("conf", "data/raw", "src", "dvc.yaml", "params.yaml", ".dvcignore", ".gitignore")
+    PARTS = ("conf", "data/raw", "src", "dvc.yaml", "params.yaml", "uv.lock", ".gitignore")
 
     def __init__(self, root):
         self.root = root
         ignore = shutil.ignore_patterns("__pycache__")
-        for part in (*self.PARTS, ".dvc/config", ".dvc/.gitignore"):
+        for part in (*self.PARTS, ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
             (root / part).parent.mkdir(parents=True, exist_ok=True)
             if (ROOT / part).is_dir():
                 shutil.copytree(ROOT / part, root / part, ignore=ignore)

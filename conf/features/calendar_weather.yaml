@@ -1,5 +1,5 @@
 one_hot: [hour_of_day, day_of_week, weathersit]
-cyclical: {hour_of_day: 24}
+cyclical: [[hour_of_day, 24]]
 standard: [temp, atemp, hum, windspeed]
 as_is: [holiday, workingday]
 recent: [weathersit] # streets stay wet after the rain

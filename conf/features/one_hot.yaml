@@ -1,6 +1,6 @@
 # The 56 columns of the well-known networks for this table.
 one_hot: [season, weathersit, mnth, hr, weekday]
-cyclical: {}
+cyclical: []
 standard: [temp, hum, windspeed]
 as_is: [yr, holiday]
 recent: []

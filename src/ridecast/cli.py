@@ -33,8 +33,9 @@ def build_parser() -> argparse.ArgumentParser:
     train = command("train", "train one tracked run, or a sweep", TRAIN_EXAMPLES)
     train.add_argument("overrides", nargs="*", metavar="OVERRIDE", help="KEY=VALUE, as in Hydra")
     train.add_argument("-m", "--multirun", action="store_true", help="run every combination")
-    train.add_argument("--cfg", choices=["job", "hydra", "all"], help="print the config and stop")
-    train.add_argument("--info", nargs="?", const="all", help="print Hydra's state and stop")
+    train.add_argument(
+        "--cfg", nargs="?", const="job", choices=["job"], help="print the config and stop"
+    )
 
     compare = command("compare", "rank settings by validation error, over their seeds")
     compare.add_argument(
@@ -72,7 +73,7 @@ def main() -> None:
     try:
         getattr(commands, arguments.command)(project.find_root(), arguments)
     except KeyboardInterrupt:
-        print("ridecast: interrupted; repeat the command to go on", file=sys.stderr)
+        print("ridecast: interrupted", file=sys.stderr)
         sys.exit(130)
     except SweepError as error:
         sys.exit(f"ridecast: {error}")

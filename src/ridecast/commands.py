@@ -18,12 +18,14 @@ def train(root: Path, arguments: Namespace) -> None:
     from ridecast.experiments.pools import open_pool
 
     plan = Plan.make(Composer(root), arguments.overrides, arguments.multirun)
-    flags = [f"--{name}={value}" for name in ("cfg", "info") if (value := getattr(arguments, name))]
-    if plan.needs_hydra or flags:
+    if arguments.cfg:
+        print(plan.composer.config(plan.first_job).to_yaml().decode(), end="")
+        print("".join(f"# The first job of {text}\n" for text in plan.varied), end="")
+    elif plan.needs_hydra:
         from ridecast.experiments.stock_hydra import run_with_hydra
 
-        run_with_hydra(root, plan, flags)
-    elif plan.search.has_budget:
+        run_with_hydra(root, plan)
+    elif plan.is_search:
         with open_pool(plan.compute, plan.search.parallel) as pool:
             from ridecast.experiments.search import run_search
             from ridecast.experiments.sweep import Sweep

@@ -53,6 +53,7 @@ def test_groups_then_preset_then_params_then_command_line(composer):
     assert (train.lr, train.epochs) == (0.001, 100)
     assert with_params.config(["train.lr=0.5"]).settings.train.lr == 0.5
     assert with_params.config(["experiment=usual_mlp"]).settings.train.epochs == 20
+    assert with_params.config(["experiment=null"]).settings.train.epochs == 30
     assert with_params.config(["model=sigmoid"]).settings.model.hidden == (10,)
     assert "train.lr=0.001" in with_params.params.in_force(with_params.config().changes)
 
@@ -60,6 +61,12 @@ def test_groups_then_preset_then_params_then_command_line(composer):
 def test_values_stay_what_they_are(composer):
     chosen = composer("seed: 0\nfeatures: {one_hot: [no, 'on']}\nmodel: {hidden: 8}").config()
     assert (chosen.settings.features.one_hot, chosen.settings.model.hidden) == (("no", "on"), (8,))
+
+
+def test_a_list_replaces_the_one_before(composer):
+    made = composer("features: {cyclical: [[day_of_week, 7]]}")
+    assert made.config().settings.features.cyclical == (("day_of_week", 7),)
+    assert made.config(["features.cyclical=[]"]).settings.features.cyclical == ()
 
 
 def test_interpolation_follows_the_command_line():
@@ -105,6 +112,12 @@ def test_the_command_line_replaces_an_axis_of_a_sweeps_file(composer):
         ("experiment=nope", "there is no conf/experiment/nope.yaml; there are no_history"),
         ("train.lr", "cannot read 'train.lr' as KEY=VALUE"),
         ("train.lr=1,2", "add -m"),
+        ("train.lr=0.1 ++train.lr=0.2", "sets 'train.lr' more than once"),
+        ("data=null", "data must name a file"),
+        ("split.test=0.2", "a number of rows, or a duration"),
+        ("features.cyclical={}", "features.cyclical"),
+        ("search.prune=false", "has no effect"),
+        ("hydra/launcher=joblib", "needs -m"),
         ("-m train.lr=interval(0,1)", "needs a budget"),
         ("search.trials=3", "needs a range"),
         ("compute.worker=2", "did you mean compute.workers?"),
@@ -126,6 +139,7 @@ def test_a_bad_command_line_gets_its_cause(composer, typed, cause):
     [
         ("train: {rate: 1}", "train.rate is not a setting"),
         ("use: {optimiser: x}", "use.optimiser is not a choice"),
+        ("sweep: rate", "sweep is not a setting"),
         ("model: tanh", "with use.model"),
         ("train: [", "not valid YAML"),
     ],

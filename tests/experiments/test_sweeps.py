@@ -46,6 +46,8 @@ def test_failures_are_all_listed_and_harm_no_neighbour(project, launcher):
     assert survivor.data.params["train.weight_decay"] == "0.25"
     assert PARENT in survivor.data.tags
     assert len(project.runs("status = 'FAILED'")) == 5
+    promoted = project.run(f"ridecast promote {survivor.data.tags[PARENT]}").stdout
+    assert survivor.info.run_id[:8] in promoted
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
@@ -111,6 +113,17 @@ def test_a_search_prunes_and_is_the_same_on_any_cores_and_after_a_resume(project
     assert "6 jobs" in project.run(f"{search} search.seconds=0.001").stdout
     assert "6 finished earlier" in project.run(f"{search} search.trials=18").stdout
     assert weights(project) == first
+
+
+def test_a_search_trains_a_repeated_draw_once(project):
+    choices = "model.output=identity train.loss=squared,huber search.trials=12"
+    assert "2 jobs" in project.run(f"ridecast train -m {QUICK} {choices}").stdout
+
+    lost, kept = project.jobs().values()
+    (project.root / f"mlartifacts/{lost.info.run_id}/artifacts/config.yaml").unlink()
+    compared = project.run("ridecast compare")
+    assert lost.info.run_id[:8] in compared.stderr
+    assert kept.info.run_id[:8] in compared.stdout
 
 
 def test_dask_gives_the_same_results_though_a_worker_is_killed(project):

@@ -11,7 +11,7 @@ from ridecast.features.dataset import Dataset
 from ridecast.features.encoding import Encoding
 from tests.support import bikes, settings
 
-NONE = {"one_hot": (), "cyclical": {}, "standard": (), "as_is": (), "recent": (), "windows": ()}
+NONE = {"one_hot": (), "cyclical": (), "standard": (), "as_is": (), "recent": (), "windows": ()}
 
 
 def table(x, hours=None):
@@ -40,7 +40,7 @@ def test_a_constant_column_scales_to_zero(value):
 
 
 def test_cyclical_wraps_around():
-    rows = encode(table([0, 0, 0], hours=[0, 6, 24]), cyclical={"hour_of_day": 24})
+    rows = encode(table([0, 0, 0], hours=[0, 6, 24]), cyclical=(("hour_of_day", 24),))
     np.testing.assert_allclose(rows, [[0, 1], [1, 0], [0, 1]], atol=1e-12)
 
 

@@ -68,6 +68,7 @@ def test_rows_without_a_target_are_neither_learned_nor_scored():
     table.iloc[::10, 0] = np.nan
     model, dataset = train(QUICK, table)
     assert sum(len(rows.times) for rows in dataset.parts.values()) == table["cnt"].count()
+    assert dataset.unlabelled == table["cnt"].isna().sum()
     assert np.isfinite(model.predict(table)).all(axis=None)
 
 
@@ -76,12 +77,20 @@ def test_rows_without_a_target_are_neither_learned_nor_scored():
     [
         ("experiment=usual_mlp train=momentum train.lr=50", r"epoch 1: lower train\.lr \(now 50\)"),
         ("experiment=usual_mlp train.lr=1000", "diverged in epoch 1"),
+        ("train.weight_decay=1e6", "or train.weight_decay"),
         ("split.valid=0", "early stopping needs validation rows"),
     ],
 )
 def test_a_training_that_cannot_work_says_why(overrides, cause):
     with pytest.raises(RidecastError, match=cause):
         train(overrides)
+
+
+def test_a_wild_validation_value_is_named_as_a_cause():
+    table = bikes().copy()
+    table.loc["2012-11-20 12:00", "temp"], table.loc["2012-11-21 12:00", "temp"] = 1e9, -1e9
+    with pytest.raises(RidecastError, match="look in the validation rows"):
+        train(QUICK, table)
 
 
 def test_a_log_link_refuses_a_negative_target():

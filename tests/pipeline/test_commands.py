@@ -30,6 +30,11 @@ def test_bad_input_gets_one_line(project, command, cause):
     assert cause in line
 
 
+def test_cfg_prints_what_would_run(project):
+    printed = project.run("ridecast train --cfg job sweep=rate train.epochs=7").stdout
+    assert all(line in printed for line in (f"path: {BIKES}", "epochs: 7", "seed=range(3)"))
+
+
 def test_outside_a_project(project):
     assert "no project here" in project.run("ridecast train", succeeds=False, folder="..").stderr
 

@@ -83,6 +83,12 @@ def test_a_failure_is_named_and_the_last_good_model_survives(project):
 
     project.set_params({"train.lr": 1e6})
     assert "diverged in epoch 1" in project.run("dvc repro", succeeds=False).stderr
+    project.set_params({"train.lr": 0.02})
+    with (project.root / BIKES).open("a") as file:  # in the test period, so training succeeds
+        file.write(
+            "2013-01-01,1,1,1,0,0,2,1,1,1e9,0,0,0,5\n2013-01-01,1,1,1,1,0,2,1,1,-1e9,0,0,0,5\n"
+        )
+    assert "is not finite" in project.run("dvc repro", succeeds=False).stderr
     project.edit(BIKES, ",0.2879,", ",warm,")
     assert "'warm' is not a number" in project.run("dvc repro", succeeds=False).stderr
     assert (project.read(WEIGHTS), project.metrics()) == good

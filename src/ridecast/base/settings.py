@@ -58,7 +58,9 @@ class SplitSettings:
 @dataclass(frozen=True, kw_only=True)
 class FeatureSettings:
     one_hot: tuple[str, ...]
-    cyclical: dict[str, float]
+    cyclical: tuple[
+        tuple[str, float], ...
+    ]  # pairs, since Hydra would merge a mapping with the last
     standard: tuple[str, ...]
     as_is: tuple[str, ...]
     recent: tuple[str, ...]
@@ -69,9 +71,7 @@ class FeatureSettings:
 
     def __post_init__(self) -> None:
         require(self.columns, "one_hot, cyclical, standard, as_is and recent are all empty")
-        require(
-            all(period > 0 for period in self.cyclical.values()), "cyclical needs periods above 0"
-        )
+        require(all(period > 0 for _, period in self.cyclical), "cyclical needs periods above 0")
         require(
             all(parse_duration(w, "windows") for w in self.windows), "windows must be longer than 0"
         )
@@ -79,7 +79,7 @@ class FeatureSettings:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (*self.one_hot, *self.cyclical, *self.standard, *self.as_is, *self.recent)
+        return (*self.one_hot, *dict(self.cyclical), *self.standard, *self.as_is, *self.recent)
 
 
 @dataclass(frozen=True, kw_only=True)

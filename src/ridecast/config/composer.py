@@ -22,6 +22,8 @@ from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, with_values
 from ridecast.config.validation import validate
 
+RUNNING = ("compute", "search")  # the sections on how jobs are chosen and run, which no job holds
+
 
 class Composed(NamedTuple):
     values: Tree
@@ -59,7 +61,7 @@ class Composer:
     def finish(self, composed: Composed, overrides: Sequence[str]) -> Config:
         """Type and check what Hydra composed from these overrides."""
         typed = values_of(overrides)
-        tree = {key: value for key, value in composed.values.items() if _is_of_the_job(key)}
+        tree = {key: value for key, value in composed.values.items() if key not in RUNNING}
         if isinstance(tree.get("data"), dict):
             if tree["data"].get("path", "???") == "???":
                 tree = with_values(tree, {DATA_PATH: self.params.data_path})
@@ -80,9 +82,16 @@ class Composer:
 
     def with_choices(self, overrides: Sequence[str]) -> list[str]:
         """The overrides, after the choices of params.yaml that they leave open."""
-        taken = {parse(text).key_or_group for text in overrides}
-        choices = self.params.choices.items()
-        return [f"{group}={name}" for group, name in choices if group not in taken] + [*overrides]
+        chosen = [
+            f"{g}={name}"
+            for g, name in self.params.choices.items()
+            if g not in values_of(overrides)
+        ]
+        for group, name in values_of(o for o in overrides if not parse(o).is_delete()).items():
+            is_optional = group == "experiment" or group not in (*GROUPS, "sweep")
+            require(name is not None or is_optional, f"{group} must name a file of conf/{group}")
+        # Hydra has no override for "no preset", which is conf/config.yaml's own choice.
+        return [text for text in (*chosen, *overrides) if text != "experiment=null"]
 
     def loader(self) -> ConfigLoader:
         with self._initialized():
@@ -93,8 +102,7 @@ class Composer:
 
 
 def _is_of_the_job(key: str) -> bool:
-    """As against the keys that say how jobs are chosen and run."""
-    return re.split("[./]", key)[0] not in ("compute", "search", "sweep", "hydra")
+    return re.split("[./]", key)[0] not in (*RUNNING, "sweep", "hydra")
 
 
 def _is_plain(text: str) -> bool:

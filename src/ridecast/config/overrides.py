@@ -27,7 +27,7 @@ def plain_errors() -> Iterator[None]:
     except MissingConfigException as error:
         options = f"; there are {', '.join(error.options)}" if error.options else ""
         raise RidecastError(f"there is no conf/{error.missing_cfg_file}.yaml{options}") from None
-    except (HydraException, OmegaConfBaseException) as error:
+    except (HydraException, OmegaConfBaseException, ValueError) as error:
         raise RidecastError(str(error).splitlines()[0]) from None
     except YAMLError as error:
         raise RidecastError(f"a file in conf/ is not valid YAML: {error}") from None

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from ridecast.base.errors import require
-from ridecast.config.composer import Composer
-from ridecast.config.overrides import alternatives, parse
+from ridecast.base.settings import repeated
+from ridecast.config.composer import RUNNING, Composer
+from ridecast.config.overrides import alternatives, parse, values_of
 from ridecast.config.validation import validate
 
 
@@ -33,10 +34,6 @@ class Search:
         require(min(self.trials, self.seconds) >= 0, "trials and seconds must be 0 (off) or more")
         require(self.parallel > 0, "parallel must be 1 or more")
 
-    @property
-    def has_budget(self) -> bool:
-        return bool(self.trials or self.seconds)
-
 
 @dataclass(frozen=True)
 class Running:
@@ -50,33 +47,25 @@ class Plan:
     typed: tuple[str, ...]  # the command line's overrides
     overrides: tuple[str, ...]  # the same, after those of a sweep's file
     is_sweep: bool
-    needs_hydra: bool  # whether Hydra's own launchers or settings are asked for
+    has_launcher: bool  # whether one of Hydra's plugins is to run the jobs
     compute: Compute
     search: Search
 
     @classmethod
     def make(cls, composer: Composer, typed: Sequence[str], multirun: bool) -> Self:
-        keys = {parse(text).key_or_group for text in typed}
-        for key in (parse(text).key_or_group for text in typed if parse(text).is_sweep_override()):
-            require(
-                key.partition(".")[0] not in ("compute", "search", "sweep"),
-                f"{key} takes one value",
-            )
+        keys = tuple(parse(text).key_or_group for text in typed if not parse(text).is_delete())
+        require(not repeated(keys), f"the command line sets {repeated(keys)} more than once")
 
         values, hydra = composer.compose([_first_value(text, composer) for text in typed])
         from_file = [f"{key}={value}" for key, value in (hydra["sweeper"]["params"] or {}).items()]
-        overrides = (*(text for text in from_file if parse(text).key_or_group not in keys), *typed)
-        running = validate(Running, {key: values.get(key) for key in ("compute", "search")})
-        is_basic = all(
-            hydra["runtime"]["choices"][f"hydra/{part}"] == "basic"
-            for part in ("launcher", "sweeper")
-        )
+        running = validate(Running, {key: values.get(key) for key in RUNNING})
+        choices = hydra["runtime"]["choices"]
         plan = cls(
             composer,
             tuple(typed),
-            overrides,
+            (*(text for text in from_file if parse(text).key_or_group not in keys), *typed),
             is_sweep=multirun or "MULTIRUN" in str(hydra["mode"]),
-            needs_hydra=not is_basic or any(parse(text).is_hydra_override() for text in typed),
+            has_launcher={choices["hydra/launcher"], choices["hydra/sweeper"]} != {"basic"},
             compute=running.compute,
             search=running.search,
         )
@@ -88,30 +77,46 @@ class Plan:
         return [text for text in self.overrides if parse(text).is_sweep_override()]
 
     @property
+    def is_search(self) -> bool:
+        return bool(self.varied and (self.search.trials or self.search.seconds))
+
+    @property
+    def needs_hydra(self) -> bool:
+        is_asked_for = any(parse(text).is_hydra_override() for text in self.typed)
+        return is_asked_for or (self.has_launcher and self.is_sweep)
+
+    @property
+    def first_job(self) -> list[str]:
+        return [_first_value(text, self.composer) for text in self.overrides]
+
+    @property
     def name(self) -> str:
         """The preset, and what varies."""
         keys = ", ".join(parse(text).key_or_group.rpartition(".")[2] for text in self.varied)
-        fixed = [text for text in self.typed if text not in self.varied]
-        presets = [text.partition("=")[2] for text in fixed if text.startswith("experiment=")]
-        kind = "search" if self.search.has_budget else "sweep"
-        return " ".join([*presets[-1:], f"{kind}: {keys or 'one job'}"])
+        preset = values_of(t for t in self.typed if t not in self.varied).get("experiment") or ""
+        return f"{preset} {'search' if self.is_search else 'sweep'}: {keys or 'one job'}".strip()
 
     def _check(self) -> None:
         for text in self.varied:
+            require(
+                not text.startswith(("compute.", "search.", "sweep=")), f"{text}: give one value"
+            )
             require(
                 self.is_sweep,
                 f"{text} has several values: add -m to sweep, or write [a,b] for a list",
             )
             require(
-                self.search.has_budget or not parse(text).is_interval_sweep(),
+                self.is_search or self.has_launcher or not parse(text).is_interval_sweep(),
                 f"{text} needs a budget: set search.trials or search.seconds",
             )
+        for text in self.typed:
+            require(
+                self.is_search or not text.startswith("search."),
+                f"{text} has no effect: a search needs a range or a choice, and a budget",
+            )
+            require(self.is_sweep or not text.startswith("hydra/launcher"), f"{text} needs -m")
         require(
-            self.varied or not self.search.has_budget,
-            "a search needs a range or a choice to search",
-        )
-        require(
-            not (self.needs_hydra and (self.search.has_budget or self.compute.scheduler)),
+            not (self.needs_hydra and (self.is_search or self.compute.scheduler)),
             "a search or a Dask scheduler cannot go with Hydra's own launchers or settings",
         )
 

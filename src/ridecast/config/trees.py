@@ -16,7 +16,7 @@ Tree = dict[str, Any]
 
 
 def flatten(tree: Tree, prefix: str = "") -> Tree:
-    """{"a": {"b": 1}} as {"a.b": 1}. Only sections open up: a setting's value stays whole."""
+    """{"a": {"b": 1}} as {"a.b": 1}. Only the top level opens up."""
     flat: Tree = {}
     for key, value in tree.items():
         if isinstance(value, dict) and not prefix:

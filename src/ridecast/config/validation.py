@@ -55,4 +55,6 @@ def _explain(error: ValidationError) -> str:
         return f"{key} is not set"
     wishes = [problem["msg"] for problem in problems if problem["loc"][1:3] == place]
     expected = " or ".join(dict.fromkeys(w.removeprefix("Input should be ") for w in wishes))
+    if place[0] == "split":
+        expected = "a number of rows, or a duration such as 21d"
     return f"{key} must be {expected}, not {as_text(first['input'])}"

@@ -37,7 +37,7 @@ class Dispatcher:
         self._top_up()
 
     def outcomes(self, jobs: list[Job]) -> Iterator[tuple[Job, Result | Failure]]:
-        """Each job's, as they come."""
+        """Each job's, as they come. Goes on from `start` where that was given the same jobs."""
         if jobs != self._jobs:
             self.start(jobs)
         while self._running or self._ready:

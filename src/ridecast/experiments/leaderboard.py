@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Self
 
@@ -105,14 +105,19 @@ class Board:
 
 def boards(entries: Sequence[Entry]) -> list[Board]:
     """A board for each set of rows. Of runs with the same settings and seed, the first counts."""
-    grouped: defaultdict[tuple[str, bool], dict[str, dict[int, Entry]]] = defaultdict(dict)
+    made = []
+    for alike in _grouped(entries, lambda entry: entry.rows):
+        firsts = [same[0] for same in _grouped(alike, lambda entry: as_text(entry.settings))]
+        places = map(Place, _grouped(firsts, lambda entry: as_text(entry.settings | {"seed": 0})))
+        made.append(Board(alike[0].rows, sorted(places, key=lambda place: place.mean)))
+    return made
+
+
+def _grouped(entries: Sequence[Entry], key: Callable[[Entry], Hashable]) -> list[list[Entry]]:
+    groups: defaultdict[Hashable, list[Entry]] = defaultdict(list)
     for entry in entries:
-        by_seed = grouped[entry.rows].setdefault(as_text(Place([entry]).settings), {})
-        by_seed.setdefault(entry.settings["seed"], entry)
-    return [
-        Board(rows, sorted((Place([*s.values()]) for s in places.values()), key=lambda p: p.mean))
-        for rows, places in grouped.items()
-    ]
+        groups[key(entry)].append(entry)
+    return list(groups.values())
 
 
 def welch_p(first: list[float], second: list[float]) -> float:

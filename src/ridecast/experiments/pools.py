@@ -65,6 +65,9 @@ class _Processes:
         self.threads.shutdown(wait=False, cancel_futures=True)
         for process in multiprocessing.active_children():
             process.kill()
+        self.threads.shutdown()
+        for _ in range(self.count):  # left to Python's exit, this would race with their own end
+            self.idle.get().shutdown()
 
     def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
         process = self.idle.get()
@@ -72,6 +75,7 @@ class _Processes:
             return process.submit(function, *arguments).result()
         except BrokenProcessPool:
             if not self.closed:
+                process.shutdown()
                 process = _start_process()
             raise RidecastError("its worker process died, perhaps for lack of memory") from None
         finally:

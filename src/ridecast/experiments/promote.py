@@ -1,18 +1,19 @@
 """Making a run's settings the pipeline's."""
 
+import json
 from dataclasses import asdict
 from pathlib import Path
 
 from mlflow.entities import Run
 
 from ridecast.base.errors import require
-from ridecast.config.composer import Composer
+from ridecast.config.composer import RUNNING, Composed, Composer
 from ridecast.config.params import DATA_PATH, Params
 from ridecast.config.resolved import Config
 from ridecast.config.trees import as_text, differing, flatten
 from ridecast.data.ingest import ingest, table_hash
-from ridecast.experiments.journal import BEST
-from ridecast.experiments.provenance import code_hash
+from ridecast.experiments.compare import stored_boards
+from ridecast.experiments.provenance import ARITHMETIC, code_hash
 from ridecast.experiments.tracking import CODE, PRUNED, ROWS, Tracker
 
 
@@ -31,7 +32,7 @@ def promote(root: Path, wanted: str) -> str:
     ]
     changed = {
         "data": run.data.tags["data_hash"] != table_hash(ingest(config.settings.data, root)),
-        "code": run.data.tags[CODE] != code_hash(),
+        "code": run.data.tags[CODE] != code_hash(ARITHMETIC),
     }
     if since := " and ".join(name for name, has_changed in changed.items() if has_changed):
         return "\n".join(
@@ -43,8 +44,12 @@ def promote(root: Path, wanted: str) -> str:
 def _model_run(tracker: Tracker, wanted: str) -> Run:
     """The run itself or, for a sweep, its winner."""
     run = tracker.find(wanted)
-    if BEST in run.data.tags:
-        run = tracker.client.get_run(run.data.tags[BEST])
+    if boards := stored_boards(tracker, run.info.run_id):
+        require(
+            len(boards) == 1 and boards[0].is_ranked,
+            f"sweep {wanted} has no single winner: choose from `ridecast compare {wanted}`",
+        )
+        run = tracker.client.get_run(boards[0].places[0].run_id)
     require(
         run.info.status == "FINISHED" and ROWS in run.data.tags,
         f"run {wanted} has no finished model: `ridecast compare` lists those that have",
@@ -58,26 +63,24 @@ def _model_run(tracker: Tracker, wanted: str) -> Run:
 
 def _params_for(root: Path, config: Config) -> Params:
     """The fewest choices and values that give this config from today's conf/."""
-    path, wanted = config.settings.data.path, flatten(asdict(config.settings))
-
-    def composer(choices: dict[str, str], values: dict[str, object]) -> Composer:
-        return Composer(root, Params(choices, values, path))
-
+    path = config.settings.data.path
     choices: dict[str, str] = {}
-    for group, name in config.choices.items():  # the preset comes first, and may settle the rest
-        if name and name != composer(choices, {}).compose([]).hydra["runtime"]["choices"].get(
-            group
-        ):
-            choices[group] = name
-    base = flatten(composer(choices, {}).compose([]).values) | {DATA_PATH: path}
-    values = {
-        key: value for key, value in wanted.items() if as_text(value) != as_text(base.get(key))
-    }
 
-    reached = flatten(asdict(composer(choices, values).config().settings))
-    missed = ", ".join(differing([wanted, reached]))
-    require(not missed, f"params.yaml cannot express this run's {missed}: set it in conf/")
-    kept = {
-        k: v for k, v in Params.read(root).values.items() if k.startswith(("compute.", "search."))
-    }
-    return Params(choices, values | kept, path)
+    def composed() -> Composed:
+        return Composer(root, Params(choices, {}, path)).compose([])
+
+    for group, name in config.choices.items():  # the preset comes first, and may settle the rest
+        in_effect = composed().hydra["runtime"]["choices"].get(group)
+        if name and name != in_effect:
+            choices[group] = name
+
+    wanted = flatten(asdict(config.settings))
+    base = flatten(composed().values) | {DATA_PATH: path}
+    values = {key: value for key, value in wanted.items() if not _is_same(value, base.get(key))}
+    running = {k: v for k, v in Params.read(root).values.items() if k.startswith(RUNNING)}
+    return Params(choices, values | running, path)
+
+
+def _is_same(first: object, second: object) -> bool:
+    """Whether they are, once tuples are lists."""
+    return bool(json.loads(json.dumps(first)) == second)

@@ -8,13 +8,16 @@ from pathlib import Path
 import ridecast
 from ridecast.base.files import digest
 
+ARITHMETIC = ("base", "data", "features", "forecasting", "nn")
+
 
 @cache
-def code_hash() -> str:
+def code_hash(folders: tuple[str, ...] = (".",)) -> str:
     """Of the package as imported, and the versions of the libraries that compute its numbers."""
     package = Path(ridecast.__file__).parent
-    sources = [path.read_bytes() for path in sorted(package.rglob("*.py"))]
-    return digest(b"".join([*sources, *(version(name).encode() for name in ("numpy", "pandas"))]))
+    paths = [path for folder in folders for path in sorted((package / folder).rglob("*.py"))]
+    versions = [version(name).encode() for name in ("numpy", "pandas")]
+    return digest(b"".join([*(path.read_bytes() for path in paths), *versions]))
 
 
 def git_tags(root: Path) -> dict[str, str]:

@@ -27,7 +27,7 @@ FEWEST_TO_JUDGE_BY = 5
 
 def run_search(sweep: Sweep) -> None:
     space, budget = _Space(sweep.plan), sweep.plan.search
-    base = sweep.make_job(space.fixed)
+    base = sweep.make_job(sweep.plan.first_job)
     if isinstance(base, Failure):
         raise RidecastError(base.cause)
     settings = base.config.settings
@@ -38,14 +38,25 @@ def run_search(sweep: Sweep) -> None:
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=settings.seed))
     # Without the budget, so that a larger one goes on from a smaller.
     identity = [sweep.tables.job_key(base), sweep.plan.varied, budget.parallel, budget.prune]
+    drawn: dict[tuple[str, ...], Job | Failure] = {}  # a repeated draw shares the first's result
     with sweep.running(identity, budget.trials or None, []) as runner:
         for size in _rounds(budget):
-            bars = _bars(study) if budget.prune else ()
-            trials = [study.ask() for _ in range(size)]
-            jobs = [sweep.make_job(space.draw(t), f"trial {t.number}: ") for t in trials]
-            runner.run([replace(job, bars=bars) if isinstance(job, Job) else job for job in jobs])
-            for trial, job in zip(trials, jobs, strict=True):
-                _tell(study, trial, runner.finished.get(job.name))
+            bars, known = _bars(study) if budget.prune else (), len(drawn)
+            draws = [(trial, space.draw(trial)) for trial in (study.ask() for _ in range(size))]
+            for trial, overrides in draws:
+                job = sweep.make_job(overrides, f"trial {trial.number}: ")
+                drawn.setdefault(overrides, _as_trial(job, base, bars))
+            runner.run(list(drawn.values())[known:])
+            for trial, overrides in draws:
+                _tell(study, trial, runner.finished.get(drawn[overrides].name))
+
+
+def _as_trial(job: Job | Failure, base: Job, bars: tuple[float, ...]) -> Job | Failure:
+    if isinstance(job, Failure):
+        return job
+    if len({one.config.settings.features.fit_on_all_rows for one in (job, base)}) > 1:
+        return Failure(job.name, "a search cannot mix features that leak with others")
+    return replace(job, bars=bars)
 
 
 def _rounds(budget: Search) -> Iterator[int]:
@@ -76,19 +87,18 @@ class _Space:
             else:
                 self.choices[key] = alternatives(text, plan.composer.loader())
 
-    def draw(self, trial: optuna.Trial) -> list[str]:
+    def draw(self, trial: optuna.Trial) -> tuple[str, ...]:
         numbers = [f"{key}={_number(trial, key, span)}" for key, span in self.intervals.items()]
         chosen = [trial.suggest_categorical(key, texts) for key, texts in self.choices.items()]
-        return [*self.fixed, *numbers, *chosen]
+        return (*self.fixed, *numbers, *chosen)
 
 
 def _number(trial: optuna.Trial, key: str, span: Any) -> float:
     if isinstance(span.start, int) and isinstance(span.end, int):  # int(interval(...))
         return trial.suggest_int(key, span.start, span.end, log="log" in span.tags)
     value = trial.suggest_float(key, span.start, span.end, log="log" in span.tags)
-    return float(
-        min(max(float(f"{value:.3g}"), span.start), span.end)
-    )  # short enough to read and type
+    short = float(f"{value:.3g}")  # to read and to type
+    return short if span.start <= short <= span.end else value
 
 
 def _bars(study: optuna.Study) -> tuple[float, ...]:

@@ -1,7 +1,6 @@
-"""Handing a command to Hydra itself, for its own launchers, settings and flags."""
+"""Handing a command to Hydra itself, for its own launchers and settings."""
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import hydra
@@ -16,10 +15,10 @@ from ridecast.experiments.single import run_one
 from ridecast.experiments.tracking import NOTE, PARENT, Tracker
 
 
-def run_with_hydra(root: Path, plan: Plan, flags: Sequence[str]) -> None:
-    """Flags such as `--cfg` only print, and run no job."""
+def run_with_hydra(root: Path, plan: Plan) -> None:
     composer = plan.composer
-    tracker = Tracker(root) if plan.is_sweep and not flags else None
+    composer.config(plan.first_job)  # for one clear line on a mistyped key, before any run starts
+    tracker = Tracker(root) if plan.is_sweep else None
     tags = {PARENT: tracker.start(plan.name, {})} if tracker else {}
 
     def job(config: DictConfig) -> None:
@@ -37,8 +36,8 @@ def run_with_hydra(root: Path, plan: Plan, flags: Sequence[str]) -> None:
             Tracker(root).log_failure(" ".join(overrides), str(error), tags)
 
     composer.register_params()
-    mode = ["--multirun"] if plan.is_sweep and not flags else []
-    sys.argv = ["ridecast train", *mode, *composer.with_choices(plan.typed), *flags]
+    mode = ["--multirun"] if plan.is_sweep else []
+    sys.argv = ["ridecast train", *mode, *composer.with_choices(plan.typed)]
     status = "KILLED"
     try:
         hydra.main(composer.conf, "config", version_base="1.3")(job)()

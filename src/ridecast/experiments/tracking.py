@@ -7,11 +7,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from mlflow.entities import Metric, Param, Run
+from mlflow.exceptions import MlflowException
 
+from ridecast.base.errors import RidecastError
 from ridecast.base.files import digest, to_json, write_files
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_text, flatten, parse_yaml
-from ridecast.experiments.provenance import code_hash, git_tags
+from ridecast.experiments.provenance import ARITHMETIC, code_hash, git_tags
 from ridecast.experiments.results import Result
 from ridecast.experiments.store import Store
 
@@ -30,7 +32,10 @@ LEAK, PRUNED = "leak", "pruned"
 class Tracker(Store):
     def __init__(self, root: Path) -> None:
         super().__init__(root)
-        self.provenance = git_tags(root) | {"mlflow.source.name": "ridecast", CODE: code_hash()}
+        self.provenance = git_tags(root) | {
+            "mlflow.source.name": "ridecast",
+            CODE: code_hash(ARITHMETIC),
+        }
 
     def start(self, name: str, tags: dict[str, str]) -> str:
         run = self.client.create_run(self.experiment_id, tags=self.provenance | tags, run_name=name)
@@ -54,7 +59,10 @@ class Tracker(Store):
 
     def config_of(self, run: Run) -> Tree:
         with tempfile.TemporaryDirectory() as folder:
-            path = self.client.download_artifacts(run.info.run_id, "config.yaml", folder)
+            try:
+                path = self.client.download_artifacts(run.info.run_id, "config.yaml", folder)
+            except (MlflowException, OSError):
+                raise RidecastError(f"run {run.info.run_id[:8]} has lost its config.yaml") from None
             return parse_yaml(Path(path).read_bytes(), "the run's config.yaml")
 
 
@@ -81,8 +89,7 @@ def _params(config: Config) -> list[Param]:
     shown = {
         key: value
         for key, value in flatten(asdict(config.settings)).items()
-        if (key.startswith(tuned) and key not in rare)
-        or any(f"{change}.".startswith(f"{key}.") for change in config.changes)
+        if (key.startswith(tuned) and key not in rare) or key in config.changes
     }
     shown |= {group: config.choices[group] or "default" for group in ("experiment", "features")}
     return [Param(key, as_text(value)) for key, value in shown.items()]

@@ -1,5 +1,6 @@
 """The MLflow UI on a project's store."""
 
+import json
 import os
 import socket
 import sys
@@ -16,11 +17,22 @@ from ridecast.experiments.store import Store
 
 HOST = "127.0.0.1"
 
+# By default the table shows no metric, and several columns that ridecast leaves empty.
+VIEW_TAG = "mlflow.sharedViewState.ridecast"
+VIEW = {
+    "selectedColumns": [
+        *(f"metrics.`{name}`" for name in ("valid_mae", "train_mae")),
+        *(f"params.`{name}`" for name in ("train.lr", "model.hidden", "seed")),
+    ]
+}
+
 
 def serve(root: Path, port: int) -> None:
     store = Store(root)
-    # Without the query, an experiment opens on the page for language models.
-    page = f"/#/experiments/{store.experiment_id}/runs?workflowType=machine_learning"
+    store.client.set_experiment_tag(store.experiment_id, VIEW_TAG, json.dumps(VIEW))
+    # Without the workflow type, an experiment opens on the page for language models.
+    query = "workflowType=machine_learning&viewStateShareKey=ridecast"
+    page = f"/#/experiments/{store.experiment_id}/runs?{query}"
     if store.is_server:
         _show(store.uri.rstrip("/") + page)
         return
@@ -30,6 +42,7 @@ def serve(root: Path, port: int) -> None:
     threading.Thread(target=_show_once_ready, args=(port, page), daemon=True).start()
     # With one worker and no job runners it takes 0.4 GB, where the defaults take 2.5.
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")  # the server's are for MLflow's developers
     options = {
         "--backend-store-uri": store.uri,
         "--default-artifact-root": (root / project.ARTIFACTS).as_uri(),

@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +33,7 @@ class Dataset:
     encoding: Encoding
     data_hash: str
     parts: dict[str, Rows]  # "all" before the split; then "train", "valid" if any, and "test"
+    unlabelled: int  # the rows left out for want of a target
 
     @classmethod
     def encode(cls, table: pd.DataFrame, settings: Settings) -> Self:
@@ -45,7 +46,7 @@ class Dataset:
 
         inputs = encoding.inputs(table).loc[rows.index].to_numpy(np.float32)
         encoded = Rows(rows.index.to_numpy(), inputs, rows[list(targets)].to_numpy())
-        return cls(encoding, table_hash(table), {"all": encoded})
+        return cls(encoding, table_hash(table), {"all": encoded}, len(table) - len(rows))
 
     @classmethod
     def prepare(cls, table: pd.DataFrame, settings: Settings) -> Self:
@@ -71,15 +72,16 @@ class Dataset:
         times = pd.DatetimeIndex(rows.times)
         masks = find_cutoffs(times, settings).parts(times)
         parts = {name: rows.where(mask) for name, mask in masks.items()}
-        return type(self)(self.encoding, self.data_hash, parts)
+        return replace(self, parts=parts)
 
     def examples(self, part: str) -> Examples:
         rows = self.parts[part]
         return Examples(rows.inputs, self.encoding.scale_targets(rows.actual))
 
     def to_files(self) -> dict[str, bytes]:
-        state = {"encoding": asdict(self.encoding), "data_hash": self.data_hash}
-        files = {"features.json": to_json(state | {"parts": list(self.parts)})}
+        state: dict[str, object] = {"encoding": asdict(self.encoding), "data_hash": self.data_hash}
+        state |= {"parts": list(self.parts), "unlabelled": self.unlabelled}
+        files = {"features.json": to_json(state)}
         for name, rows in self.parts.items():
             np.savez(buffer := io.BytesIO(), **vars(rows))
             files[f"{name}.npz"] = buffer.getvalue()
@@ -89,4 +91,5 @@ class Dataset:
     def load(cls, folder: Path) -> Self:
         state = json.loads((folder / "features.json").read_bytes())
         parts = {name: Rows(**np.load(folder / f"{name}.npz")) for name in state["parts"]}
-        return cls(Encoding.from_json(state["encoding"]), state["data_hash"], parts)
+        encoding = Encoding.from_json(state["encoding"])
+        return cls(encoding, state["data_hash"], parts, state["unlabelled"])

@@ -41,9 +41,8 @@ class Encoding:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        settings = {k: tuple(v) if isinstance(v, list) else v for k, v in saved["settings"].items()}
         return cls(
-            FeatureSettings(**settings),  # type: ignore[arg-type]
+            FeatureSettings(**{key: _frozen(value) for key, value in saved["settings"].items()}),
             {name: OneHot(tuple(state["levels"])) for name, state in saved["one_hot"].items()},
             {name: Scaler(**state) for name, state in saved["scalers"].items()},
             {name: Scaler(**state) for name, state in saved["targets"].items()},
@@ -56,7 +55,7 @@ class Encoding:
         columns += [
             self.one_hot[name].apply(source(table, name), name) for name in settings.one_hot
         ]
-        for name, period in settings.cyclical.items():
+        for name, period in settings.cyclical:
             angle = 2 * np.pi * _numeric(table, name) / period
             columns += [pd.DataFrame({f"sin {name}": np.sin(angle), f"cos {name}": np.cos(angle)})]
         columns += [
@@ -85,6 +84,10 @@ class Encoding:
         if self.settings.trend:
             columns[TREND] = elapsed_years(table)
         return columns
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def _is_numeric(values: pd.Series) -> bool:

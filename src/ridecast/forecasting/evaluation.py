@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ridecast.base.errors import require
+from ridecast.base.errors import RidecastError
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.model import Model
 from ridecast.nn import Array
@@ -16,11 +16,11 @@ def predict_parts(model: Model, dataset: Dataset) -> dict[str, Array]:
     predictions = {name: model.predict_encoded(rows.inputs) for name, rows in dataset.parts.items()}
     for name, values in predictions.items():
         broken = dataset.parts[name].times[~np.isfinite(values).all(axis=1)]
-        require(
-            not len(broken),
-            f"the prediction for {broken[:1].astype('datetime64[m]')} is not finite: "
-            "look in that row for a value far outside the training range, or lower train.lr",
-        )
+        if len(broken):
+            raise RidecastError(
+                f"the prediction for {broken[0].astype('datetime64[m]')} is not finite: "
+                "look in that row for a value far outside the training range, or lower train.lr"
+            )
     return predictions
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from ridecast.base.errors import RidecastError, require
-from ridecast.base.settings import Settings
+from ridecast.base.settings import Settings, TrainSettings
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.model import Curves, Model, one_thread
 from ridecast.nn import History, Member, Training
@@ -50,11 +50,9 @@ class Stack:
     def model(self, index: int) -> Model:
         """One of the models as trained so far. Raises if it has diverged."""
         settings, histories = self.settings[index], self.histories[index]
-        if epochs := [history.diverged_in for history in histories if history.diverged_in]:
-            raise RidecastError(
-                f"training diverged in epoch {min(epochs)}: "
-                f"lower train.lr (now {settings.train.lr:g}), or set train.clip"
-            )
+        for history in histories:
+            if history.diverged_in:
+                raise RidecastError(_explain_divergence(history, settings.train))
         weights = np.stack([history.weights for history in histories])
         return Model(
             self.dataset.encoding,
@@ -76,6 +74,15 @@ def _check(dataset: Dataset, settings: Settings) -> None:
         "the target goes below 0, which model.output=log cannot: "
         "set model.output=identity and train.loss=squared",
     )
+
+
+def _explain_divergence(history: History, train: TrainSettings) -> str:
+    remedy = f"lower train.lr (now {train.lr:g})"
+    if history.overflowed_on_validation:
+        remedy += ", or look in the validation rows for a value far outside the training range"
+    elif train.lr * train.weight_decay > 1:  # the decay alone then overshoots zero
+        remedy += f" or train.weight_decay (now {train.weight_decay:g})"
+    return f"training diverged in epoch {history.diverged_in}: {remedy}"
 
 
 def _curves(histories: list[History]) -> Curves:

@@ -1,5 +1,6 @@
 """One member's record of its training, which decides when it stops and which weights it keeps."""
 
+import math
 from dataclasses import dataclass, field
 
 from ridecast.nn.arrays import Array
@@ -12,10 +13,15 @@ class History:
     train_loss: list[float] = field(default_factory=list)
     valid_loss: list[float] = field(default_factory=list)
     diverged_in: int | None = None
+    overflowed_on_validation: bool = False
     stopped: bool = False
 
     def record(self, weights: Array, train: float, valid: float | None, patience: int) -> None:
         """Note an epoch. Keep the newest weights or, with patience, the best on validation."""
+        if valid is not None and not math.isfinite(valid):
+            self.overflowed_on_validation = True
+            self.diverge()
+            return
         is_best = valid is not None and (
             not self.kept_epoch or valid < self.valid_loss[self.kept_epoch - 1]
         )

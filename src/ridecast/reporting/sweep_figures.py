@@ -31,7 +31,7 @@ def sweep_figures(
         keys.remove("seed")
     cells: defaultdict[tuple[Any, ...], list[float]] = defaultdict(list)
     for settings, error in points:
-        cells[tuple(_level(settings[key]) for key in keys)].append(error)
+        cells[tuple(settings[key] for key in keys)].append(error)
     errors = {cell: statistics.fmean(values) for cell, values in cells.items()}
     levels = [sorted(set(column), key=_order) for column in zip(*errors, strict=True)]
 
@@ -42,10 +42,6 @@ def sweep_figures(
         elif keys:
             figures["parallel_coordinates"] = _parallel_coordinates(keys, levels, errors)
         return {name: Backdrop(figure).png() for name, figure in figures.items()}
-
-
-def _level(value: Any) -> Any:
-    return as_text(value) if isinstance(value, dict) else value
 
 
 def _order(level: Any) -> tuple[str, Any]:

@@ -45,6 +45,11 @@ def summary(model: Model, dataset: Dataset, metrics: Metrics) -> str:
         f"{' and '.join(data['target'])} in {data['path']}: {members} x {shape}, "
         f"{len(model.curves.train_loss)} epochs, weights of epoch {kept}\n"
         + table(["", "rows", "from", "to", "MAE", "RMSE", "scaled MSE"], rows)
+        + (
+            f"\nRows without a target, left out: {dataset.unlabelled:,}"
+            if dataset.unlabelled
+            else ""
+        )
     )
 
 

@@ -5,7 +5,9 @@ from pathlib import Path
 from ridecast.base import project
 from ridecast.base.files import replace_file
 from ridecast.config.composer import Composer
+from ridecast.config.plan import Plan
 
 
 def run(root: Path) -> None:
-    replace_file(root / project.RESOLVED_CONFIG, Composer(root).config().to_yaml())
+    plan = Plan.make(Composer(root), [], multirun=False)  # checks `compute` and `search` as well
+    replace_file(root / project.RESOLVED_CONFIG, plan.composer.config().to_yaml())
