@@ -17,21 +17,15 @@ from ridecast.experiments.store import Store
 
 HOST = "127.0.0.1"
 
-# By default the table shows no metric, and several columns that ridecast leaves empty.
-VIEW_TAG = "mlflow.sharedViewState.ridecast"
-VIEW = {
-    "selectedColumns": [
-        *(f"metrics.`{name}`" for name in ("valid_mae", "train_mae")),
-        *(f"params.`{name}`" for name in ("train.lr", "model.hidden", "seed")),
-    ]
-}
+VIEW = "ridecast"
+METRICS, PARAMS = ("valid_mae", "train_mae"), ("train.lr", "model.hidden", "seed")
 
 
 def serve(root: Path, port: int) -> None:
     store = Store(root)
-    store.client.set_experiment_tag(store.experiment_id, VIEW_TAG, json.dumps(VIEW))
+    _save_view(store)
     # Without the workflow type, an experiment opens on the page for language models.
-    query = "workflowType=machine_learning&viewStateShareKey=ridecast"
+    query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
     page = f"/#/experiments/{store.experiment_id}/runs?{query}"
     if store.is_server:
         _show(store.uri.rstrip("/") + page)
@@ -52,6 +46,21 @@ def serve(root: Path, port: int) -> None:
         "--uvicorn-opts": "--log-level warning",
     }
     server.main([*(f"{key}={value}" for key, value in options.items()), "--no-serve-artifacts"])
+
+
+def _save_view(store: Store) -> None:
+    """MLflow's own view has no metric in its table, and opens its charts on the test errors."""
+    charts = [("LINE", "valid_loss"), ("LINE", "train_loss"), ("BAR", "valid_mae")]
+    layout = {"metricSectionId": "first", "xAxisKey": "step", "lineSmoothness": 0}
+    view = {
+        "selectedColumns": [f"metrics.`{m}`" for m in METRICS] + [f"params.`{p}`" for p in PARAMS],
+        "compareRunSections": [{"uuid": "first", "name": "Training", "display": True}],
+        "compareRunCharts": [
+            {"uuid": key, "type": kind, "metricKey": key, **layout} for kind, key in charts
+        ],
+    }
+    tag = f"mlflow.sharedViewState.{VIEW}"
+    store.client.set_experiment_tag(store.experiment_id, tag, json.dumps(view))
 
 
 def _is_listening(port: int) -> bool:
