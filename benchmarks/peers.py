@@ -70,11 +70,13 @@ def warm_jax(x: nn.Array, y: nn.Array, shape: Shape, epochs: int) -> float:
 
     hidden, batch, networks = shape
     keys = jax.random.split(jax.random.key(0), networks)
-    return float(_compiled(hidden, batch, epochs)(keys, x, y)[-1])
+    random = np.random.default_rng(0)  # JAX's own shuffle is a sort, and slow on a processor
+    orders = np.array([random.permutation(len(x)) for _ in range(networks * epochs)], np.int32)
+    return float(_compiled(hidden)(keys, orders.reshape(networks, epochs, -1, batch), x, y)[-1])
 
 
 @cache
-def _compiled(hidden: tuple[int, ...], batch: int, epochs: int):
+def _compiled(hidden: tuple[int, ...]):
     import jax
     import jax.numpy as jnp
 
@@ -83,7 +85,7 @@ def _compiled(hidden: tuple[int, ...], batch: int, epochs: int):
             x = jax.nn.relu(x @ weights + bias)
         return jnp.mean((x @ layers[-1][0] + layers[-1][1] - y) ** 2)
 
-    def train(key, x, y):
+    def train(key, orders, x, y):
         def step(state, rows):
             layers, mean, square, count = state
             value, gradient = jax.value_and_grad(loss)(layers, x[rows], y[rows])
@@ -95,18 +97,17 @@ def _compiled(hidden: tuple[int, ...], batch: int, epochs: int):
             )
             return (layers, mean, square, count + 1), value
 
-        def epoch(state, key):
-            order = jax.random.permutation(key, len(x)).reshape(-1, batch)
+        def epoch(state, order):
             state, values = jax.lax.scan(step, state, order)
             return state, values.mean()
 
         sizes = list(pairwise((x.shape[1], *hidden, 1)))
-        keys = jax.random.split(key, len(sizes) + epochs)
+        keys = jax.random.split(key, len(sizes))
         layers = [
             (jax.random.normal(keys[i], size) * np.sqrt(2 / size[0]), jnp.zeros(size[1]))
             for i, size in enumerate(sizes)
         ]
         zeros = jax.tree.map(jnp.zeros_like, layers)
-        return jax.lax.scan(epoch, (layers, zeros, zeros, 1.0), keys[len(sizes) :])[1][-1]
+        return jax.lax.scan(epoch, (layers, zeros, zeros, 1.0), orders)[1][-1]
 
-    return jax.jit(jax.vmap(train, (0, None, None)))
+    return jax.jit(jax.vmap(train, (0, 0, None, None)))

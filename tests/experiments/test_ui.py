@@ -46,7 +46,9 @@ def test_finding_and_comparing_runs(page, address, tmp_path):
     views = page.get_by_role("radiogroup").locator("label")
     views.nth(1).click()
     expect(page.get_by_role("heading", name="valid_loss")).to_be_visible()
-    expect(page.locator(".scatterlayer").first.locator(".trace")).to_have_count(3)
+    lines = page.locator(".scatterlayer").first.locator(".js-line")
+    expect(lines).to_have_count(6)  # each run's, as logged and as smoothed, which must be alike
+    assert len({line.get_attribute("d") for line in lines.all()}) == 3
     page.screenshot(path=tmp_path / "curves.png")
 
     views.first.click()
