@@ -36,6 +36,11 @@ def test_the_mean_ranks_and_the_spread_judges(second, verdict):
     assert verdict in board.text()
 
 
+def test_a_short_board_still_names_what_its_leaders_share():
+    (board,) = boards(entries(0.2, [20]) + entries(0.1, [10]))
+    assert "1 more follow. All those shown have lr=0.1." in board.text(top=1)
+
+
 def test_a_repeated_seed_is_no_new_evidence():
     (board,) = boards(entries(0.1, [10]) * 3)
     assert board.places[0].errors == [10]

@@ -49,6 +49,11 @@ def test_recent_means_go_by_time_and_look_only_back():
     assert rows == [[2], [3], [8]]
 
 
+def test_a_rare_levels_recent_share_is_not_magnified():
+    rows = encode(table(["dry"] * 999 + ["storm"]), recent=("x",), windows=("2h",))
+    assert rows[-2:] == [[1, 0], [0.5, 0.5]]
+
+
 def test_the_reference_features():
     dataset = Dataset.prepare(bikes(), settings("experiment=tanh_full_batch"))
     shapes = [rows.inputs.shape for rows in dataset.parts.values()]

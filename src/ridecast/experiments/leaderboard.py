@@ -9,7 +9,7 @@ from typing import Self
 
 from scipy.special import stdtr
 
-from ridecast.config.trees import Tree, as_text, differing, flatten
+from ridecast.config.trees import Tree, as_text, describe, differing, flatten
 from ridecast.experiments.results import Finished
 from ridecast.reporting.terminal import number, table
 
@@ -85,7 +85,11 @@ class Board:
             ]
             for place in shown
         ]
-        more = [f"and {len(self.places) - len(shown)} more"] * (len(self.places) > len(shown))
+        others = differing([place.settings for place in self.places])
+        shared = describe({key: first.get(key) for key in others if key not in keys})
+        left_out = len(self.places) - len(shown)
+        note = f"{left_out} more follow." + (f" All those shown have {shared}." if shared else "")
+        more = [note] if left_out else []
         header = ["run", *keys, "seeds", "valid MAE", "spread"]
         return "\n".join([title, table(header, rows), *more, self.verdict()]).strip()
 

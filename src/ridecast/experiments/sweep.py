@@ -1,5 +1,6 @@
 """A sweep from start to finish, under one parent run."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -68,4 +69,7 @@ class Sweep:
             finally:
                 runner.journal.close(status)
         if runner.failures:
-            raise SweepError(sorted((failure.name, failure.cause) for failure in runner.failures))
+            error = SweepError(sorted((failure.name, failure.cause) for failure in runner.failures))
+            if not (self.plan.is_search and runner.finished):
+                raise error
+            print(error, file=sys.stderr)  # finding what does not work is part of a search

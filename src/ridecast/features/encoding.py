@@ -62,6 +62,10 @@ class Encoding:
             scaler.apply(unscaled[name]).rename(name) for name, scaler in self.scalers.items()
         ]
         columns += [_numeric(table, name).rename(name) for name in settings.as_is]
+        # A level's share stays between 0 and 1: standardised, a rare one's would reach 100.
+        for name in settings.recent:
+            if not _is_numeric(values := source(table, name)):
+                columns += self._recent_means(self.one_hot[name].apply(values, name)).values()
         return pd.concat(columns, axis=1).fillna(0)
 
     def scale_targets(self, actual: Array) -> Array:
@@ -72,15 +76,18 @@ class Encoding:
         pairs = zip(self.targets.values(), scaled.T, strict=True)
         return np.stack([scaler.invert(values) for scaler, values in pairs], axis=1)
 
+    def _recent_means(self, values: pd.DataFrame) -> dict[str, pd.Series]:
+        return {
+            f"{name} over {window}": means.rename(f"{name} over {window}")
+            for window in self.settings.windows
+            for name, means in recent_mean(values, window).items()
+        }
+
     def _to_scale(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         columns = {name: _numeric(table, name) for name in self.settings.standard}
         for name in self.settings.recent:
-            values = source(table, name)
-            is_numeric = _is_numeric(values)
-            frame = values.to_frame(name) if is_numeric else self.one_hot[name].apply(values, name)
-            for window in self.settings.windows:
-                means = recent_mean(frame, window)
-                columns |= {f"{column} over {window}": means[column] for column in means}
+            if _is_numeric(values := source(table, name)):
+                columns |= self._recent_means(values.to_frame(name))
         if self.settings.trend:
             columns[TREND] = elapsed_years(table)
         return columns
