@@ -77,6 +77,7 @@ def test_a_single_time_column(read):
         (CLEAN.replace("1.5", "1,5"), "Expected 5 fields in line 2, saw 6"),
         (CLEAN.splitlines()[0], "no rows"),
         ("", "header"),
+        (CLEAN.replace(",", ";"), "not comma-separated"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
 )

@@ -25,6 +25,7 @@ def read_cells(path: Path, columns: tuple[str, ...]) -> pd.DataFrame:
         raise RidecastError(f"{path.name} is not a comma-separated table: {cause}") from None
 
     header = [name.strip() for name in cells.iloc[0]]
+    require(len(header) > 1, f"{path.name} is not comma-separated: its header is {header[0]!r}")
     absent = ", ".join(repr(name) for name in dict.fromkeys(columns) if name not in header)
     require(not absent, f"{path.name} has no column {absent}; its header is {header}")
     twice = repeated(tuple(name for name in header if name in columns))
