@@ -72,7 +72,7 @@ class Pinball:
         return (prediction - target) * self.slope(prediction, target)
 
     def slope(self, prediction: Array, target: Array) -> Array:
-        return (prediction > target).astype(prediction.dtype) - self.quantile
+        return np.asarray(prediction > target, prediction.dtype) - self.quantile
 
 
 def make_loss(recipe: Recipe) -> Loss:

@@ -66,12 +66,11 @@ def _prediction_backdrop(
 
 def _value_limits(predicted: Array, actual: Array) -> tuple[float, float]:
     """The actual range, widened in steps to hold the prediction, so that most runs share axes."""
-    low, high = actual.min(), actual.max()
+    low, high = float(actual.min()), float(actual.max())
     step = (high - low or 1) / 4
-    below, above = max(low - predicted.min(), 0), max(predicted.max() - high, 0)
-    return low - step * (math.ceil(below / step) + 0.1), high + step * (
-        math.ceil(above / step) + 0.1
-    )
+    below = max(math.ceil((low - float(predicted.min())) / step), 0)
+    above = max(math.ceil((float(predicted.max()) - high) / step), 0)
+    return low - step * (below + 0.1), high + step * (above + 0.1)
 
 
 def _with_gaps(rows: Rows, values: Array) -> tuple[Array, Array]:
