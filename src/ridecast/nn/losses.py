@@ -56,7 +56,7 @@ class Poisson:
 
     def value(self, prediction: Array, target: Array) -> Array:
         ratio = (target + self.TINY) / (prediction + self.TINY)
-        return target * np.log(ratio) + prediction - target
+        return np.asarray(target * np.log(ratio) + prediction - target)
 
     def slope(self, prediction: Array, target: Array) -> Array:
         return 1 - target / (prediction + self.TINY)
