@@ -1,8 +1,8 @@
 """A run's three pictures: the data, the loss, and the prediction against what happened."""
 
 import math
+from datetime import timedelta
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from matplotlib import dates, ticker
@@ -82,16 +82,14 @@ def _with_gaps(rows: Rows, values: Array) -> tuple[Array, Array]:
 
 
 def _date_axis(axes: Axes, rows: Rows) -> None:
-    first = rows.times[0].astype("datetime64[D]")
-    end = rows.times[-1].astype("datetime64[D]") + 1
-    stride = math.ceil((end - first).astype(int) / MOST_DAILY_TICKS)
-    days: list[Any] = np.arange(first, end, stride).tolist()
-    axes.set_xticks(dates.date2num(days), [f"{day:%a}\n{day.day}" for day in days])
-    axes.set_xlim(*dates.date2num([first, end]))
-    if stride > 1:
-        axes.set_xticklabels([f"{day.day}\n{day:%b}" for day in days])
-    span = (f"{day.day} {day:%b %Y}" for day in (days[0], (end - 1).item()))
-    axes.set_xlabel(" to ".join(span))
+    first, last = rows.times[[0, -1]].astype("datetime64[D]").tolist()
+    length = (last - first).days + 1
+    stride = math.ceil(length / MOST_DAILY_TICKS)
+    days = [first + timedelta(offset) for offset in range(0, length, stride)]
+    labels = [f"{day:%a}\n{day.day}" if stride == 1 else f"{day.day}\n{day:%b}" for day in days]
+    axes.set_xticks(dates.date2num(days), labels)
+    axes.set_xlim(*dates.date2num([first, last + timedelta(1)]))
+    axes.set_xlabel(" to ".join(f"{day.day} {day:%b %Y}" for day in (first, last)))
 
 
 def _loss(model: Model) -> bytes:
