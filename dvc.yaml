@@ -96,12 +96,12 @@ plots:
       y:
         reports/plots/loss.csv: [training, validation]
       y_label: loss
-  - Test period:
+  - Test error:
       x: day
       x_label: day of the test period
       y:
-        reports/plots/prediction.csv: [actual, predicted]
-      y_label: target
+        reports/plots/test_error.csv: mae
+      y_label: mean absolute error
   - reports/plots/data.png
   - reports/plots/loss.png
   - reports/plots/prediction.png

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import grimp
+import pandas as pd
 import pytest
 
 from ridecast.config.trees import read_yaml
@@ -48,6 +49,9 @@ def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
     changed = json.loads(project.run("dvc params diff --json").stdout)["reports/config.yaml"]
     assert (changed["train.lr"]["old"], changed["train.lr"]["new"]) == (0.01, 0.02)
     assert "valid.mae" in project.run("dvc metrics diff").stdout
+    daily = pd.read_csv(project.root / "reports/plots/test_error.csv")
+    assert daily["day"].tolist() == list(range(1, 22))
+    assert daily["mae"].mean() == pytest.approx(project.metrics()["test"]["mae"], rel=0.01)
     project.run("dvc plots show")
     assert b"validation" in project.read("dvc_plots/index.html")
 

@@ -82,14 +82,11 @@ class Composer:
 
     def with_choices(self, overrides: Sequence[str]) -> list[str]:
         """The overrides, after the choices of params.yaml that they leave open."""
-        chosen = [
-            f"{g}={name}"
-            for g, name in self.params.choices.items()
-            if g not in values_of(overrides)
-        ]
-        for group, name in values_of(o for o in overrides if not parse(o).is_delete()).items():
-            is_optional = group == "experiment" or group not in (*GROUPS, "sweep")
-            require(name is not None or is_optional, f"{group} must name a file of conf/{group}")
+        typed = values_of(overrides)
+        for group in (*GROUPS, "sweep"):
+            is_null = f"{group}=null" in overrides and group != "experiment"
+            require(not is_null, f"{group} must name a file of conf/{group}")
+        chosen = [f"{key}={name}" for key, name in self.params.choices.items() if key not in typed]
         # Hydra has no override for "no preset", which is conf/config.yaml's own choice.
         return [text for text in (*chosen, *overrides) if text != "experiment=null"]
 

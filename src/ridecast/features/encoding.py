@@ -9,7 +9,7 @@ import pandas as pd
 from ridecast.base.errors import require
 from ridecast.base.settings import FeatureSettings
 from ridecast.features.encoders import OneHot, Scaler
-from ridecast.features.sources import elapsed_years, recent_mean, source
+from ridecast.features.sources import elapsed_years, recent_means, source
 from ridecast.nn import Array
 
 # The future always lies outside the training range of time. A standardised time lets the network
@@ -32,7 +32,7 @@ class Encoding:
             require(name not in settings.columns, f"{name!r} is a target, so it is no feature")
         categories = [n for n in settings.recent if not _is_numeric(source(rows, n))]
         one_hot = {n: OneHot.fit(source(rows, n), n) for n in (*settings.one_hot, *categories)}
-        unscaled = cls(settings, one_hot, {}, {})._to_scale(rows)
+        unscaled = _to_scale(rows, settings)
         scalers = {name: Scaler.standard(values) for name, values in unscaled.items()}
         if settings.trend:
             scalers[TREND] = Scaler(scalers[TREND].center, YEARS_PER_TREND_UNIT)
@@ -50,22 +50,20 @@ class Encoding:
 
     def inputs(self, table: pd.DataFrame) -> pd.DataFrame:
         """A row of numbers for each row of the table, from that row and earlier ones."""
-        settings, unscaled = self.settings, self._to_scale(table)
-        columns: list[pd.DataFrame | pd.Series] = []
-        columns += [
-            self.one_hot[name].apply(source(table, name), name) for name in settings.one_hot
-        ]
+        settings, unscaled = self.settings, _to_scale(table, self.settings)
+        levels = {name: one.apply(source(table, name), name) for name, one in self.one_hot.items()}
+
+        columns: list[pd.DataFrame | pd.Series] = [levels[name] for name in settings.one_hot]
         for name, period in settings.cyclical:
             angle = 2 * np.pi * _numeric(table, name) / period
             columns += [pd.DataFrame({f"sin {name}": np.sin(angle), f"cos {name}": np.cos(angle)})]
-        columns += [
-            scaler.apply(unscaled[name]).rename(name) for name, scaler in self.scalers.items()
-        ]
+        for name, scaler in self.scalers.items():
+            columns += [scaler.apply(unscaled[name]).rename(name)]
         columns += [_numeric(table, name).rename(name) for name in settings.as_is]
         # A level's share stays between 0 and 1: standardised, a rare one's would reach 100.
         for name in settings.recent:
-            if not _is_numeric(values := source(table, name)):
-                columns += self._recent_means(self.one_hot[name].apply(values, name)).values()
+            if not _is_numeric(source(table, name)):
+                columns += [pd.DataFrame(recent_means(levels[name], settings.windows))]
         return pd.concat(columns, axis=1).fillna(0)
 
     def scale_targets(self, actual: Array) -> Array:
@@ -76,21 +74,15 @@ class Encoding:
         pairs = zip(self.targets.values(), scaled.T, strict=True)
         return np.stack([scaler.invert(values) for scaler, values in pairs], axis=1)
 
-    def _recent_means(self, values: pd.DataFrame) -> dict[str, pd.Series]:
-        return {
-            f"{name} over {window}": means.rename(f"{name} over {window}")
-            for window in self.settings.windows
-            for name, means in recent_mean(values, window).items()
-        }
 
-    def _to_scale(self, table: pd.DataFrame) -> dict[str, pd.Series]:
-        columns = {name: _numeric(table, name) for name in self.settings.standard}
-        for name in self.settings.recent:
-            if _is_numeric(values := source(table, name)):
-                columns |= self._recent_means(values.to_frame(name))
-        if self.settings.trend:
-            columns[TREND] = elapsed_years(table)
-        return columns
+def _to_scale(table: pd.DataFrame, settings: FeatureSettings) -> dict[str, pd.Series]:
+    columns = {name: _numeric(table, name) for name in settings.standard}
+    for name in settings.recent:
+        if _is_numeric(values := source(table, name)):
+            columns |= recent_means(values.to_frame(name), settings.windows)
+    if settings.trend:
+        columns[TREND] = elapsed_years(table)
+    return columns
 
 
 def _frozen(value: Any) -> Any:

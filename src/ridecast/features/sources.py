@@ -31,6 +31,10 @@ def elapsed_years(table: pd.DataFrame) -> pd.Series:
     return pd.Series(elapsed / pd.Timedelta(days=365.25), table.index)
 
 
-def recent_mean(values: pd.DataFrame, window: str) -> pd.DataFrame:
-    """Each column's mean over the window that ends at each row. By time, so a gap shortens it."""
-    return values.rolling(parse_duration(window)).mean()
+def recent_means(values: pd.DataFrame, windows: tuple[str, ...]) -> dict[str, pd.Series]:
+    """Each column's mean over each window up to the row. By time, so a gap shortens a window."""
+    return {
+        f"{name} over {window}": means
+        for window in windows
+        for name, means in values.rolling(parse_duration(window)).mean().items()
+    }

@@ -37,11 +37,13 @@ class Stack:
     def train(self, after_epoch: Callable[[int], object] = lambda epoch: None) -> None:
         with one_thread():
             for epoch in self.training:
+                for index, histories in enumerate(self.histories):
+                    if any(history.diverged_in for history in histories):
+                        self.stop(index)  # the ensemble is lost with any of its members
                 after_epoch(epoch)
 
     def is_training(self, index: int) -> bool:
-        histories = self.histories[index]
-        return not (all(h.stopped for h in histories) or any(h.diverged_in for h in histories))
+        return not all(history.stopped for history in self.histories[index])
 
     def stop(self, index: int) -> None:
         for history in self.histories[index]:
