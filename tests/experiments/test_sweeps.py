@@ -7,7 +7,7 @@ import pytest
 from tests.support import BIKES, QUICK, free_port, is_listening, wait_for
 
 PARENT = "mlflow.parentRunId"
-LONG = "ridecast train -m model.members=1 train.patience=0 train.epochs=12,13,14,15 seed=range(6)"
+LONG = "ridecast train -m model.members=1 train.patience=0 train.epochs=range(50,56) seed=range(4)"
 
 
 def logged(project):
