@@ -15,14 +15,14 @@ from ridecast.base.errors import RidecastError, require
 Tree = dict[str, Any]
 
 
-def flatten(tree: Tree, prefix: str = "") -> Tree:
+def flatten(tree: Tree) -> Tree:
     """{"a": {"b": 1}} as {"a.b": 1}. Only the top level opens up."""
     flat: Tree = {}
     for key, value in tree.items():
-        if isinstance(value, dict) and not prefix:
-            flat |= flatten(value, f"{key}.")
+        if isinstance(value, dict):
+            flat |= {f"{key}.{name}": part for name, part in value.items()}
         else:
-            flat[f"{prefix}{key}"] = value
+            flat[str(key)] = value
     return flat
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from ridecast.base.errors import RidecastError, require
 from ridecast.config.trees import Tree, flatten
 from ridecast.experiments.leaderboard import Board, Entry, boards
-from ridecast.experiments.tracking import CODE, PARENT, PRUNED, ROWS, SETTINGS, Tracker
+from ridecast.experiments.tracking import CODE, PRUNED, ROWS, SETTINGS, Tracker
 
 
 def compare(root: Path, sweep: str | None, top: int) -> str:
@@ -18,12 +18,11 @@ def compare(root: Path, sweep: str | None, top: int) -> str:
 
 
 def stored_boards(tracker: Tracker, parent: str | None) -> list[Board]:
-    of_parent = f" and tags.`{PARENT}` = '{parent}'" if parent else ""
     entries = []
     settings: dict[str, Tree] = {}  # read once for all seeds
-    for run in tracker.runs("status = 'FINISHED'" + of_parent):
+    for run in tracker.children(parent) if parent else tracker.runs():
         run_id, tags = run.info.run_id, run.data.tags
-        if ROWS not in tags or PRUNED in tags:
+        if run.info.status != "FINISHED" or ROWS not in tags or PRUNED in tags:
             continue
         if tags[SETTINGS] not in settings:
             try:

@@ -1,7 +1,7 @@
 """From jobs to their outcomes: prepare each feature set once, stack, and train in the pool."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Hashable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from itertools import islice
@@ -9,6 +9,7 @@ from typing import Any
 
 from ridecast.base.errors import RidecastError
 from ridecast.base.settings import Settings
+from ridecast.experiments.grouping import grouped
 from ridecast.experiments.jobs import run_stack
 from ridecast.experiments.pools import Pool
 from ridecast.experiments.results import Failure, Job, Result
@@ -24,7 +25,7 @@ Task = tuple[list[Job], Any]  # a stack, and the pool's stand-in for its data se
 class Dispatcher:
     def __init__(self, tables: Tables, pool: Pool, memory_mb: int) -> None:
         self.tables, self.pool, self.memory_mb = tables, pool, memory_mb
-        self._prepared: dict[str, tuple[Dataset, Any]] = {}
+        self._prepared: dict[Hashable, tuple[Dataset, Any]] = {}
         self._running: dict[Future[Any], Task] = {}
         self.start([])
 
@@ -70,21 +71,18 @@ class Dispatcher:
         self._ready += [(job, Failure(job.name, cause)) for job in jobs]
 
     def _plan(self, jobs: list[Job]) -> Iterator[Task]:
-        by_features: defaultdict[str, list[Job]] = defaultdict(list)
-        for job in jobs:
-            settings = job.config.settings
-            by_features[repr((settings.data, settings.split, settings.features))].append(job)
-        for key, alike in by_features.items():
+        for alike in grouped(jobs, lambda job: _features_key(job.config.settings)):
             try:
-                dataset, data = self._prepare(key, alike[0].config.settings)
+                dataset, data = self._prepare(alike[0].config.settings)
             except RidecastError as error:
                 self._fail(alike, error)
                 continue
             for stack in form_stacks(alike, dataset, self.pool.workers, self.memory_mb):
                 yield stack, data
 
-    def _prepare(self, key: str, settings: Settings) -> tuple[Dataset, Any]:
+    def _prepare(self, settings: Settings) -> tuple[Dataset, Any]:
         """Kept for a search's later rounds, up to a quarter of the memory budget."""
+        key = _features_key(settings)
         if key not in self._prepared:
             kept = [
                 rows for dataset, _ in self._prepared.values() for rows in dataset.parts.values()
@@ -94,3 +92,7 @@ class Dispatcher:
             dataset = Dataset.prepare(self.tables.read(settings.data), settings)
             self._prepared[key] = dataset, self.pool.share(dataset)
         return self._prepared[key]
+
+
+def _features_key(settings: Settings) -> Hashable:
+    return settings.data, settings.split, settings.features

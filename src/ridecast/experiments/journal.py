@@ -58,7 +58,7 @@ class Journal:
         self.tracker.client.set_terminated(self.parent, status)
 
     def _read_children(self) -> None:
-        for run in self.tracker.runs(f"tags.`{PARENT}` = '{self.parent}'"):
+        for run in self.tracker.children(self.parent):
             if run.info.status == "FINISHED":
                 self.earlier[run.data.tags[JOB]] = run
             else:  # failed or cut short: it runs again, and gets a new record

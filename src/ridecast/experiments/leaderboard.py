@@ -2,14 +2,14 @@
 
 import math
 import statistics
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Self
 
 from scipy.special import stdtr
 
 from ridecast.config.trees import Tree, as_text, describe, differing, flatten
+from ridecast.experiments.grouping import grouped
 from ridecast.experiments.results import Finished
 from ridecast.reporting.terminal import number, table
 
@@ -110,18 +110,11 @@ class Board:
 def boards(entries: Sequence[Entry]) -> list[Board]:
     """A board for each set of rows. Of runs with the same settings and seed, the first counts."""
     made = []
-    for alike in _grouped(entries, lambda entry: entry.rows):
-        firsts = [same[0] for same in _grouped(alike, lambda entry: as_text(entry.settings))]
-        places = map(Place, _grouped(firsts, lambda entry: as_text(entry.settings | {"seed": 0})))
+    for alike in grouped(entries, lambda entry: entry.rows):
+        firsts = [same[0] for same in grouped(alike, lambda entry: as_text(entry.settings))]
+        places = map(Place, grouped(firsts, lambda entry: as_text(entry.settings | {"seed": 0})))
         made.append(Board(alike[0].rows, sorted(places, key=lambda place: place.mean)))
     return made
-
-
-def _grouped(entries: Sequence[Entry], key: Callable[[Entry], Hashable]) -> list[list[Entry]]:
-    groups: defaultdict[Hashable, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        groups[key(entry)].append(entry)
-    return list(groups.values())
 
 
 def welch_p(first: list[float], second: list[float]) -> float:

@@ -1,12 +1,12 @@
 """Which jobs train together."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ridecast.base.settings import Settings
+from ridecast.experiments.grouping import grouped
 from ridecast.experiments.results import Job
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.fitting import shared_settings
@@ -35,13 +35,9 @@ def form_stacks(
     jobs: Sequence[Job], dataset: Dataset, workers: int, memory_mb: int
 ) -> Iterator[list[Job]]:
     """Jobs of one shape, few enough for the budget and to leave work for every worker."""
-    by_shape: defaultdict[str, list[Job]] = defaultdict(list)
-    for job in jobs:
-        by_shape[repr(shared_settings(job.config.settings))].append(job)
-
     all_members = sum(job.config.settings.model.members for job in jobs)
     fair_share = math.ceil(all_members / (workers * STACKS_PER_WORKER))
-    for alike in by_shape.values():
+    for alike in grouped(jobs, lambda job: shared_settings(job.config.settings)):
         affordable = (
             memory_mb * 2**20 // (workers * member_bytes(alike[0].config.settings, dataset))
         )

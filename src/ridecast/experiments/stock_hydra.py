@@ -46,6 +46,6 @@ def run_with_hydra(root: Path, plan: Plan) -> None:
         if tracker:
             tracker.client.set_terminated(tags[PARENT], status)
     if tracker:
-        children = tracker.runs(f"tags.`{PARENT}` = '{tags[PARENT]}' and status = 'FAILED'")
-        if children:
-            raise SweepError([(run.info.run_name, run.data.tags[NOTE]) for run in children])
+        failed = [run for run in tracker.children(tags[PARENT]) if run.info.status == "FAILED"]
+        if failed:
+            raise SweepError([(run.info.run_name, run.data.tags[NOTE]) for run in failed])

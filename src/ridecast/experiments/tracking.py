@@ -57,6 +57,9 @@ class Tracker(Store):
             write_files(Path(folder), files)
             self.client.log_artifacts(run_id, folder)
 
+    def children(self, parent: str) -> list[Run]:
+        return self.runs(f"tags.`{PARENT}` = '{parent}'")
+
     def config_of(self, run: Run) -> Tree:
         with tempfile.TemporaryDirectory() as folder:
             try:
