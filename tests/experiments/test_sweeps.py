@@ -152,6 +152,15 @@ def test_dask_gives_the_same_results_though_a_worker_is_killed(project):
     assert weights(project) == on_dask
 
 
+def test_a_promote_that_fails_leaves_params_alone(project):
+    project.run(f"ridecast train {QUICK}")
+    (run,), before = project.runs(), project.read("params.yaml")
+    (project.root / BIKES).unlink()
+    refusal = project.run(f"ridecast promote {run.info.run_id}", succeeds=False)
+    assert "there is no file" in refusal.stderr
+    assert project.read("params.yaml") == before
+
+
 def test_promote_makes_dvc_train_the_winner(project):
     project.set_params({"train.weight_decay": 0.5})
     sweep = "experiment=usual_mlp model=sigmoid train.epochs=2 train.clip=2 train.lr=1e-5,0.01"

@@ -21,7 +21,9 @@ def promote(root: Path, wanted: str) -> str:
     tracker = Tracker(root)
     run = _model_run(tracker, wanted)
     config = Config.from_tree(tracker.config_of(run))
-    before, after = Params.read(root), _params_for(root, config)
+    data_hash = table_hash(ingest(config.settings.data, root))  # may fail, so before any write
+    before = Params.read(root)
+    after = _params_for(root, config, before)
     after.write(root)
 
     old, new = ({**p.choices, **p.values, DATA_PATH: p.data_path} for p in (before, after))
@@ -31,7 +33,7 @@ def promote(root: Path, wanted: str) -> str:
         for key in differing([old, new])
     ]
     changed = {
-        "data": run.data.tags["data_hash"] != table_hash(ingest(config.settings.data, root)),
+        "data": run.data.tags["data_hash"] != data_hash,
         "code": run.data.tags[CODE] != code_hash(ARITHMETIC),
     }
     if since := " and ".join(name for name, has_changed in changed.items() if has_changed):
@@ -61,7 +63,7 @@ def _model_run(tracker: Tracker, wanted: str) -> Run:
     return run
 
 
-def _params_for(root: Path, config: Config) -> Params:
+def _params_for(root: Path, config: Config, before: Params) -> Params:
     """The fewest choices and values that give this config from today's conf/."""
     path = config.settings.data.path
     choices: dict[str, str] = {}
@@ -77,7 +79,7 @@ def _params_for(root: Path, config: Config) -> Params:
     wanted = flatten(asdict(config.settings))
     base = flatten(composed().values) | {DATA_PATH: path}
     values = {key: value for key, value in wanted.items() if not _is_same(value, base.get(key))}
-    running = {k: v for k, v in Params.read(root).values.items() if k.startswith(RUNNING)}
+    running = {k: v for k, v in before.values.items() if k.startswith(RUNNING)}
     return Params(choices, values | running, path)
 
 
