@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mlflow.entities import Run
 
+from ridecast.base.process import uninterrupted
 from ridecast.experiments.results import Failure, Finished, Job, Result
 from ridecast.experiments.tracking import CHECKPOINTS, PARENT, PRUNED, ROWS, Tracker
 
@@ -24,6 +25,7 @@ class Journal:
             tracker.client.update_run(self.parent, "RUNNING")
             self._read_children()
 
+    @uninterrupted()
     def recall(self, job: Job, key: str) -> Finished | None:
         if (run := self.earlier.get(key)) is None:
             return None

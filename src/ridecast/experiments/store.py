@@ -12,6 +12,7 @@ from mlflow.entities import Run
 
 from ridecast.base import project
 from ridecast.base.errors import require
+from ridecast.base.process import uninterrupted
 
 EXPERIMENT = "ridecast"
 
@@ -22,7 +23,7 @@ class Store:
         given = os.environ.get("MLFLOW_TRACKING_URI")
         self.uri = given or f"sqlite:///{quote((root / project.STORE).as_posix())}"
         # Processes that open a new store at once would all migrate it, and all but one crash.
-        with FileLock(root / project.LOCKS / "store"):
+        with FileLock(root / project.LOCKS / "store"), uninterrupted():
             self.client = MlflowClient(self.uri)
             self.experiment_id = self._open_experiment()
             if not given:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ridecast.base.process import uninterrupted
 from ridecast.config.plan import Plan
 from ridecast.experiments.journal import BEST
 from ridecast.experiments.leaderboard import Entry, boards
@@ -13,6 +14,7 @@ from ridecast.reporting.terminal import logged_as
 SHOWN = 5
 
 
+@uninterrupted()
 def report(plan: Plan, runner: Runner) -> None:
     journal, finished = runner.journal, [done for _, done in sorted(runner.finished.items())]
     if not finished:

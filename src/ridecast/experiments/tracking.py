@@ -11,6 +11,7 @@ from mlflow.exceptions import MlflowException
 
 from ridecast.base.errors import RidecastError
 from ridecast.base.files import digest, to_json, write_files
+from ridecast.base.process import uninterrupted
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_text, flatten, parse_yaml
 from ridecast.experiments.provenance import ARITHMETIC, code_hash, git_tags
@@ -41,6 +42,7 @@ class Tracker(Store):
         run = self.client.create_run(self.experiment_id, tags=self.provenance | tags, run_name=name)
         return str(run.info.run_id)
 
+    @uninterrupted()
     def log(self, result: Result, name: str, tags: dict[str, str]) -> str:
         """The run is marked as finished last, so that one cut short is never taken for whole."""
         run_id = self.start(name, _tags(result) | tags)
@@ -49,6 +51,7 @@ class Tracker(Store):
         self.client.set_terminated(run_id)
         return run_id
 
+    @uninterrupted()
     def log_failure(self, name: str, cause: str, tags: dict[str, str]) -> None:
         self.client.set_terminated(self.start(name, tags | {NOTE: cause}), "FAILED")
 
