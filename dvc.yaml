@@ -42,13 +42,14 @@ stages:
       - ${code}/stages/features.py
       - uv.lock
     params:
-      - reports/config.yaml: [data.target, split, features]
+      - reports/config.yaml: [data, forecast, split, backtest, features]
     outs:
       - data/prepared/features
 
   split:
     cmd: ridecast stage split
     deps:
+      - data/prepared/table.parquet
       - data/prepared/features
       - ${code}/base
       - ${code}/config
@@ -56,7 +57,7 @@ stages:
       - ${code}/features
       - ${code}/stages/split.py
     params:
-      - reports/config.yaml: [split]
+      - reports/config.yaml: [forecast, split, backtest]
     outs:
       - data/prepared/split
 
@@ -74,7 +75,7 @@ stages:
       - ${code}/stages/train.py
       - uv.lock
     params:
-      - reports/config.yaml: [seed, data, split, features, model, train]
+      - reports/config.yaml: &settings [seed, data, forecast, split, backtest, features, model, train]
     outs:
       - models/evaluated: {persist: true}
 
@@ -89,6 +90,42 @@ stages:
       - reports/plots: {persist: true}
     metrics:
       - reports/metrics.json: {cache: false, persist: true}
+
+  backtest:
+    cmd: ridecast stage backtest
+    deps:
+      - data/prepared/table.parquet
+      - ${code}
+      - uv.lock
+    params:
+      - reports/config.yaml: *settings
+    outs:
+      - reports/backtest.csv: {persist: true}
+      - reports/backtest_breakdown.csv: {persist: true}
+    metrics:
+      - reports/backtest.json: {cache: false, persist: true}
+
+  refit:
+    cmd: ridecast stage refit
+    deps:
+      - data/prepared/table.parquet
+      - ${code}
+      - uv.lock
+    params:
+      - reports/config.yaml: *settings
+    outs:
+      - models/final: {persist: true}
+
+  forecast:
+    cmd: ridecast stage forecast
+    deps:
+      - data/prepared/table.parquet
+      - models/final
+      - ${code}
+      - uv.lock
+    outs:
+      - reports/forecast.csv: {persist: true}
+      - reports/forecast.json: {persist: true}
 
 plots:
   - Loss:

@@ -15,6 +15,15 @@ data:
   path: data/raw/bike_hourly.csv
   target: null
 
+forecast:
+  horizon: null
+  delay: null
+  total: null
+
+backtest:
+  folds: null
+  fold: null
+
 split:
   valid: null
   test: null

@@ -60,7 +60,7 @@ def operations(shape: peers.Shape, inputs: int) -> int:
 
 
 def against_libraries() -> None:
-    x, y = (np.array(part[:ROWS], np.float32) for part in preset("usual_mlp")[1].examples("train"))
+    x, y = (np.array(part[:ROWS], np.float32) for part in preset("usual_mlp")[1].examples[:2])
     peak, rows = matrix_product_rate(), []
     for shape in SHAPES:
         tasks = [partial(train, x, y, shape, EPOCHS) for train in (peers.ridecast, *PEERS.values())]
@@ -84,7 +84,7 @@ def against_per_row_loops() -> None:
     rows = []
     for name in ("tanh_full_batch", "sigmoid_online"):
         settings, dataset = preset(name)
-        x, y = (part.astype(float) for part in dataset.examples("train"))
+        x, y = (part.astype(float) for part in dataset.examples[:2])
         recipe, stream = settings.train, np.random.default_rng(0)
         shapes = nn.Architecture(hidden=settings.model.hidden, bias=False).shapes(x.shape[1], 1)
         weights = [stream.normal(0, 0.2, shape) for shape in shapes]

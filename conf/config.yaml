@@ -3,9 +3,9 @@ defaults:
   - _self_
   - data: bike
   - split: by_time
-  - features: calendar_weather
-  - model: ensemble
-  - train: poisson
+  - features: history
+  - model: forecaster
+  - train: quantiles
   - experiment: null
   - sweep: null
   - params
@@ -13,8 +13,17 @@ defaults:
 
 seed: 0
 
+forecast:
+  horizon: 24h
+  delay: 0h # how long an actual takes to arrive
+  total: false # whether to add the sum of all series
+
+backtest:
+  folds: 3
+  fold: auto # the length of each
+
 compute:
-  workers: 0 # processes that train a sweep; 0 is one a core
+  workers: 0 # processes that train a sweep or a backtest; 0 is one a core
   memory_mb: 1000 # for the stacks that all workers hold at one time
   scheduler: "" # a Dask scheduler's address, to train on its workers
 

@@ -1,33 +1,43 @@
-use: {experiment: null, data: bike, split: by_time, features: calendar_weather, model: ensemble, 
-    train: poisson}
+use: {experiment: null, data: bike, split: by_time, features: history, model: forecaster, train: 
+    quantiles}
 seed: 0
 data:
   path: data/raw/bike_hourly.csv
   time: [dteday, hr]
   target: [cnt]
+  series: ''
   unit: rides per hour
-  numbers: [yr, holiday, workingday, temp, atemp, hum, windspeed]
-  categories: [season, mnth, hr, weekday, weathersit]
-split: {valid: 60d, test: 21d}
+  numbers: [holiday, workingday, temp, atemp, hum, windspeed]
+  categories: [weathersit]
+  known: [holiday, workingday, temp, atemp, hum, windspeed, weathersit]
+  timezone: America/New_York
+  country: US-DC
+forecast: {horizon: 24h, delay: 0h, total: false}
+split: {valid: auto, test: auto}
+backtest: {folds: 3, fold: auto}
 features:
-  one_hot: [hour_of_day, day_of_week, weathersit]
-  cyclical:
-  - [hour_of_day, 24.0]
-  standard: [temp, atemp, hum, windspeed]
-  as_is: [holiday, workingday]
-  recent: [weathersit]
-  windows: [3h, 24h]
-  trend: true
+  history: true
+  draws: 8.0
+  drift: 0.15
+  blank: 0.12
+  one_hot: []
+  cyclical: []
+  standard: []
+  as_is: []
+  recent: []
+  windows: []
+  trend: false
   center_target: false
   fit_on_all_rows: false
 model:
   hidden: [64, 64]
   activation: relu
-  output: log
+  output: identity
   bias: true
   init: he
+  output_gain: 0.1
   dtype: float32
   members: 4
-train: {loss: poisson, huber_delta: 1.0, quantile: 0.5, optimizer: adamw, momentum: 0.9, epochs: 30, 
-    batch_size: 256, draws: 0, schedule: cosine, warmup: 0.05, dropout: 0.0, clip: 0.0, patience: 10,
-  lr: 0.01, weight_decay: 0.1}
+train: {loss: quantiles, huber_delta: 1.0, quantile: 0.5, optimizer: adamw, momentum: 0.9, epochs: 4,
+  batch_size: 256, draws: 0, schedule: cosine, warmup: 0.05, dropout: 0.0, clip: 0.0, patience: 0, 
+    lr: 0.003, weight_decay: 0.3}

@@ -13,22 +13,26 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import ridecast
 from ridecast.config.composer import Composer
 from ridecast.config.params import Params
 from ridecast.config.trees import read_yaml, to_yaml, with_values
 from ridecast.data.ingest import ingest
 from ridecast.features.dataset import Dataset
-from ridecast.forecasting.fitting import Stack
+from ridecast.forecasting import fitting
 
 ROOT = Path(__file__).parents[1]
 BIKES = "data/raw/bike_hourly.csv"
 UCI = ROOT.parent / "shared/data/uci/hour.csv"
 needs_uci = pytest.mark.skipif(not UCI.exists(), reason=f"UCI's own file is not at {UCI}")
 
-QUICK = "model.hidden=8 model.members=1 train.epochs=3"
-QUICK_PARAMS = {"model.hidden": 8, "model.members": 1, "train.epochs": 3}
+QUICK = "model.hidden=8 model.members=1 train.epochs=3 features.draws=0.5"
+QUICK_PARAMS = {"model.hidden": 8, "model.members": 1, "train.epochs": 3, "features.draws": 0.5}
+QUICK_COLUMNS = "experiment=no_history model.hidden=8 model.members=1 train.epochs=3"
 
 _composer = Composer(ROOT, Params({}, {}, BIKES))
 
@@ -42,16 +46,43 @@ def settings(overrides=""):
 
 
 @cache
-def bikes():
-    return ingest(settings().data, ROOT)
+def bikes(overrides=""):
+    return ingest(settings(overrides).data, ROOT)
 
 
 def train(overrides="", table=None):
     chosen = settings(overrides)
     dataset = Dataset.prepare(ingest(chosen.data, ROOT) if table is None else table, chosen)
-    stack = Stack(dataset, [chosen])
-    stack.train()
-    return stack.model(0), dataset
+    return fitting.train(dataset, chosen), dataset
+
+
+def demand(days=70, step="1h", stations=1, seed=0, end="2024-03-01"):
+    """Made-up counts with daily and weekly rhythms. Rain lowers them, and `queue` follows them."""
+    random = np.random.default_rng(seed)
+    end = pd.Timestamp(end)
+    times = pd.date_range(end - pd.Timedelta(days=days), end, freq=step, inclusive="left")
+    rhythm = (1.2 - np.cos(2 * np.pi * times.hour / 24)) * np.where(times.day_of_week < 5, 1, 0.5)
+    rain = random.exponential(1, len(times)) * (random.random(len(times)) < 0.3)
+    parts = []
+    for index in range(stations):
+        rides = random.poisson(100 * 4**index * rhythm * np.exp(-rain)).astype(float)
+        columns = {"when": times, "station": f"s{index}", "rides": rides, "rain": rain}
+        parts += [pd.DataFrame(columns | {"queue": rides + random.normal(size=len(times))})]
+    return pd.concat(parts, ignore_index=True)
+
+
+@cache
+def configured(overrides="", **changes):
+    """Quick settings for `demand`."""
+    columns = {
+        "time": "when",
+        "target": "rides",
+        "series": "station",
+        "known": "rain",
+        "past": "queue",
+    }
+    quick = ["model.hidden=16", "model.members=1", "features.draws=4", "train.lr=0.02"]
+    return ridecast.configure(**columns | changes, overrides=quick + overrides.split())
 
 
 def free_port():

@@ -1,10 +1,7 @@
 # The 56 columns of the well-known networks for this table.
+defaults: [none, _self_]
+
 one_hot: [season, weathersit, mnth, hr, weekday]
-cyclical: []
 standard: [temp, hum, windspeed]
 as_is: [yr, holiday]
-recent: []
-windows: []
-trend: false
 center_target: true
-fit_on_all_rows: false

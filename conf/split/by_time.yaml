@@ -1,2 +1,2 @@
-valid: 60d
-test: 21d
+valid: auto
+test: auto

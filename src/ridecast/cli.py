@@ -3,6 +3,7 @@
 import argparse
 import signal
 import sys
+from pathlib import Path
 
 from ridecast import commands, stages
 from ridecast.base import project
@@ -16,6 +17,11 @@ TRAIN_EXAMPLES = """examples:
   ridecast train sweep=rate                            a grid or search of conf/sweep/
 
 A sweep that was interrupted resumes when you repeat its command."""
+
+BACKTEST_EXAMPLES = """examples:
+  ridecast backtest backtest.folds=6 backtest.fold=14d   six refits, two weeks apart
+  ridecast backtest forecast.horizon=7d                  a week ahead
+  ridecast backtest experiment=fast                      quicker, and a little less accurate"""
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -36,6 +42,29 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--cfg", nargs="?", const="job", choices=["job"], help="print the config and stop"
     )
+
+    backtest = command(
+        "backtest", "forecast the newest weeks as if live, beside baselines", BACKTEST_EXAMPLES
+    )
+    backtest.add_argument("overrides", nargs="*", metavar="OVERRIDE", help="KEY=VALUE, as in Hydra")
+
+    forecast = command("forecast", "forecast the next horizon after the data ends, with intervals")
+    forecast.add_argument(
+        "--history", type=Path, metavar="FILE", help="the table so far (default: data.path)"
+    )
+    forecast.add_argument(
+        "--future", type=Path, metavar="FILE", help="the horizon's times and known covariates"
+    )
+    forecast.add_argument(
+        "--model",
+        metavar="MODEL",
+        help="a folder, or a run's id, name or URI (default: models/final)",
+    )
+    forecast.add_argument("--total", action="store_true", help="add the sum of all series")
+    for writer in (backtest, forecast):
+        writer.add_argument(
+            "--out", type=Path, metavar="DIR", help="where to write (default: outputs)"
+        )
 
     compare = command("compare", "rank settings by validation error, over their seeds")
     compare.add_argument(
@@ -62,7 +91,8 @@ def main() -> None:
     arguments, rest = parser.parse_known_args()
     # argparse leaves over what follows an option, as in `train a=1 -m b=2,3`.
     if arguments.command == "repro" or (
-        arguments.command == "train" and not any(word.startswith("-") for word in rest)
+        arguments.command in ("train", "backtest")
+        and not any(word.startswith("-") for word in rest)
     ):
         arguments.overrides += rest
     elif rest:

@@ -9,6 +9,8 @@ from argparse import Namespace
 from pathlib import Path
 
 import ridecast
+from ridecast.base import project
+from ridecast.base.errors import require
 
 
 def train(root: Path, arguments: Namespace) -> None:
@@ -42,6 +44,55 @@ def train(root: Path, arguments: Namespace) -> None:
         from ridecast.experiments.single import run_one
 
         run_one(root, plan.composer.params, config, {})
+
+
+def backtest(root: Path, arguments: Namespace) -> None:
+    from ridecast.config.composer import Composer
+    from ridecast.config.plan import Plan
+    from ridecast.data.ingest import ingest
+    from ridecast.experiments.folds import run_backtest
+
+    several = (
+        "a backtest takes one value for each setting: choose between them with `ridecast train -m`"
+    )
+    plan = Plan.make(Composer(root), arguments.overrides, multirun=True)
+    require(not (plan.varied or plan.needs_hydra), several)
+    config = plan.composer.config(plan.overrides)
+    print(plan.composer.params.in_force(config.changes), end="")
+    table = ingest(config.settings.data, root)
+    run_backtest(table, config.settings, plan.compute, _out(root, arguments))
+
+
+def forecast(root: Path, arguments: Namespace) -> None:
+    from ridecast import api
+    from ridecast.config.params import Params
+    from ridecast.data.ingest import tidy
+    from ridecast.data.reading import read_cells
+    from ridecast.reporting.forecasts import deliver_forecast
+
+    folder = Path(arguments.model or root / project.FINAL_MODEL)
+    if folder.exists():
+        model = api.load(folder)
+    else:
+        require(
+            arguments.model,
+            "there is no final model yet: run `dvc repro` or `ridecast repro` first",
+        )
+        from ridecast.experiments.run_models import model_of_run
+
+        model = model_of_run(root, arguments.model)
+    path = arguments.history or root / Params.read(root).data_path
+    history = tidy(read_cells(path), model.settings.data, path.name)
+    future = read_cells(arguments.future) if arguments.future else None
+    print(
+        deliver_forecast(
+            api.predict(model, history, future, arguments.total), _out(root, arguments)
+        )
+    )
+
+
+def _out(root: Path, arguments: Namespace) -> Path:
+    return Path(arguments.out or root / project.OUTPUTS)
 
 
 def compare(root: Path, arguments: Namespace) -> None:

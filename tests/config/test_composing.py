@@ -31,12 +31,14 @@ def test_every_preset_composes_and_survives_its_file(preset):
     assert (restored.settings, restored.choices["experiment"]) == (composed.settings, preset)
 
 
-def test_every_file_of_a_group_composes():
-    for group in ("data", "split", "features", "model", "train"):
-        for path in ROOT.glob(f"conf/{group}/*"):
-            neutral = "experiment=usual_mlp features.center_target=false"
-            log = "model.output=log" * (group == "train")
-            assert config(f"{neutral} {log} {group}={path.stem}").choices[group] == path.stem
+@pytest.mark.parametrize("group", ["data", "split", "features", "model", "train"])
+def test_every_file_of_a_group_composes(group):
+    base = "experiment=no_history" if group in ("model", "train") else ""
+    for name in {path.stem for path in ROOT.glob(f"conf/{group}/*")} - {"none"}:
+        needs = "train.loss=squared" * (group == "model") + "data=bike_with_codes" * (
+            group == "features"
+        )
+        assert config(f"{base} {needs} {group}={name}").choices[group] == name
 
 
 @pytest.mark.parametrize("name", ["rate", "hidden", "epochs", "activation", "momentum"])
@@ -53,18 +55,20 @@ def test_groups_then_preset_then_params_then_command_line(composer):
     assert (train.lr, train.epochs) == (0.001, 100)
     assert with_params.config(["train.lr=0.5"]).settings.train.lr == 0.5
     assert with_params.config(["experiment=usual_mlp"]).settings.train.epochs == 20
-    assert with_params.config(["experiment=null"]).settings.train.epochs == 30
+    assert with_params.config(["experiment=null"]).settings.train.epochs == 4
     assert with_params.config(["model=sigmoid"]).settings.model.hidden == (10,)
     assert "train.lr=0.001" in with_params.params.in_force(with_params.config().changes)
 
 
 def test_values_stay_what_they_are(composer):
-    chosen = composer("seed: 0\nfeatures: {one_hot: [no, 'on']}\nmodel: {hidden: 8}").config()
+    chosen = composer(
+        "use: {features: none}\nfeatures: {one_hot: [no, 'on']}\nmodel: {hidden: 8}"
+    ).config()
     assert (chosen.settings.features.one_hot, chosen.settings.model.hidden) == (("no", "on"), (8,))
 
 
 def test_a_list_replaces_the_one_before(composer):
-    made = composer("features: {cyclical: [[day_of_week, 7]]}")
+    made = composer("use: {experiment: no_history}\nfeatures: {cyclical: [[day_of_week, 7]]}")
     assert made.config().settings.features.cyclical == (("day_of_week", 7),)
     assert made.config(["features.cyclical=[]"]).settings.features.cyclical == ()
 
@@ -106,10 +110,16 @@ def test_the_command_line_replaces_an_axis_of_a_sweeps_file(composer):
         ("model.activation=gelu", "'relu' or 'silu', not gelu"),
         ("model.hidden=0", "model.hidden needs 1 unit"),
         ("model.hidden=[99999,99999]", "ask for over"),
-        ("model.output=identity", "train.loss=poisson needs"),
+        ("experiment=no_history model.output=identity", "train.loss=poisson needs"),
+        ("model.output=log", "it needs model.output=identity"),
+        ("features.trend=true", "features.trend has no effect with features.history"),
+        ("data.known=[rain]", "data.known names 'rain', which is not in numbers"),
+        ("data.timezone=Mars", "data.timezone 'Mars' is not"),
+        ("forecast.horizon=24", "forecast.horizon must be a valid string"),
+        ("backtest.folds=0", "backtest.folds must be between"),
         ("split.test=soon", "split.test 'soon' is not a duration"),
         ("~train.lr", "train.lr is not set"),
-        ("experiment=nope", "there is no conf/experiment/nope.yaml; there are no_history"),
+        ("experiment=nope", "there is no conf/experiment/nope.yaml; there are fast, no_history"),
         ("train.lr", "cannot read 'train.lr' as KEY=VALUE"),
         ("train.lr=1,2", "add -m"),
         ("train.lr=0.1 ++train.lr=0.2", "sets 'train.lr' more than once"),

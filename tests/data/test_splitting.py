@@ -3,38 +3,88 @@ import pandas as pd
 import pytest
 
 from ridecast.base.errors import RidecastError
-from ridecast.base.settings import SplitSettings
-from ridecast.data.splitting import find_cutoffs
-from tests.support import bikes, settings
+from ridecast.data.ingest import tidy
+from ridecast.data.panel import Panel
+from ridecast.data.splitting import backtest_folds, held_out, periods
+from tests.support import bikes, configured, demand, settings
 
 
-def parts(times, split):
-    return {name: times[mask] for name, mask in find_cutoffs(times, split).parts(times).items()}
+def panel_of(rows, overrides=""):
+    return Panel(tidy(rows, configured(overrides).data), configured(overrides))
 
 
-def test_by_default_21_days_test_and_the_60_before_validate():
-    found = parts(bikes().index, settings().split)
-    assert found["valid"][0] == pd.Timestamp("2012-10-12")
-    assert found["test"][0] == pd.Timestamp("2012-12-11")
+def test_by_default_three_folds_of_28_days_test_and_the_56_before_validate():
+    panel = Panel(bikes(), settings())
+    starts = [
+        panel.grid.time(part.start) for part in (periods(panel)["valid"], *backtest_folds(panel))
+    ]
+    assert [f"{start:%m-%d %H}" for start in starts] == [
+        "08-14 00",
+        "10-09 00",
+        "11-06 00",
+        "12-04 00",
+    ]
+    assert periods(panel)["test"].start == backtest_folds(panel)[0].start
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_rows_are_counted_exactly_and_keep_their_order(seed):
+def test_times_are_counted_exactly_and_keep_their_order(seed):
     random = np.random.default_rng(seed)
-    times = pd.to_datetime(np.cumsum(random.integers(1, 9, 100)), unit="h")
     valid, test = int(random.integers(0, 3)) * 20, int(random.integers(1, 40))
-    found = parts(times, SplitSettings(valid=valid, test=test))
+    panel = panel_of(
+        demand(10).sample(150, random_state=seed), f"split.valid={valid} split.test={test}"
+    )
+    found = {name: np.intersect1d(panel.labelled, steps) for name, steps in periods(panel).items()}
     assert (len(found.get("valid", [])), len(found["test"])) == (valid, test)
-    assert np.array_equal(np.concatenate(list(found.values())), times)
+    assert np.array_equal(np.concatenate(list(found.values())), panel.labelled)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_periods_that_choose_settings_never_overlap_the_scored_ones(seed):
+    random = np.random.default_rng(seed)
+    choices = {
+        "split.valid": ["auto", "5d", 100],
+        "split.test": ["auto", "1d", "20d", 7, 300],
+        "backtest.folds": [1, 3, 5],
+        "backtest.fold": ["auto", "30h", "7d"],
+        "forecast.horizon": ["1h", "24h", "3d"],
+        "forecast.delay": ["0h", "5h"],
+    }
+    panel = panel_of(
+        demand(90), " ".join(f"{key}={random.choice(v)}" for key, v in choices.items())
+    )
+    split, folds = periods(panel), backtest_folds(panel)
+    assert split["train"].stop <= split["valid"].start < split["valid"].stop
+    assert split["valid"].stop <= min(split["test"].start, folds[0].start)
+    assert [step for fold in folds for step in fold] == list(range(folds[0].start, panel.end))
+    for fold in folds:
+        assert held_out(panel.before(fold.start - panel.delay)).stop <= fold.start - panel.delay
 
 
 @pytest.mark.parametrize(("valid", "test"), [("60d", "21d"), (0, 99), (500, 1), (0, "99999w")])
 def test_too_few_rows(valid, test):
-    with pytest.raises(RidecastError, match="too few rows for the split: the 100 rows"):
-        find_cutoffs(bikes().index[:100], SplitSettings(valid=valid, test=test))
+    with pytest.raises(RidecastError, match="too few rows for the split: the 100 times"):
+        periods(panel_of(demand()[:100], f"split.valid={valid} split.test={test}"))
 
 
 def test_a_validation_period_that_falls_in_a_gap():
-    times = pd.to_datetime([0, 1, 2, 100], unit="D")
+    rows = demand(101, "1D").iloc[[0, 1, 2, 100]]
     with pytest.raises(RidecastError, match=r"split\.valid=5d holds no rows"):
-        find_cutoffs(times, SplitSettings(valid="5d", test="5d"))
+        periods(panel_of(rows, "split.valid=5d split.test=5d"))
+
+
+@pytest.mark.parametrize(
+    ("change", "overrides", "cause"),
+    [
+        ({5: "2024-02-20 05:07"}, "", "05:07:00 is not a whole number of steps of 1h"),
+        ({5: "9024-02-20 05:00"}, "", "is one of those times mistyped"),
+        ({}, "forecast.horizon=90min", "forecast.horizon=90min is not a whole number"),
+        ({}, "forecast.horizon=999d", "over 10,000 steps"),
+    ],
+)
+def test_a_table_that_fits_no_grid_is_refused(change, overrides, cause):
+    rows = demand(10)
+    for row, time in change.items():
+        rows.loc[row, "when"] = pd.Timestamp(time)
+    with pytest.raises(RidecastError, match=cause):
+        panel_of(rows, overrides)

@@ -10,8 +10,10 @@ from tests.support import bikes, config, settings
 
 
 def stacks(overrides, memory_mb):
-    jobs = [Job(text, config(f"model.members=1 {text}")) for text in overrides]
-    return list(form_stacks(jobs, Dataset.prepare(bikes(), settings()), 1, memory_mb))
+    jobs = [
+        Job(text, config(f"experiment=no_history model.members=1 {text}")) for text in overrides
+    ]
+    return list(form_stacks(jobs, Dataset.prepare(bikes(), jobs[0].config.settings), 1, memory_mb))
 
 
 def test_only_jobs_of_one_shape_share_a_stack():
@@ -27,7 +29,7 @@ def test_a_small_budget_makes_small_stacks():
 
 @pytest.mark.parametrize("shape", ["", "train.batch_size=all", "model.hidden=[256,256]"])
 def test_the_estimate_covers_what_a_member_allocates(shape):
-    chosen = settings(f"model.members=1 train.epochs=1 {shape}")
+    chosen = settings(f"features.draws=1 model.members=1 train.epochs=1 {shape}")
     dataset = Dataset.prepare(bikes(), chosen)
 
     def peak(members):

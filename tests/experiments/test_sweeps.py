@@ -7,7 +7,8 @@ import pytest
 from tests.support import BIKES, QUICK, free_port, is_listening, wait_for
 
 PARENT = "mlflow.parentRunId"
-LONG = "ridecast train -m model.members=1 train.patience=0 train.epochs=range(50,56) seed=range(4)"
+FIXED = "experiment=no_history model.members=1 train.patience=0"
+LONG = f"ridecast train -m {FIXED} train.epochs=range(50,56) seed=range(4)"
 
 
 def logged(project):
@@ -20,16 +21,16 @@ def weights(project):
 
 
 def test_each_job_is_a_run_of_its_own_and_equals_the_job_alone(project):
-    fixed = "model.hidden=8 model.members=2 train.epochs=3 train.dropout=0.1"
-    project.run(f"ridecast train {fixed} -m train.lr=0.003,0.03 seed=0,1 features.trend=true,false")
+    fixed = "model.hidden=8 model.members=2 train.epochs=3 train.dropout=0.1 features.draws=0.5"
+    project.run(f"ridecast train {fixed} -m train.lr=0.003,0.03 seed=0,1 features.drift=0,0.1")
     jobs = project.jobs()
     (parent,) = {run.data.tags[PARENT] for run in jobs.values()}
     assert len(set(weights(project).values())) == 8
     names = {artifact.path for artifact in project.store().client.list_artifacts(parent)}
     assert names == {"curves.png", "heat_map.png", "leaderboard.txt"}
 
-    project.run(f"ridecast train {fixed} train.lr=0.03 seed=1 features.trend=false")
-    stacked, alone = jobs["lr=0.03 seed=1 trend=false"], project.runs()[0]
+    project.run(f"ridecast train {fixed} train.lr=0.03 seed=1 features.drift=0")
+    stacked, alone = jobs["lr=0.03 seed=1 drift=0"], project.runs()[0]
     assert stacked.data.metrics == alone.data.metrics
     for name in ("model/weights.npz", "loss.png", "prediction.png", "config.yaml"):
         assert project.artifact(stacked, name) == project.artifact(alone, name)
@@ -85,7 +86,7 @@ def test_changed_data_code_or_settings_are_not_taken_for_finished_work(project):
     assert [repeats(), repeats()] == [True, False]
     for change in [
         (BIKES, ",0.2879,", ",0.3,"),
-        ("conf/train/poisson.yaml", "warmup: 0.05", "warmup: 0.1"),
+        ("conf/train/quantiles.yaml", "warmup: 0.05", "warmup: 0.1"),
         ("src/ridecast/nn/optimisers.py", "0.999", "0.99"),
     ]:
         project.edit(*change)
@@ -142,6 +143,9 @@ def test_dask_gives_the_same_results_though_a_worker_is_killed(project):
             doomed.kill()
             assert logged(project) < 24
             assert driver.wait(300) == 0
+        project.run(f"ridecast backtest {QUICK} compute.scheduler={address} --out dask")
+    project.run(f"ridecast backtest {QUICK}")
+    assert project.read("dask/backtest.csv") == project.read("outputs/backtest.csv")
     on_dask = weights(project)
 
     client = project.store().client
@@ -169,13 +173,13 @@ def test_promote_makes_dvc_train_the_winner(project):
     project.set_params({"train.weight_decay": None, "train.dropout": 0.5})
 
     other_rows, board = project.run("ridecast compare").stdout.split("\n\n")
-    assert "valid=60d" in other_rows
+    assert "valid=auto" in other_rows
     assert board.splitlines()[1].split() == ["run", "train.lr", "seeds", "valid", "MAE", "spread"]
     winner = project.jobs()["lr=0.01 seed=3"]
     assert board.splitlines()[2].split()[:3] == [winner.info.run_id[:8], "0.01", "2"]
 
     assert "the same model" in project.run(f"ridecast promote {winner.data.tags[PARENT]}").stdout
-    project.run("dvc repro")
+    project.run("dvc repro train")
     assert project.read("models/evaluated/weights.npz") == project.artifact(
         winner, "model/weights.npz"
     )

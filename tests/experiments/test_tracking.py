@@ -9,15 +9,15 @@ from tests.support import QUICK, bikes, free_port, is_listening, wait_for
 
 
 def test_what_a_run_logs(project):
-    project.run(f"ridecast train {QUICK} features.trend=false")
+    project.run(f"ridecast train {QUICK} features.drift=0.1")
     client, (run,) = project.store().client, project.runs()
-    assert run.info.run_name == "default hidden=8 members=1 epochs=3 trend=false"
+    assert run.info.run_name == "default hidden=8 members=1 epochs=3 draws=0.5 drift=0.1"
     assert (
         run.data.tags["mlflow.source.git.commit"]
         == project.run("git rev-parse HEAD").stdout.strip()
     )
     assert run.data.tags["data_hash"] == table_hash(bikes())
-    assert (run.data.params["train.lr"], run.data.params["features.trend"]) == ("0.01", "false")
+    assert (run.data.params["train.lr"], run.data.params["features.drift"]) == ("0.003", "0.1")
     assert len(run.data.params) <= 25
     assert len(run.data.metrics) == 11
     for curve in ("train_loss", "valid_loss"):
@@ -33,7 +33,7 @@ def test_what_a_run_logs(project):
     }
     assert np.load(io.BytesIO(project.artifact(run, "model/weights.npz")))["layer_1"].shape == (
         1,
-        1,
+        5,
         9,
     )
 

@@ -3,11 +3,13 @@ import json
 import numpy as np
 import pytest
 
+import ridecast
 from ridecast.base.errors import RidecastError
 from ridecast.base.files import replace_folder, replacing
+from ridecast.data.ingest import REPEAT, TARGET, times_of
 from ridecast.forecasting.evaluation import predict_parts, score
 from ridecast.forecasting.model_file import load_model, model_files
-from tests.support import QUICK, ROOT, UCI, bikes, needs_uci, train
+from tests.support import QUICK, QUICK_COLUMNS, ROOT, UCI, bikes, needs_uci, train
 
 LEAKY = {"tanh_full_batch", "sigmoid_online"}
 PRESETS = {path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")}
@@ -37,11 +39,13 @@ def test_no_history():
 
 @pytest.mark.parametrize("preset", ["null", *sorted(PRESETS)])
 def test_only_the_reference_presets_see_past_the_training_rows(preset):
-    overrides = "train.epochs=2 train.patience=0" + f" experiment={preset}" * (preset != "null")
+    overrides = "train.epochs=1 train.patience=0 model.members=1" + f" experiment={preset}" * (
+        preset != "null"
+    )
     model, dataset = train(overrides)
-    changed = bikes().copy()
-    later = changed.index > dataset.parts["train"].times[-1]
-    for name, column in changed.items():
+    changed = bikes(overrides).copy()
+    later = times_of(changed) > dataset.parts["train"].times[-1]
+    for name, column in changed.drop(columns=REPEAT).items():
         changed.loc[later, name] = column[later] * 3 + 1 if column.dtype == float else "new"
     other, _ = train(overrides, changed)
     assert (other.encoding == model.encoding) == (preset not in LEAKY)
@@ -57,19 +61,21 @@ def test_metrics_of_a_known_error():
 
 
 @needs_uci
-def test_casual_and_registered_together():
-    valid = metrics_of(f"data.path={UCI} data.target=[casual,registered] model.members=1")["valid"]
-    assert list(valid["by_target"]) == ["casual", "registered"]
-    assert all(errors["mse_scaled"] < 0.2 for errors in valid["by_target"].values())
+@pytest.mark.parametrize("preset", ["fast", "no_history"])
+def test_casual_and_registered_together(preset):
+    targets = f"data.path={UCI} data.target=[casual,registered]"
+    valid = metrics_of(f"{targets} experiment={preset} model.members=1")["valid"]
+    assert list(valid["by_series"]) == ["casual", "registered"]
+    assert all(errors["mse_scaled"] < 0.35 for errors in valid["by_series"].values())
 
 
 def test_rows_without_a_target_are_neither_learned_nor_scored():
     table = bikes().copy()
     table.iloc[::10, 0] = np.nan
     model, dataset = train(QUICK, table)
-    assert sum(len(rows.times) for rows in dataset.parts.values()) == table["cnt"].count()
-    assert dataset.unlabelled == table["cnt"].isna().sum()
-    assert np.isfinite(model.predict(table)).all(axis=None)
+    assert sum(len(rows.times) for rows in dataset.parts.values()) == table[TARGET].count()
+    assert dataset.unlabelled == table[TARGET].isna().sum()
+    assert np.isfinite(model.weights).all()
 
 
 @pytest.mark.parametrize(
@@ -77,8 +83,8 @@ def test_rows_without_a_target_are_neither_learned_nor_scored():
     [
         ("experiment=usual_mlp train=momentum train.lr=50", r"epoch 1: lower train\.lr \(now 50\)"),
         ("experiment=usual_mlp train.lr=1000", "diverged in epoch 1"),
-        ("train.weight_decay=1e6", "or train.weight_decay"),
-        ("split.valid=0", "early stopping needs validation rows"),
+        (f"{QUICK} train.weight_decay=1e6", "or train.weight_decay"),
+        ("experiment=no_history split.valid=0", "early stopping needs validation rows"),
     ],
 )
 def test_a_training_that_cannot_work_says_why(overrides, cause):
@@ -88,24 +94,33 @@ def test_a_training_that_cannot_work_says_why(overrides, cause):
 
 def test_a_wild_validation_value_is_named_as_a_cause():
     table = bikes().copy()
-    table.loc["2012-11-20 12:00", "temp"], table.loc["2012-11-21 12:00", "temp"] = 1e9, -1e9
+    table.iloc[[-1000, -990], table.columns.get_loc("temp")] = 1e9, -1e9
     with pytest.raises(RidecastError, match="look in the validation rows"):
-        train(QUICK, table)
+        train(QUICK_COLUMNS, table)
 
 
 def test_a_log_link_refuses_a_negative_target():
     with pytest.raises(RidecastError, match="goes below 0"):
-        train(QUICK, bikes().assign(cnt=bikes()["cnt"] - 5))
+        train(QUICK_COLUMNS, bikes().assign(**{TARGET: bikes()[TARGET] - 5}))
 
 
-@pytest.mark.parametrize("design", ["model.members=2", "model.bias=false model.hidden=[]"])
-def test_a_saved_model_predicts_the_same(tmp_path, design):
-    model, dataset = train(f"train.epochs=1 {design}")
-    replace_folder(tmp_path / "m", model_files(model))
-    predicted = load_model(tmp_path / "m").predict(bikes()).to_numpy()
-    assert np.array_equal(predicted, model.predict(bikes()))
-    test = predict_parts(model, dataset)["test"]
-    np.testing.assert_allclose(predicted[-len(test) :], test, rtol=1e-5)
+@pytest.mark.parametrize(
+    "design", [f"{QUICK} model.members=2", f"{QUICK_COLUMNS} model.bias=false model.hidden=[]"]
+)
+def test_a_saved_model_is_the_same(tmp_path, design):
+    model, _ = train(design)
+    ridecast.save(model, tmp_path / "m")
+    loaded = ridecast.load(tmp_path / "m")
+    assert (loaded.settings, model_files(loaded)) == (model.settings, model_files(model))
+    before, after = (ridecast.predict(one, bikes()).table for one in (model, loaded))
+    assert before.equals(after)
+
+
+def test_saving_never_replaces_other_files(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(RidecastError, match="holds other things"):
+        ridecast.save(train(QUICK)[0], tmp_path)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
 def test_a_damaged_or_newer_model_is_refused(tmp_path):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ridecast.nn import Architecture, Network, Recipe, activations
+from ridecast.nn import QUANTILES, Architecture, Network, Recipe, activations
 from ridecast.nn.losses import make_loss
 from ridecast.nn.network import Pass
 
@@ -11,6 +11,7 @@ LOSSES = {
     "huber": {"huber_delta": 0.7},
     "pinball": {"quantile": 0.8},
     "poisson": {},
+    "quantiles": {},
 }
 ENDS = [
     (output, loss)
@@ -23,6 +24,7 @@ ENDS = [
 def gradient_error(loss="squared", outputs=2, rows=5, dropout=0.0, **design):
     """The largest gap between backpropagation and central differences, for two members."""
     random = np.random.default_rng(0)
+    outputs = len(QUANTILES) if loss == "quantiles" else outputs
     network = Network(Architecture(dtype="float64", **design), 3, outputs)
     weights = random.normal(0, 0.6, (2, network.size))
     x = network.prepare(random.normal(size=(rows, 3))).T

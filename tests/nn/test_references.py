@@ -11,7 +11,8 @@ from tests.support import bikes, settings
 
 def start(overrides):
     chosen = settings(f"{overrides} model.dtype=float64")
-    x, y = (part[::20].astype(float) for part in Dataset.prepare(bikes(), chosen).examples("train"))
+    examples = Dataset.prepare(bikes("data=bike_with_codes"), chosen).examples
+    x, y = (part[::20].astype(float) for part in examples[:2])
     training = Training(chosen.model, chosen.train, [Member(7, chosen.train.lr)], Examples(x, y))
     return training, x, y, [matrix[0] for matrix in training.network.matrices(training.weights)]
 

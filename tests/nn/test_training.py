@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ridecast import nn
-from ridecast.nn import Architecture, Examples, Member, Network, Recipe, Training, fit
+from ridecast.nn import QUANTILES, Architecture, Examples, Member, Network, Recipe, Training, fit
 from ridecast.nn.schedules import rate_factors
 
 LINEAR = Architecture(hidden=(), dtype="float64")
@@ -20,7 +20,7 @@ def examples(rows, seed=0):
 
 
 def trained_from(weights, architecture, recipe, member, data):
-    training = Training(architecture, recipe, [member], Examples(*map(np.array, data)))
+    training = Training(architecture, recipe, [member], Examples(*map(np.array, data[:2])))
     training.weights[0] = weights
     list(training)
     return training.histories[0]
@@ -44,7 +44,7 @@ def test_one_update_worked_by_hand():
 
 @pytest.mark.parametrize("optimizer", ["sgd", "adamw"])
 def test_optimisers_follow_their_papers_and_decay_spares_the_bias(optimizer):
-    x, y = examples(20)
+    x, y, _ = examples(20)
     recipe = Recipe(optimizer=optimizer, momentum=0.8, epochs=6)
     history = trained_from(np.ones(5), LINEAR, recipe, Member(0, 0.05, 0.3), (x, y))
 
@@ -61,7 +61,7 @@ def test_optimisers_follow_their_papers_and_decay_spares_the_bias(optimizer):
 
 
 def test_a_short_last_batch_counts_each_real_row_once():
-    x, y = examples(10)
+    x, y, _ = examples(10)
     recipe = Recipe(optimizer="sgd", momentum=0, epochs=1, batch_size=4)
     history = trained_from(np.zeros(5), LINEAR, recipe, Member(3, 0.1), (x, y))
 
@@ -120,6 +120,28 @@ def test_each_loss_finds_its_statistic(options, expected):
     design = Architecture(hidden=(), output="log")
     (history,) = fit(design, recipe, [Member(0, 0.05)], Examples(np.zeros((500, 1)), y))
     assert np.exp(history.weights[-1]) == pytest.approx(expected(y), rel=0.02)
+
+
+def test_the_quantiles_loss_finds_each_of_them():
+    y = np.random.default_rng(0).normal(size=(2000, 1))
+    recipe = Recipe(epochs=300, batch_size="all", schedule="cosine", loss="quantiles")
+    (history,) = fit(Architecture(hidden=()), recipe, [Member(0, 0.1)], Examples(0 * y, y))
+    assert history.weights[-5:] == pytest.approx(np.quantile(y, QUANTILES), abs=0.02)
+
+
+@pytest.mark.parametrize("batch_size", ["all", 64])
+def test_a_row_counts_by_its_weight(batch_size):
+    y, weights = np.tile([[0.0], [1.0]], (250, 1)), np.tile([0.5, 1.5], 250)
+    recipe, rows = (
+        Recipe(epochs=200, batch_size=batch_size, schedule="cosine"),
+        Examples(0 * y, y, weights),
+    )
+    (history,) = fit(Architecture(hidden=()), recipe, [Member(0, 0.05)], rows, rows)
+    assert history.weights[-1] == pytest.approx(0.75, abs=0.01)
+    least = 0.75 * 0.25 / 2
+    assert (history.train_loss[-1], history.valid_loss[-1]) == pytest.approx(
+        (least, least), rel=0.01
+    )
 
 
 def test_early_stopping_restores_the_best_weights():

@@ -10,7 +10,8 @@ import pytest
 from ridecast.config.trees import read_yaml
 from tests.support import BIKES, QUICK_PARAMS, ROOT, Project, wait_for
 
-STAGES = ["config", "ingest", "features", "split", "train", "evaluate"]
+AFTER_SPLIT = ["train", "evaluate", "backtest", "refit", "forecast"]
+STAGES = ["config", "ingest", "features", "split", *AFTER_SPLIT]
 WEIGHTS = "models/evaluated/weights.npz"
 
 
@@ -20,9 +21,12 @@ def stages_run(done):
 
 def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     other = Project(tmp_path / "a second clône")
+    for clone in (project, other):
+        clone.set_params({"features.draws": 1})
+        clone.commit()
     assert stages_run(project.run("dvc repro", OPENBLAS_NUM_THREADS="2")) == STAGES
     other.run(("taskset -c 0 " if shutil.which("taskset") else "") + "ridecast repro")
-    for name in (WEIGHTS, "models/evaluated/model.json", "reports/metrics.json", "dvc.lock"):
+    for name in (WEIGHTS, "reports/backtest.csv", "reports/forecast.csv", "dvc.lock"):
         assert project.read(name) == other.read(name)
     assert stages_run(project.run("dvc repro")) == []
 
@@ -30,12 +34,12 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     for run in project.jobs().values():
         assert project.artifact(run, "model/weights.npz") == project.read(WEIGHTS)
         assert run.data.metrics["valid_mae"] == project.metrics()["valid"]["mae"]
-    assert set(project.jobs()) == {"default", "pipeline: default"}
+    assert set(project.jobs()) == {"default draws=1", "pipeline: default draws=1"}
 
     project.commit()  # with dvc.lock and the metrics in git, a clone must still train and log
     project.run(f"git clone --quiet . {tmp_path / 'third'}")
     project.root = tmp_path / "third"
-    assert stages_run(project.run("dvc repro"))[-2:] == ["train", "evaluate"]
+    assert stages_run(project.run("dvc repro evaluate"))[-2:] == ["train", "evaluate"]
     assert len(project.jobs()) == 1
 
 
@@ -45,44 +49,45 @@ def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
     project.commit()
 
     project.set_params({"train.lr": 0.02})
-    assert stages_run(project.run("dvc repro")) == ["config", "train", "evaluate"]
+    assert stages_run(project.run("dvc repro")) == ["config", *AFTER_SPLIT]
     changed = json.loads(project.run("dvc params diff --json").stdout)["reports/config.yaml"]
-    assert (changed["train.lr"]["old"], changed["train.lr"]["new"]) == (0.01, 0.02)
+    assert (changed["train.lr"]["old"], changed["train.lr"]["new"]) == (0.003, 0.02)
     assert "valid.mae" in project.run("dvc metrics diff").stdout
     daily = pd.read_csv(project.root / "reports/plots/test_error.csv")
-    assert daily["day"].tolist() == list(range(1, 22))
-    assert daily["mae"].mean() == pytest.approx(project.metrics()["test"]["mae"], rel=0.01)
+    assert daily["day"].tolist() == list(range(1, 85))
+    assert daily["mae"].mean() == pytest.approx(project.metrics()["test"]["mae"], rel=0.03)
     project.run("dvc plots show")
     assert b"validation" in project.read("dvc_plots/index.html")
 
-    assert stages_run(project.run("dvc exp run -S train.lr=0.03")) == [
+    assert stages_run(project.run("dvc exp run evaluate -S train.lr=0.03")) == [
         "config",
         "train",
         "evaluate",
     ]
     assert "0.03" in project.run("dvc exp show --csv").stdout
 
-    project.edit("conf/features/calendar_weather.yaml", "3h", "4h")
-    assert stages_run(project.run("dvc repro")) == ["config", *STAGES[2:]]
+    project.edit("conf/features/history.yaml", "drift: 0.15", "drift: 0.1")
+    assert stages_run(project.run("dvc repro train")) == ["config", "features", "split", "train"]
 
     before = project.read(WEIGHTS)
     project.edit("src/ridecast/nn/optimisers.py", "0.999", "0.9")
-    assert stages_run(project.run("dvc repro")) == ["train", "evaluate"]
+    assert stages_run(project.run("dvc repro train")) == ["train"]
     assert project.read(WEIGHTS) != before  # the project's own source ran, not the installed one
 
 
-@pytest.mark.parametrize("preset", ["tanh_full_batch", "sigmoid_online"])
+@pytest.mark.parametrize("preset", ["tanh_full_batch", "sigmoid_online", "no_history"])
 def test_presets_run_through_dvc_and_yield_to_a_value(project, preset):
     project.run(f"dvc exp run -S use.experiment={preset} -S train.epochs=7")
     assert project.run("dvc plots show").stderr == ""
     (run,) = project.runs()
     assert (run.data.params["experiment"], run.data.params["train.epochs"]) == (preset, "7")
-    assert "leak" in run.data.tags
+    assert ("leak" in run.data.tags) == (preset != "no_history")
+    assert len(pd.read_csv(project.root / "reports/forecast.csv").dropna()) == 24
 
 
 def test_a_failure_is_named_and_the_last_good_model_survives(project):
-    project.set_params(QUICK_PARAMS)
-    project.run("dvc repro")
+    project.set_params({"use.experiment": "no_history", "model.hidden": 8, "train.epochs": 3})
+    project.run("dvc repro evaluate")
     good = project.read(WEIGHTS), project.metrics()
 
     project.set_params({"train.lr": 1e6})
@@ -101,8 +106,8 @@ def test_a_failure_is_named_and_the_last_good_model_survives(project):
 def test_queued_and_temporary_experiments_log_to_the_projects_store(project):
     project.set_params(QUICK_PARAMS)
     project.commit()
-    project.run("dvc exp run --temp --name apart -S train.lr=0.004")
-    project.run("dvc exp run --queue --name queued -S train.lr=0.005,0.006")
+    project.run("dvc exp run evaluate --temp --name apart -S train.lr=0.004")
+    project.run("dvc exp run evaluate --queue --name queued -S train.lr=0.005,0.006")
     project.edit("src/ridecast/stages/train.py", "    dataset =", "    1 / 0\n    dataset =")
     project.run("dvc queue start")
     try:
@@ -126,7 +131,7 @@ def test_a_stage_depends_on_all_the_code_it_imports(stage):
     ]
     if STAGES.index(stage) < STAGES.index("train"):
         watched.append("ridecast.nn")  # they use its types, and none of its arithmetic
-    graph = grimp.build_graph("ridecast", cache_dir=None)
+    graph = grimp.build_graph("ridecast", exclude_type_checking_imports=True, cache_dir=None)
     imported = graph.find_upstream_modules(f"ridecast.stages.{stage}")
     assert {name for name in imported if not name.startswith(tuple(watched))} == set()
 

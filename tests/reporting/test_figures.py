@@ -3,6 +3,7 @@ import io
 import pytest
 from PIL import Image
 
+from ridecast.data.ingest import TARGET
 from ridecast.experiments.jobs import evaluate
 from ridecast.reporting.sweep_figures import sweep_figures
 from tests.support import QUICK, bikes, config, train
@@ -20,7 +21,7 @@ def test_a_runs_pictures_keep_nothing_of_the_run_drawn_before():
 
 @pytest.mark.parametrize("value", [0.0, 14.62])
 def test_a_constant_target_one_test_row_and_dollar_signs_can_be_drawn(value):
-    drawn = plots(f"{QUICK} split.test=1 data.unit='$_$'", bikes().assign(cnt=value))
+    drawn = plots(f"{QUICK} split.test=1 data.unit='$_$'", bikes().assign(**{TARGET: value}))
     assert [Image.open(io.BytesIO(png)).format for png in drawn.values()] == ["PNG"] * 3
 
 

@@ -11,13 +11,16 @@ TABLE = Path("data/prepared/table.parquet")
 FEATURES = Path("data/prepared/features")
 SPLIT = Path("data/prepared/split")
 MODEL = Path("models/evaluated")
+FINAL_MODEL = Path("models/final")
+REPORTS = Path("reports")
 RESOLVED_CONFIG = Path("reports/config.yaml")
 METRICS = Path("reports/metrics.json")
 PLOTS = Path("reports/plots")
 
 STORE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")
-LOCKS = Path("outputs/.locks")
+OUTPUTS = Path("outputs")
+LOCKS = OUTPUTS / ".locks"
 
 
 def find_root() -> Path:

@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import timedelta
+from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 from ridecast.base.errors import RidecastError, require
 from ridecast.nn import Architecture, Recipe
 
 UNITS = {"min": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+AUTO = "auto"
 MAX_WEIGHTS = 50_000_000
 
 
@@ -17,6 +20,19 @@ def parse_duration(text: str, setting: str = "") -> timedelta:
     if not match:
         raise RidecastError(f"{setting} {text!r} is not a duration such as 30min, 24h, 21d or 8w")
     return timedelta(**{UNITS[match[2]]: int(match[1])})
+
+
+def _size(length: int | str, setting: str) -> float:
+    if isinstance(length, int):
+        return length
+    return 1 if length == AUTO else parse_duration(length, setting).total_seconds()
+
+
+def frozen(value: Any) -> Any:
+    """What JSON gave, with tuples for its lists."""
+    if isinstance(value, dict):
+        return {key: frozen(part) for key, part in value.items()}
+    return tuple(map(frozen, value)) if isinstance(value, list) else value
 
 
 def repeated(names: tuple[str, ...]) -> str:
@@ -28,39 +44,81 @@ class DataSettings:
     path: str
     time: tuple[str, ...]
     target: tuple[str, ...]
+    series: str
     unit: str
     numbers: tuple[str, ...]
     categories: tuple[str, ...]
+    known: tuple[str, ...]
+    timezone: str
+    country: str
 
     def __post_init__(self) -> None:
         require(len(self.time) in (1, 2), "time must name one column, or a date and an hour column")
         require(self.target, "target must name a column")
         twice = repeated(self.target + self.numbers + self.categories)
         require(not twice, f"target, numbers and categories name {twice} more than once")
+        require(
+            self.series not in self.time + self.target + self.covariates,
+            f"series names {self.series!r}, which is also a time, a target or a covariate",
+        )
+        for name in self.known:
+            require(
+                name in self.covariates,
+                f"known names {name!r}, which is not in numbers or categories",
+            )
+        try:
+            ZoneInfo(self.timezone or "UTC")
+        except (KeyError, ValueError, OSError):
+            raise RidecastError(
+                f"timezone {self.timezone!r} is not one such as Europe/Zurich"
+            ) from None
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        return self.numbers + self.categories
 
 
 @dataclass(frozen=True, kw_only=True)
 class SplitSettings:
-    """Each length is a number of rows, or a duration."""
+    """Each length is a number of times with a target, a duration, or `auto`."""
 
     valid: int | str
     test: int | str
 
     def __post_init__(self) -> None:
-        valid, test = (
-            length if isinstance(length, int) else parse_duration(length, name).total_seconds()
-            for name, length in (("valid", self.valid), ("test", self.test))
-        )
-        require(valid >= 0, "valid must be 0 or more")
-        require(test > 0, "test must be above 0")
+        require(_size(self.valid, "valid") >= 0, "valid must be 0 or more")
+        require(_size(self.test, "test") > 0, "test must be above 0")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastSettings:
+    horizon: str
+    delay: str
+    total: bool
+
+    def __post_init__(self) -> None:
+        require(parse_duration(self.horizon, "horizon"), "horizon must be longer than 0")
+        parse_duration(self.delay, "delay")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BacktestSettings:
+    folds: int
+    fold: str
+
+    def __post_init__(self) -> None:
+        require(1 <= self.folds <= 1000, "folds must be between 1 and 1000")
+        require(_size(self.fold, "fold") > 0, "fold must be longer than 0")
 
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureSettings:
+    history: bool
+    draws: float
+    drift: float
+    blank: float
     one_hot: tuple[str, ...]
-    cyclical: tuple[
-        tuple[str, float], ...
-    ]  # pairs, since Hydra would merge a mapping with the last
+    cyclical: tuple[tuple[str, float], ...]  # pairs: Hydra would merge a mapping with the last
     standard: tuple[str, ...]
     as_is: tuple[str, ...]
     recent: tuple[str, ...]
@@ -70,7 +128,18 @@ class FeatureSettings:
     fit_on_all_rows: bool
 
     def __post_init__(self) -> None:
-        require(self.columns, "one_hot, cyclical, standard, as_is and recent are all empty")
+        if self.history:
+            require(0 < self.draws <= 1000, "draws must be above 0 and at most 1000")
+            require(0 <= self.drift <= 1, "drift must lie between 0 and 1")
+            require(0 <= self.blank < 1, "blank must be at least 0 and below 1")
+        else:
+            require(self.columns, "one_hot, cyclical, standard, as_is and recent are all empty")
+        for name, value in vars(self).items():
+            applies = (name in ("history", "draws", "drift", "blank")) == self.history
+            require(
+                applies or not value,
+                f"{name} has no effect {'with' if self.history else 'without'} features.history",
+            )
         require(all(period > 0 for _, period in self.cyclical), "cyclical needs periods above 0")
         require(
             all(parse_duration(w, "windows") for w in self.windows), "windows must be longer than 0"
@@ -108,13 +177,27 @@ class TrainSettings(Recipe):
 class Settings:
     seed: int
     data: DataSettings
+    forecast: ForecastSettings
     split: SplitSettings
+    backtest: BacktestSettings
     features: FeatureSettings
     model: ModelSettings
     train: TrainSettings
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, "seed must be 0 or more")
+        require(
+            not self.features.history
+            or (self.model.output == "identity" and self.train.loss != "poisson"),
+            "features.history predicts a change from the usual value, which may be below 0: it "
+            "needs model.output=identity and a loss other than poisson",
+        )
+        for name in self.features.columns:
+            require(name not in self.data.target, f"{name!r} is a target, so it is no feature")
+            require(
+                name in self.data.known or name not in self.data.covariates,
+                f"the features need the future of {name!r}, but it is not in data.known",
+            )
         is_log = self.model.output == "log"
         require(
             is_log or self.train.loss != "poisson",
@@ -128,3 +211,9 @@ class Settings:
             self.model.hidden or not self.train.dropout,
             "train.dropout has no effect without a hidden layer: set it to 0",
         )
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        kinds: dict[str, Any] = {field.name: field.type for field in fields(cls)}
+        sections = {key: kinds[key](**frozen(saved[key])) for key in kinds.keys() - {"seed"}}
+        return cls(seed=saved["seed"], **sections)

@@ -1,4 +1,8 @@
-"""Text cells to a typed table with one row a time, in time order."""
+"""A user's rows as a tidy table: typed, in order, and one row for each series and time.
+
+Its index is (series, time), with times on the local clock. Its columns are TARGET, REPEAT and the
+covariates. An empty cell is NaN.
+"""
 
 from pathlib import Path
 
@@ -7,26 +11,44 @@ import pandas as pd
 
 from ridecast.base.errors import RidecastError, require
 from ridecast.base.files import digest, to_json
-from ridecast.base.settings import DataSettings
+from ridecast.base.settings import DataSettings, repeated
+from ridecast.data import cells
+from ridecast.data.clock import is_repeated_hour, is_second_pass
 from ridecast.data.reading import read_cells
 
-NO_VALUE = ["", "na", "n/a", "nan", "null"]
-LARGEST = 1e30  # leaves float32 room to compute
+# Names that no header has, since headers are stripped of spaces.
+TARGET = " target"
+REPEAT = " repeat"  # marks the second pass through the hour in which clocks go back
+SERIES, TIME = " series", " time"
+KEYS = ["series", "time"]
 
 
 def ingest(settings: DataSettings, root: Path) -> pd.DataFrame:
-    """The targets and covariates, indexed by time. An empty cell is NaN."""
     path = root / settings.path
-    numbers = settings.target + settings.numbers
-    cells = read_cells(path, settings.time + numbers + settings.categories)
+    return tidy(read_cells(path), settings, path.name)
+
+
+def tidy(rows: pd.DataFrame, settings: DataSettings, source: str = "the table") -> pd.DataFrame:
+    """Several target columns become as many series. A table that is tidy already stays as it is."""
+    if TARGET in rows:
+        return rows
     try:
-        require(len(cells), "there are no rows below the header")
-        times = _times(cells, settings.time)
-        columns = {name: _numbers(cells[name]) for name in numbers}
-        columns |= {name: _levels(cells[name]) for name in settings.categories}
+        rows = _named_columns(with_plain_index(rows), settings)
+        typed = _typed(rows, settings)
+        several = len(settings.target) > 1
+        parts = []
+        for name in settings.target:
+            series = typed[SERIES] + f": {name}" * several if settings.series else name
+            parts += [typed.assign(**{SERIES: series, TARGET: cells.numbers(rows[name])})]
+        table = _without_duplicates(pd.concat(parts), settings)
     except RidecastError as error:
-        raise RidecastError(f"{path.name}: {error}") from None
-    return pd.DataFrame(columns).set_axis(pd.DatetimeIndex(times, name=None)).sort_index()
+        raise RidecastError(f"{source}: {error}") from None
+    table = table.sort_values([SERIES, TIME, REPEAT]).set_index([SERIES, TIME]).rename_axis(KEYS)
+    return table[[TARGET, REPEAT, *settings.covariates]]
+
+
+def times_of(table: pd.DataFrame) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(table.index.get_level_values("time"))
 
 
 def table_hash(table: pd.DataFrame) -> str:
@@ -35,36 +57,60 @@ def table_hash(table: pd.DataFrame) -> str:
     return digest(to_json(list(table.columns)) + rows.tobytes())
 
 
-def _refuse(wrong: pd.Series, cells: pd.Series, expected: str) -> None:
-    if wrong.any():
-        line, text, others = wrong.idxmax(), cells[wrong].iloc[0], wrong.sum() - 1
-        more = f" ({others:,} more like it)" if others else ""
-        raise RidecastError(f"line {line}, column {cells.name!r}: {text!r} is not {expected}{more}")
+def with_plain_index(rows: pd.DataFrame) -> pd.DataFrame:
+    """Indexed by a file's lines, or else by row number. A caller's index may hold the time."""
+    if rows.index.name in ("line", "row") and rows.index.is_unique:
+        return rows
+    named = [name for name in rows.index.names if name not in (None, *rows.columns)]
+    return (rows.reset_index(named) if named else rows).reset_index(drop=True).rename_axis("row")
 
 
-def _numbers(cells: pd.Series) -> pd.Series:
-    values = pd.to_numeric(cells, errors="coerce").astype(float)
-    _refuse(~(values.abs() < LARGEST) & ~cells.str.lower().isin(NO_VALUE), cells, "a number")
-    return values
+def _named_columns(rows: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
+    header = list(rows.columns)
+    named = [*settings.time, settings.series, *settings.target, *settings.covariates]
+    named = [name for name in dict.fromkeys(named) if name]
+    absent = ", ".join(repr(name) for name in named if name not in header)
+    require(not absent, f"there is no column {absent}; the header is {header}")
+    twice = repeated(tuple(name for name in header if name in named))
+    require(not twice, f"there is more than one column named {twice}")
+    require(len(rows), "there are no rows below the header")
+    return rows[named]
 
 
-def _levels(cells: pd.Series) -> pd.Series:
-    """Category names, with 2.0 and 2 as one: a gap makes many exporters write codes as decimals."""
-    return cells.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True).mask(cells == "")
+def _typed(rows: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
+    times = cells.times(rows[list(settings.time)], settings.timezone)
+    columns = {TIME: times.dt.tz_localize(None), REPEAT: is_second_pass(times)}
+    if settings.series:
+        columns[SERIES] = cells.levels(rows[settings.series])
+        cells.refuse(columns[SERIES].isna(), rows[settings.series], "the name of a series")
+    columns |= {name: cells.numbers(rows[name]) for name in settings.numbers}
+    columns |= {name: cells.levels(rows[name]) for name in settings.categories}
+    return pd.DataFrame(columns)
 
 
-def _times(cells: pd.DataFrame, columns: tuple[str, ...]) -> pd.Series:
-    dates = cells[columns[0]]
-    is_local_iso = dates.str.fullmatch(r"\d{4}-\d\d?-\d\d?([ T][\d:.]+)?")
-    times = pd.to_datetime(dates.where(is_local_iso), format="ISO8601", errors="coerce")
-    _refuse(times.isna(), dates, "a local date or time such as 2011-01-31 or 2011-01-31 17:00")
-    for name in columns[1:]:
-        hours = _numbers(cells[name])
-        _refuse(~hours.isin(np.arange(24)), cells[name], "an hour from 0 to 23")
-        times = times.dt.normalize() + pd.to_timedelta(hours, unit="h")
+def _without_duplicates(table: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
+    """Rows that agree on the target become one. Two that differ may be an hour's two passes."""
+    keys = [SERIES, TIME, REPEAT]
+    is_twin = table.duplicated(keys, keep=False).to_numpy()
+    if not is_twin.any():
+        return table
+    twins = table[is_twin].copy()
+    has_value = twins[TARGET].notna().to_numpy()
+    is_new_value = ~twins.duplicated([*keys, TARGET]).to_numpy() & has_value
+    groups = twins.groupby(keys).ngroup().to_numpy()
+    nth_value = pd.Series(is_new_value).groupby(groups).cumsum().to_numpy()
+    twins[REPEAT] |= (nth_value == 2) & is_repeated_hour(twins[TIME], settings.timezone)
 
-    if (repeats := times.duplicated()).any():
-        time = times[repeats].iloc[0]
-        first, second = times.index[times == time][:2]
-        raise RidecastError(f"lines {first} and {second} have the same time, {time}: keep one")
-    return times.dt.as_unit("us")
+    values = twins[is_new_value]
+    if len(clashes := values[values.duplicated(keys, keep=False)]):
+        pair = clashes[(clashes[keys] == clashes[keys].iloc[0]).all(axis=1)]
+        first, second = np.sort(pair.index[:2])
+        raise RidecastError(
+            f"{table.index.name}s {first} and {second} have the same time, {pair[TIME].iloc[0]}, "
+            "and different targets: keep one, name the column that tells them apart in "
+            "data.series, or set data.timezone if the clocks went back then"
+        )
+    # Neither rule depends on the order of the rows.
+    rules = dict.fromkeys([TARGET, *settings.categories], "min")
+    merged = twins.groupby(keys).agg(rules | dict.fromkeys(settings.numbers, "mean"))
+    return pd.concat([table[~is_twin], merged.reset_index()])

@@ -7,12 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from ridecast.base.errors import RidecastError, require
-from ridecast.base.settings import repeated
 
 
-def read_cells(path: Path, columns: tuple[str, ...]) -> pd.DataFrame:
-    """The named columns, stripped of spaces, without blank lines."""
-    require(path.is_file(), f"there is no file {path}: set data.path")
+def read_cells(path: Path) -> pd.DataFrame:
+    """Every cell, stripped of spaces, without blank lines."""
+    require(path.is_file(), f"there is no file {path}")
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             cells = _parse(file)
@@ -26,13 +25,10 @@ def read_cells(path: Path, columns: tuple[str, ...]) -> pd.DataFrame:
 
     header = [name.strip() for name in cells.iloc[0]]
     require(len(header) > 1, f"{path.name} is not comma-separated: its header is {header[0]!r}")
-    absent = ", ".join(repr(name) for name in dict.fromkeys(columns) if name not in header)
-    require(not absent, f"{path.name} has no column {absent}; its header is {header}")
-    twice = repeated(tuple(name for name in header if name in columns))
-    require(not twice, f"{path.name} has more than one column named {twice}")
-
-    cells = cells.iloc[1:].set_axis(header, axis=1)[list(dict.fromkeys(columns))]
-    cells = cells.apply(lambda column: column.str.strip()).set_axis(cells.index + 1)
+    cells = cells.iloc[1:].set_axis(header, axis=1)
+    cells = cells.apply(lambda column: column.str.strip()).set_axis(
+        (cells.index + 1).rename("line")
+    )
     return pd.DataFrame(cells[(cells != "").any(axis=1)])
 
 

@@ -1,53 +1,90 @@
-"""Where training ends and testing begins: the one rule that features and the split both follow."""
-
-from dataclasses import dataclass
+"""Which steps train, validate and test, and which make each fold: one rule for every caller."""
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from ridecast.base.errors import require
-from ridecast.base.settings import SplitSettings, parse_duration
+from ridecast.base.settings import AUTO, parse_duration
+from ridecast.data.panel import Panel
+
+FOLD_DAYS, FOLD_HORIZONS = 28, 4  # by default a fold is the longer of these,
+FOLDS_IN_A_TABLE = 12  # unless the table is too short for this many
+FOLDS_OF_VALIDATION = 2
 
 
-@dataclass(frozen=True)
-class Cutoffs:
-    """The last time of the training rows, and of the validation rows."""
+def periods(panel: Panel) -> dict[str, range]:
+    """Train, valid if any, and test. Test holds every fold, so validation never sees one."""
+    split = panel.settings.split
+    test = backtest_folds(panel)[0].start
+    if split.test != AUTO:
+        test = min(test, _start(panel, panel.end, split.test))
+    valid = _start(panel, test, split.valid)
+    _require_training_rows(panel, valid)
+    found = {"train": range(valid), "valid": range(valid, test), "test": range(test, panel.end)}
+    if valid == test:
+        del found["valid"]
+    else:
+        is_valid = (panel.labelled >= valid) & (panel.labelled < test)
+        require(is_valid.any(), f"split.valid={split.valid} holds no rows")
+    return found
 
-    train: pd.Timestamp
-    valid: pd.Timestamp
 
-    def parts(self, times: pd.Index) -> dict[str, NDArray[np.bool_]]:
-        """A row mask for each of train, valid and test that has rows."""
-        masks = {
-            "train": times <= self.train,
-            "valid": (times > self.train) & (times <= self.valid),
-            "test": times > self.valid,
-        }
-        return {name: mask for name, mask in masks.items() if mask.any()}
+def held_out(panel: Panel) -> range:
+    """The newest steps, on which a model that is then refitted measures its errors."""
+    start = _start(panel, panel.end, panel.settings.split.valid)
+    if start == panel.end:
+        start = _start(panel, panel.end, AUTO)
+    _require_training_rows(panel, start)
+    return range(start, panel.end)
 
 
-def find_cutoffs(times: pd.Index, split: SplitSettings) -> Cutoffs:
-    """Count the test period back from the last of the sorted times, then the validation period."""
-    too_few = (
-        f"too few rows for the split: the {len(times):,} rows from {times[0]} to {times[-1]} leave "
-        f"fewer than 2 to train on after split.valid={split.valid} and split.test={split.test}"
+def backtest_folds(panel: Panel) -> list[range]:
+    """The blocks that end with the table, oldest first. Unless told, they share the test period."""
+    backtest, test = panel.settings.backtest, panel.settings.split.test
+    count = backtest.folds
+    if backtest.fold != AUTO:
+        length = panel.grid.whole_steps(backtest.fold, "backtest.fold")
+    elif test == AUTO:
+        length = _usual_fold(panel)
+    else:
+        steps = panel.end - _start(panel, panel.end, test)
+        count = min(count, steps)
+        length = (
+            _whole_horizons(panel, steps // count)
+            if steps >= count * panel.horizon
+            else steps // count
+        )
+    first = panel.end - count * length
+    _require_training_rows(panel, first)
+    return [range(start, start + length) for start in range(first, panel.end, length)]
+
+
+def _usual_fold(panel: Panel) -> int:
+    steps = max(FOLD_DAYS * panel.grid.week // 7, FOLD_HORIZONS * panel.horizon)
+    return _whole_horizons(panel, min(steps, len(panel.labelled) // FOLDS_IN_A_TABLE))
+
+
+def _whole_horizons(panel: Panel, steps: int) -> int:
+    return max(steps // panel.horizon, 1) * panel.horizon
+
+
+def _start(panel: Panel, end: int, length: int | str) -> int:
+    """Of the period of this length that stops at `end`."""
+    if length == AUTO:
+        return end - FOLDS_OF_VALIDATION * _usual_fold(panel)
+    if isinstance(length, str):
+        return end + parse_duration(length) // -panel.grid.step
+    earlier = panel.labelled[panel.labelled < end]
+    if not length:
+        return end
+    return int(earlier[-length - 1]) + 1 if length < len(earlier) else 0
+
+
+def _require_training_rows(panel: Panel, end: int) -> None:
+    settings, first, last = panel.settings, *panel.grid.times(panel.labelled[[0, -1]])
+    require(
+        np.sum(panel.labelled < end - panel.delay) >= 2,
+        f"too few rows for the split: the {len(panel.labelled):,} times from {first} to {last} "
+        f"leave fewer than 2 to train on with forecast.horizon={settings.forecast.horizon}, "
+        f"split.valid={settings.split.valid}, split.test={settings.split.test} and "
+        f"{settings.backtest.folds} folds of backtest.fold={settings.backtest.fold}",
     )
-    ends = [times[-1]]
-    for name, length in (("test", split.test), ("valid", split.valid)):
-        rows = (times <= ends[-1]).sum()
-        if isinstance(length, int):
-            ends.append(times[max(rows - length - 1, 0)] if length else ends[-1])
-        else:
-            ends.append(ends[-1] - parse_duration(length))
-        left = (times <= ends[-1]).sum()
-        require(left >= 2, too_few)
-        require(left < rows or ends[-1] == ends[-2], f"split.{name}={length} holds no rows")
-    return Cutoffs(train=ends[2], valid=ends[1])
-
-
-def labelled(table: pd.DataFrame, targets: tuple[str, ...]) -> pd.DataFrame:
-    """The rows that can be learned from or scored."""
-    rows = table.dropna(subset=list(targets))
-    require(len(rows), f"no row has a value for {', '.join(targets)}")
-    return rows

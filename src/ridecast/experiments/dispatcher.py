@@ -84,10 +84,8 @@ class Dispatcher:
         """Kept for a search's later rounds, up to a quarter of the memory budget."""
         key = _features_key(settings)
         if key not in self._prepared:
-            kept = [
-                rows for dataset, _ in self._prepared.values() for rows in dataset.parts.values()
-            ]
-            if sum(rows.inputs.nbytes for rows in kept) > self.memory_mb * 2**20 // 4:
+            kept = sum(dataset.nbytes for dataset, _ in self._prepared.values())
+            if kept > self.memory_mb * 2**20 // 4:
                 self._prepared.clear()
             dataset = Dataset.prepare(self.tables.read(settings.data), settings)
             self._prepared[key] = dataset, self.pool.share(dataset)
@@ -95,4 +93,4 @@ class Dispatcher:
 
 
 def _features_key(settings: Settings) -> Hashable:
-    return settings.data, settings.split, settings.features
+    return settings.data, settings.forecast, settings.split, settings.backtest, settings.features

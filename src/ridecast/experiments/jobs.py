@@ -8,9 +8,9 @@ from ridecast.base.files import to_json
 from ridecast.config.resolved import Config
 from ridecast.experiments.results import Failure, Job, Result
 from ridecast.features.dataset import Dataset
-from ridecast.forecasting.evaluation import mean_absolute_error, predict_parts, score
+from ridecast.forecasting.evaluation import predict_parts, score
 from ridecast.forecasting.fitting import Stack
-from ridecast.forecasting.model import Model
+from ridecast.forecasting.model import WITH_FUTURE, Model
 from ridecast.forecasting.model_file import model_files
 from ridecast.reporting.figures import run_figures
 
@@ -54,9 +54,7 @@ class _Pruner:
             epochs = job.config.settings.train.epochs
             is_due = epochs > epoch >= epochs * (len(errors) + 1) / (len(job.bars) + 1)
             if is_due and self.stack.is_training(index):
-                valid = self.stack.dataset.parts["valid"]
-                predicted = self.stack.model(index).predict_encoded(valid.inputs)
-                errors.append(mean_absolute_error(predicted, valid.actual))
+                errors.append(self.stack.model(index).calibration[WITH_FUTURE].mae)
                 if errors[-1] > job.bars[len(errors) - 1]:
                     self.stack.stop(index)
                     self.pruned.add(index)

@@ -1,4 +1,4 @@
-"""Where stacks run: in processes on this machine, or on a Dask cluster."""
+"""Where stacks and folds run: in processes on this machine, or on a Dask cluster."""
 
 import importlib
 import multiprocessing
@@ -21,6 +21,7 @@ from ridecast.config.plan import Compute
 from ridecast.experiments.provenance import code_hash
 
 CONNECT_SECONDS = 10
+JOBS = "ridecast.experiments.jobs"
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,14 @@ class Pool:
 
 
 @contextmanager
-def open_pool(compute: Compute, most_jobs: int | None) -> Iterator[Pool]:
+def open_pool(compute: Compute, most_jobs: int | None, module: str = JOBS) -> Iterator[Pool]:
+    """Local workers import the module at once, while the driver prepares their work."""
     if compute.scheduler:
         yield from _dask_pool(compute.scheduler)
         return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = compute.workers or cores or 1
-    processes = _Processes(min(workers, most_jobs or workers))
+    processes = _Processes(min(workers, most_jobs or workers), module)
     try:
         yield Pool(processes.count, processes.submit, lambda value: value)
     finally:
@@ -47,14 +49,14 @@ def open_pool(compute: Compute, most_jobs: int | None) -> Iterator[Pool]:
 class _Processes:
     """An executor a process, since one that dies takes every task of its executor with it."""
 
-    def __init__(self, count: int) -> None:
-        self.count, self.closed = count, False
+    def __init__(self, count: int, module: str) -> None:
+        self.count, self.module, self.closed = count, module, False
         self.threads = ThreadPoolExecutor(count)
         self.idle: SimpleQueue[Executor] = SimpleQueue()
         # Workers inherit this, so Ctrl-C reaches the driver alone.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         for _ in range(count):
-            self.idle.put(_start_process())
+            self.idle.put(_start_process(module))
         signal.signal(signal.SIGINT, handler)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
@@ -76,27 +78,27 @@ class _Processes:
         except BrokenProcessPool:
             if not self.closed:
                 process.shutdown()
-                process = _start_process()
+                process = _start_process(self.module)
             raise RidecastError("its worker process died, perhaps for lack of memory") from None
         finally:
             self.idle.put(process)
 
 
-def _start_process() -> Executor:
+def _start_process(module: str) -> Executor:
     process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), tune_process)
-    process.submit(_warm_up)
+    process.submit(_warm_up, module)
     return process
 
 
-def _warm_up() -> None:
-    """Import the libraries while the driver reads the data, and never outlive the driver."""
+def _warm_up(module: str) -> None:
+    """Import the module, and never outlive the driver."""
 
     def exit_with(driver: Any) -> None:
         multiprocessing.connection.wait([driver.sentinel])
         os._exit(1)
 
     threading.Thread(target=exit_with, args=[multiprocessing.parent_process()], daemon=True).start()
-    importlib.import_module("ridecast.experiments.jobs")
+    importlib.import_module(module)
 
 
 def _dask_pool(address: str) -> Iterator[Pool]:

@@ -23,6 +23,7 @@ from ridecast.features.dataset import Dataset
 
 CHECKPOINTS = 2  # at a third and two thirds of the epochs
 FEWEST_TO_JUDGE_BY = 5
+FIXED = ("data", "forecast", "split", "backtest", "experiment", "seed")
 
 
 def run_search(sweep: Sweep) -> None:
@@ -75,7 +76,7 @@ class _Space:
         for text in plan.varied:
             key, value = parse(text).get_key_element(), cast(Any, parse(text).value())
             require(
-                key.lstrip("+").partition(".")[0] not in ("data", "split", "experiment", "seed"),
+                key.lstrip("+").partition(".")[0] not in FIXED,
                 f"a search cannot vary {key}: it would pick the easiest rows or the luckiest draw",
             )
             if parse(text).is_interval_sweep():

@@ -19,15 +19,14 @@ STACKS_PER_WORKER = 2  # so that one is logged while the next trains
 
 def member_bytes(settings: Settings, dataset: Dataset) -> int:
     """An upper estimate of the memory that one more member takes."""
-    train = dataset.parts["train"]
-    (rows, inputs), outputs = train.inputs.shape, train.actual.shape[1]
+    (rows, inputs), outputs = dataset.examples.inputs.shape, settings.train.outputs(1)
     rows = settings.train.draws or rows
     batch = rows if settings.train.batch_size == "all" else min(settings.train.batch_size, rows)
     shapes = settings.model.shapes(inputs, outputs)
 
     weights = 10 * sum(map(math.prod, shapes))  # with gradient, optimiser, decay and best copy
     layers = 5 * sum(units + 1 for units, _ in shapes) * (batch + ROWS_PER_PASS) + batch * inputs
-    epoch = rows * (6 + 6 * outputs)  # the order of rows, targets, predictions and losses
+    epoch = rows * (8 + 6 * outputs)  # the order of rows, targets, predictions and losses
     return int(weights + layers + epoch) * np.dtype(settings.model.dtype).itemsize
 
 

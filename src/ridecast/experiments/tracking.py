@@ -90,8 +90,14 @@ def _tags(result: Result) -> dict[str, str]:
 
 def _params(config: Config) -> list[Param]:
     """Those that people compare, and any that was changed. The run's config.yaml holds them all."""
-    tuned = ("seed", "data.target", "split.", "model.", "train.")
-    rare = ("model.dtype", "train.huber_delta", "train.quantile", "train.draws")
+    tuned = ("seed", "data.target", "forecast.horizon", "split.", "model.", "train.")
+    rare = (
+        "model.dtype",
+        "model.output_gain",
+        "train.huber_delta",
+        "train.quantile",
+        "train.draws",
+    )
     shown = {
         key: value
         for key, value in flatten(asdict(config.settings)).items()

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ridecast.base.errors import require
-from ridecast.nn import Array
 
 MAX_LEVELS = 1000
 
@@ -55,6 +54,3 @@ class Scaler:
 
     def apply(self, values: pd.Series) -> pd.Series:
         return ((values - self.center) / self.scale).fillna(0)
-
-    def invert(self, scaled: Array) -> Array:
-        return np.asarray(scaled.astype(float) * self.scale + self.center)

@@ -1,14 +1,15 @@
 """Training models. Those that share a shape train together, as members of one stack."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ridecast.base.errors import RidecastError, require
 from ridecast.base.settings import Settings, TrainSettings
 from ridecast.features.dataset import Dataset
-from ridecast.forecasting.model import Curves, Model, one_thread
+from ridecast.forecasting.intervals import Calibration
+from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Curves, Model, one_thread
 from ridecast.nn import History, Member, Training
 
 
@@ -28,9 +29,9 @@ class Stack:
             for settings in models
             for index in range(settings.model.members)
         ]
-        train = dataset.examples("train")
-        valid = dataset.examples("valid") if "valid" in dataset.parts else None
-        self.training = Training(shared.model, shared.train, members, train, valid)
+        valid = dataset.parts.get("valid")
+        checks = dataset.encoding.examples(valid) if valid else None
+        self.training = Training(shared.model, shared.train, members, dataset.examples, checks)
         histories = iter(self.training.histories)
         self.histories = [[next(histories) for _ in range(s.model.members)] for s in models]
 
@@ -56,14 +57,24 @@ class Stack:
             if history.diverged_in:
                 raise RidecastError(_explain_divergence(history, settings.train))
         weights = np.stack([history.weights for history in histories])
-        return Model(
-            self.dataset.encoding,
-            self.training.network,
-            weights,
-            _curves(histories),
-            asdict(settings),
-            self.dataset.data_hash,
-        )
+        dataset, network = self.dataset, self.training.network
+        fitted = dataset.data_hash, dataset.encoding, dataset.experience
+        model = Model(settings, *fitted, network, weights, _curves(histories))
+        unseen = {WITH_FUTURE: dataset.parts.get("valid"), WITHOUT_FUTURE: dataset.without_future}
+        calibration = {
+            name: Calibration.measure(model.estimate(rows), rows)
+            for name, rows in unseen.items()
+            if rows
+        }
+        return replace(model, calibration=calibration)
+
+
+def train(
+    dataset: Dataset, settings: Settings, after_epoch: Callable[[int], object] = lambda epoch: None
+) -> Model:
+    stack = Stack(dataset, [settings])
+    stack.train(after_epoch)
+    return stack.model(0)
 
 
 def _check(dataset: Dataset, settings: Settings) -> None:
@@ -72,7 +83,7 @@ def _check(dataset: Dataset, settings: Settings) -> None:
         "early stopping needs validation rows: set train.patience=0, or split.valid above 0",
     )
     require(
-        settings.model.output != "log" or dataset.parts["train"].actual.min() >= 0,
+        settings.model.output != "log" or dataset.examples.targets.min() >= 0,
         "the target goes below 0, which model.output=log cannot: "
         "set model.output=identity and train.loss=squared",
     )

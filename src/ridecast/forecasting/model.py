@@ -1,14 +1,20 @@
-"""A trained model: fitted features and an ensemble of networks."""
+"""A trained model: fitted features, an ensemble of networks, and its measured errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from ridecast.features.encoding import Encoding
+from ridecast.base.errors import RidecastError
+from ridecast.base.settings import Settings
+from ridecast.features.dataset import Encoding
+from ridecast.features.experience import Experience
+from ridecast.features.rows import Rows
+from ridecast.forecasting.intervals import Calibration, Estimate
 from ridecast.nn import Array, Network
+
+WITH_FUTURE, WITHOUT_FUTURE = "with_future", "without_future"  # covariates, that is
 
 _LIBRARIES = ThreadpoolController()
 
@@ -27,22 +33,25 @@ class Curves:
     kept_epochs: list[int]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
+    settings: Settings
+    data_hash: str
     encoding: Encoding
+    experience: Experience
     network: Network
     weights: Array  # (members, weights)
     curves: Curves
-    config: dict[str, Any]
-    data_hash: str
+    calibration: dict[str, Calibration] = field(default_factory=dict)  # none without validation
 
-    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A column for each target, for each row of an ingested table."""
-        predictions = self.predict_encoded(self.encoding.inputs(table).to_numpy(np.float32))
-        return pd.DataFrame(predictions, table.index, list(self.encoding.targets))
-
-    def predict_encoded(self, inputs: Array) -> Array:
-        """The members' mean as (rows, targets), in the targets' own units."""
-        with one_thread():
-            scaled = self.network.predict(self.weights, inputs).mean(axis=0)
-        return self.encoding.unscale_targets(scaled)
+    def estimate(self, rows: Rows) -> Estimate:
+        """From the members' mean, in the target's own units."""
+        with one_thread(), np.errstate(all="ignore"):
+            outputs = self.network.predict(self.weights, rows.inputs).mean(axis=0)
+            outputs = self.encoding.unscale(outputs.T, rows)
+        if len(broken := rows.times[~np.isfinite(outputs).all(axis=0)]):
+            raise RidecastError(
+                f"the prediction for {broken[0].astype('datetime64[m]')} is not finite: "
+                "look in that row for a value far outside the training range, or lower train.lr"
+            )
+        return Estimate.of(outputs, rows)

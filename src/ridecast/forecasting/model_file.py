@@ -3,16 +3,19 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 from ridecast.base.errors import RidecastError, require
-from ridecast.base.files import to_json
-from ridecast.features.encoding import Encoding
+from ridecast.base.files import digest, to_json
+from ridecast.base.settings import Settings
+from ridecast.features.dataset import encoding_from_json
+from ridecast.features.experience import Experience
+from ridecast.forecasting.intervals import Calibration
 from ridecast.forecasting.model import Curves, Model
-from ridecast.nn import Architecture, Network
+from ridecast.nn import Network
 
 FORMAT_VERSION = 1
 
@@ -23,11 +26,31 @@ def model_files(model: Model) -> dict[str, bytes]:
     description = {
         "format_version": FORMAT_VERSION,
         "data_hash": model.data_hash,
-        "config": model.config,
+        "config": asdict(model.settings),
         "encoding": asdict(model.encoding),
+        "experience": asdict(model.experience),
+        "calibration": {name: asdict(one) for name, one in model.calibration.items()},
         "curves": vars(model.curves),
     }
     return {"weights.npz": weights.getvalue(), "model.json": to_json(description)}
+
+
+def model_id(model: Model) -> str:
+    """The SHA-256 of model.json followed by weights.npz."""
+    files = model_files(model)
+    return digest(files["model.json"] + files["weights.npz"])
+
+
+def require_room(folder: Path) -> None:
+    """A model's folder is replaced whole, which must never take other files with it."""
+    is_own = folder.is_dir() and {path.name for path in folder.iterdir()} <= {
+        "model.json",
+        "weights.npz",
+    }
+    require(
+        is_own or not folder.exists(),
+        f"{folder} holds other things than a model: name a new folder",
+    )
 
 
 def load_model(folder: Path) -> Model:
@@ -35,7 +58,7 @@ def load_model(folder: Path) -> Model:
         return _read(folder)
     except RidecastError:
         raise
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise RidecastError(f"{folder} is not a whole model: {error}") from None
 
 
@@ -46,17 +69,18 @@ def _read(folder: Path) -> Model:
         version <= FORMAT_VERSION, f"{folder} has format {version}: upgrade ridecast to open it"
     )
 
-    design = {field.name: saved["config"]["model"][field.name] for field in fields(Architecture)}
-    design["hidden"] = tuple(design["hidden"])
-    architecture = Architecture(**design)
+    settings = Settings.from_json(saved["config"])
+    design = settings.model
     with np.load(io.BytesIO((folder / "weights.npz").read_bytes())) as file:
-        layers = [file[f"layer_{index}"] for index in range(len(architecture.hidden) + 1)]
-    network = Network(architecture, layers[0].shape[2] - architecture.bias, layers[-1].shape[1])
+        layers = [file[f"layer_{index}"] for index in range(len(design.hidden) + 1)]
+    network = Network(design, layers[0].shape[2] - design.bias, layers[-1].shape[1])
     return Model(
-        Encoding.from_json(saved["encoding"]),
+        settings,
+        saved["data_hash"],
+        encoding_from_json(saved["encoding"]),
+        Experience(**saved["experience"]),
         network,
         network.flatten(layers),
         Curves(**saved["curves"]),
-        saved["config"],
-        saved["data_hash"],
+        {name: Calibration(**one) for name, one in saved["calibration"].items()},
     )

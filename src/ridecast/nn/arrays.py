@@ -13,7 +13,8 @@ class Examples(NamedTuple):
     """Rows to learn from or to be scored on."""
 
     inputs: Array  # (rows, inputs)
-    targets: Array  # (rows, outputs)
+    targets: Array  # (rows, targets)
+    weights: Array | None = None  # (rows,): how much each counts in the loss, 1 on average
 
 
 def append_ones(inputs: Array) -> Array:

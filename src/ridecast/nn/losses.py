@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from ridecast.nn.arrays import Array
-from ridecast.nn.settings import Recipe
+from ridecast.nn.settings import QUANTILES, Recipe
 
 
 class Loss(Protocol):
@@ -64,9 +64,9 @@ class Poisson:
 
 @dataclass(frozen=True)
 class Pinball:
-    """A tilted absolute error. Least at the given quantile."""
+    """A tilted absolute error. Least at the given quantile, or at one for each output."""
 
-    quantile: float
+    quantile: float | Array
 
     def value(self, prediction: Array, target: Array) -> Array:
         return (prediction - target) * self.slope(prediction, target)
@@ -82,5 +82,6 @@ def make_loss(recipe: Recipe) -> Loss:
         "huber": Huber(recipe.huber_delta),
         "poisson": Poisson(),
         "pinball": Pinball(recipe.quantile),
+        "quantiles": Pinball(np.array(QUANTILES, np.float32)[:, None]),
     }
     return losses[recipe.loss]

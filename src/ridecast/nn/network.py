@@ -51,6 +51,7 @@ class Network:
             variances = {"fan_in": 1 / fan_in, "fan_out": 1 / fan_out, "he": 2 / fan_in}
             deviation = variances[self.architecture.init] ** 0.5
             matrix[...] = [stream.normal(0, deviation, (fan_out, fan_in)) for stream in streams]
+        self.matrices(weights)[-1] *= self.architecture.output_gain
         return weights
 
     def prepare(self, inputs: Array) -> Array:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+# The outputs under the `quantiles` loss: the median, then the ends of an 80% and a 95% interval.
+QUANTILES = (0.5, 0.1, 0.9, 0.025, 0.975)
+
 
 def require(holds: bool, rule: str) -> None:
     if not holds:
@@ -16,10 +19,12 @@ class Architecture:
     output: Literal["identity", "tanh", "log"] = "identity"
     bias: bool = True
     init: Literal["fan_in", "fan_out", "he"] = "he"
+    output_gain: float = 1.0
     dtype: Literal["float32", "float64"] = "float32"
 
     def __post_init__(self) -> None:
         require(all(units > 0 for units in self.hidden), "hidden needs 1 unit or more a layer")
+        require(self.output_gain > 0, "output_gain must be above 0")
 
     def shapes(self, inputs: int, outputs: int) -> list[tuple[int, int]]:
         """Each layer's weight matrix: a row a unit, a column an input, and the bias last."""
@@ -31,7 +36,7 @@ class Architecture:
 class Recipe:
     """The training settings that all members of a stack share."""
 
-    loss: Literal["squared", "absolute", "huber", "poisson", "pinball"] = "squared"
+    loss: Literal["squared", "absolute", "huber", "poisson", "pinball", "quantiles"] = "squared"
     huber_delta: float = 1.0
     quantile: float = 0.5
     optimizer: Literal["sgd", "adamw"] = "adamw"
@@ -57,6 +62,13 @@ class Recipe:
         for name, loss in (("huber_delta", "huber"), ("quantile", "pinball")):
             is_default = getattr(self, name) == getattr(Recipe, name)
             require(is_default or self.loss == loss, f"{name} has no effect unless loss={loss}")
+
+    def outputs(self, targets: int) -> int:
+        """How many a network needs for this many target columns."""
+        if self.loss != "quantiles":
+            return targets
+        require(targets == 1, "loss=quantiles takes one target column")
+        return len(QUANTILES)
 
 
 @dataclass(frozen=True)

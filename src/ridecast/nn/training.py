@@ -33,11 +33,12 @@ class Training:
         valid: Examples | None = None,
     ) -> None:
         require(valid is not None or not recipe.patience, "patience needs validation rows")
-        self.network = Network(architecture, train.inputs.shape[1], train.targets.shape[1])
+        outputs = recipe.outputs(train.targets.shape[1])
+        self.network = Network(architecture, train.inputs.shape[1], outputs)
         self.recipe, self.loss = recipe, make_loss(recipe)
-        self.batches = Batches(self._prepare(train), recipe)
+        self.batches = Batches(self._prepare(train), recipe, outputs)
         self.valid = valid and self._prepare(valid)
-        targets = self.batches.targets
+        targets = self.batches.targets.T
         self.ceiling = EXPLOSION * (1 + self.loss.value(np.ones_like(targets), targets).mean())
 
         self.streams = [np.random.default_rng(member.seed) for member in members]
@@ -66,13 +67,14 @@ class Training:
     def _train_epoch(self, epoch: int) -> Array:
         """Update the weights once a batch. Return each member's mean loss over those batches."""
         recipe, weights, layers = self.recipe, self.weights, self.training_pass
-        batches, targets = self.batches.epoch(self.streams)
+        batches, targets, row_weights = self.batches.epoch(self.streams)
+        shares = self.batches.shares * row_weights
         factors = rate_factors(recipe, epoch, self.batches.steps)
         rates = np.multiply.outer(factors, self.rates).astype(weights.dtype)
         predictions = np.empty((self.batches.steps, *layers.last.output.shape), weights.dtype)
         decays = self.decay.any()
 
-        steps = zip(batches, targets, self.batches.shares, rates, predictions, strict=True)
+        steps = zip(batches, targets, shares, rates, predictions, strict=True)
         for x, target, share, rate, prediction in steps:
             prediction[...] = layers.forward(x, recipe.dropout, self.streams)
             gradient = layers.backward(self.loss.slope(prediction, target), share)
@@ -83,13 +85,15 @@ class Training:
                 direction += self.decay * weights
             direction *= rate
             weights -= direction
-        return self.batches.mean(self.loss.value(predictions, targets))
+        return self.batches.mean(self.loss.value(predictions, targets) * row_weights)
 
     def _validate(self) -> list[float] | list[None]:
         if self.valid is None:
             return [None] * len(self.running)
         predictions = self.validation_pass.predict(self.valid.inputs)
         losses = self.loss.value(predictions, self.valid.targets.T)
+        if self.valid.weights is not None:
+            losses *= self.valid.weights
         return [float(member.mean()) for member in losses]
 
     def _record(self, train_loss: Array, valid_loss: Sequence[float | None]) -> None:
@@ -115,7 +119,8 @@ class Training:
 
     def _prepare(self, examples: Examples) -> Examples:
         inputs = self.network.prepare(examples.inputs)
-        return Examples(inputs, np.ascontiguousarray(examples.targets, inputs.dtype))
+        weights = None if examples.weights is None else examples.weights.astype(inputs.dtype)
+        return Examples(inputs, np.ascontiguousarray(examples.targets, inputs.dtype), weights)
 
 
 def fit(

@@ -8,18 +8,23 @@ import numpy as np
 from matplotlib import dates, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
-from ridecast.features.dataset import Dataset, Rows
+from ridecast.features.dataset import Dataset
+from ridecast.features.rows import Mask, Rows
 from ridecast.forecasting.model import Model
 from ridecast.nn import Array
 from ridecast.reporting.charts import BLUE, GREY, ORANGE, Backdrop, legend_above, new_figure, styled
 
-FIRST_DAYS = 14
+FIRST_DAYS, LAST_DAYS, FEWEST_STEPS = 14, 22, 90
+MOST_PANELS = 4
 MOST_DAILY_TICKS = 24
+
+Times = NDArray[np.datetime64]
 
 
 def run_figures(model: Model, dataset: Dataset, test_prediction: Array) -> dict[str, bytes]:
-    unit = model.config["data"]["unit"]
+    unit = model.settings.data.unit
     with styled():
         return {
             "data.png": _first_days(dataset, unit),
@@ -28,23 +33,43 @@ def run_figures(model: Model, dataset: Dataset, test_prediction: Array) -> dict[
         }
 
 
+def _largest_series(dataset: Dataset, rows: Rows) -> dict[str, Mask]:
+    sizes = np.bincount(rows.series, np.abs(rows.actual))
+    shown = sorted(np.unique(rows.series), key=lambda index: -sizes[index])[:MOST_PANELS]
+    return {dataset.series[index]: rows.series == index for index in shown}
+
+
+def _span(rows: Rows, days: int) -> np.timedelta64:
+    """So many days or, where steps are long, enough of them to show a pattern."""
+    steps = np.diff(np.unique(rows.times))
+    return max([np.timedelta64(days, "D"), *(FEWEST_STEPS * np.sort(steps)[:1])])
+
+
 @lru_cache(maxsize=4)
 def _first_days(dataset: Dataset, unit: str) -> bytes:
     train = dataset.parts["train"]
-    rows = train.where(train.times < train.times[0] + np.timedelta64(FIRST_DAYS, "D"))
-    figure, panels = new_figure(11, rows.actual.shape[1])
-    for axes, target, actual in zip(panels, dataset.encoding.targets, rows.actual.T, strict=True):
-        axes.plot(*_with_gaps(rows, actual), color=BLUE)
-        axes.set(title=f"{target}: the first {FIRST_DAYS} days", ylabel=unit)
-    _date_axis(panels[-1], rows)
+    rows = train[train.times < train.times.min() + _span(train, FIRST_DAYS)]
+    shown = _largest_series(dataset, rows)
+    figure, panels = new_figure(11, len(shown))
+    for axes, (name, mask) in zip(panels, shown.items(), strict=True):
+        axes.plot(*_with_gaps(rows.times[mask], rows.actual[mask]), color=BLUE)
+        axes.set(title=f"{name}: the first days of training", ylabel=unit)
+    _date_axis(panels[-1], rows.times)
     return Backdrop(figure).png()
 
 
-def _prediction(dataset: Dataset, predicted: Array, unit: str) -> bytes:
+@lru_cache(maxsize=4)
+def _test_panels(dataset: Dataset) -> dict[str, Mask]:
     rows = dataset.parts["test"]
-    pairs = list(zip(predicted.T, rows.actual.T, strict=True))
-    limits = tuple(_value_limits(*pair) for pair in pairs)
-    lines = [{"data": _with_gaps(rows, values)} for values, _ in pairs]
+    is_late = rows.times > rows.times.max() - _span(rows, LAST_DAYS)
+    shown = _largest_series(dataset, rows[is_late])
+    return {name: is_late & (rows.series == dataset.series.index(name)) for name in shown}
+
+
+def _prediction(dataset: Dataset, predicted: Array, unit: str) -> bytes:
+    rows, masks = dataset.parts["test"], _test_panels(dataset).values()
+    limits = tuple(_value_limits(predicted[mask], rows.actual[mask]) for mask in masks)
+    lines = [{"data": _with_gaps(rows.times[mask], predicted[mask])} for mask in masks]
     return _prediction_backdrop(dataset, unit, limits).png(*lines)
 
 
@@ -52,15 +77,17 @@ def _prediction(dataset: Dataset, predicted: Array, unit: str) -> bytes:
 def _prediction_backdrop(
     dataset: Dataset, unit: str, limits: tuple[tuple[float, float], ...]
 ) -> Backdrop:
-    rows = dataset.parts["test"]
+    rows, shown = dataset.parts["test"], _test_panels(dataset)
+    is_shown = np.any(list(shown.values()), axis=0)
+    period = "the test period" if is_shown[rows.times.argmin()] else "the end of the test period"
     figure, panels = new_figure(11, len(limits))
     lines: list[Artist] = []
-    for index, (axes, target) in enumerate(zip(panels, dataset.encoding.targets, strict=True)):
-        axes.plot(*_with_gaps(rows, rows.actual[:, index]), color=GREY, label="actual")
+    for axes, (name, mask), limit in zip(panels, shown.items(), limits, strict=True):
+        axes.plot(*_with_gaps(rows.times[mask], rows.actual[mask]), color=GREY, label="actual")
         lines += axes.plot([], [], color=ORANGE, label="predicted")
-        axes.set(title=f"{target}: the test period", ylabel=unit, ylim=limits[index])
+        axes.set(title=f"{name}: {period}", ylabel=unit, ylim=limit)
     legend_above(panels[0])
-    _date_axis(panels[-1], rows)
+    _date_axis(panels[-1], rows.times[is_shown])
     return Backdrop(figure, lines)
 
 
@@ -73,16 +100,16 @@ def _value_limits(predicted: Array, actual: Array) -> tuple[float, float]:
     return low - step * (below + 0.1), high + step * (above + 0.1)
 
 
-def _with_gaps(rows: Rows, values: Array) -> tuple[Array, Array]:
+def _with_gaps(times: Times, values: Array) -> tuple[Array, Array]:
     """Break the line where rows are absent, rather than draw values that nobody saw."""
-    days = np.asarray(dates.date2num(rows.times))
+    days = np.asarray(dates.date2num(times))
     steps = np.diff(days)
     gaps = np.flatnonzero(steps > 1.5 * np.median(steps if len(steps) else 0)) + 1
     return np.insert(days, gaps, np.nan), np.insert(values, gaps, np.nan)
 
 
-def _date_axis(axes: Axes, rows: Rows) -> None:
-    first, last = rows.times[[0, -1]].astype("datetime64[D]").tolist()
+def _date_axis(axes: Axes, times: Times) -> None:
+    first, last = np.sort(times)[[0, -1]].astype("datetime64[D]").tolist()
     length = (last - first).days + 1
     stride = math.ceil(length / MOST_DAILY_TICKS)
     days = [first + timedelta(offset) for offset in range(0, length, stride)]
@@ -94,13 +121,13 @@ def _date_axis(axes: Axes, rows: Rows) -> None:
 
 def _loss(model: Model) -> bytes:
     curves = [curve for curve in (model.curves.train_loss, model.curves.valid_loss) if curve]
-    config = model.config["train"]
+    recipe = model.settings.train
     values = np.nan_to_num(curves).clip(1e-12, 1e30)
     # Whole decades, so that most runs share axes.
     decades = math.floor(np.log10(values.min())), math.floor(np.log10(values.max())) + 1
     epochs = np.arange(1, len(curves[0]) + 1)
     lines = [{"data": (epochs, curve), "marker": "." * (len(epochs) < 60)} for curve in values]
-    return _loss_backdrop(config["loss"], config["epochs"], decades, len(curves)).png(*lines)
+    return _loss_backdrop(recipe.loss, recipe.epochs, decades, len(curves)).png(*lines)
 
 
 @lru_cache(maxsize=16)

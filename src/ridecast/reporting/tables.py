@@ -1,11 +1,28 @@
-"""A run's losses and daily test errors, as CSV that `dvc plots` can overlay across experiments."""
+"""Tables as CSV: any forecast, and what `dvc plots` overlays across experiments."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
-from ridecast.features.dataset import Rows
+from ridecast.features.rows import Rows
 from ridecast.forecasting.model import Curves
 from ridecast.nn import Array
+
+FORMULA = re.compile(r"(?![+-]?[\d.]+$)[=+@\t\r-]")
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
+
+    def inert(text: str) -> str:
+        return f"'{text}" if FORMULA.match(text) else text
+
+    safe = table.copy()
+    for name in table.select_dtypes(["str", "object"]):
+        safe[name] = table[name].map({text: inert(text) for text in table[name].dropna().unique()})
+    text = safe.rename(columns=inert).to_csv(index=False, float_format="%.10g", lineterminator="\n")
+    return text.encode()
 
 
 def plot_tables(curves: Curves, test: Rows, predicted: Array) -> dict[str, bytes]:
@@ -13,10 +30,7 @@ def plot_tables(curves: Curves, test: Rows, predicted: Array) -> dict[str, bytes
     losses = pd.DataFrame({"training": curves.train_loss, "validation": curves.valid_loss or None})
     losses.insert(0, "epoch", losses.index + 1)
     days = test.times.astype("datetime64[D]")
-    errors = pd.DataFrame({"date": days, "mae": np.abs(predicted - test.actual).mean(axis=1)})
+    errors = pd.DataFrame({"date": days, "mae": np.abs(predicted - test.actual)})
     by_day = errors.groupby("date", as_index=False).mean()
-    by_day.insert(0, "day", (by_day["date"] - days[0]).dt.days + 1)
-    return {
-        name: table.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
-        for name, table in (("loss.csv", losses), ("test_error.csv", by_day))
-    }
+    by_day.insert(0, "day", (by_day["date"] - days.min()).dt.days + 1)
+    return {"loss.csv": to_csv(losses), "test_error.csv": to_csv(by_day)}

@@ -8,7 +8,7 @@ from tqdm import tqdm
 from ridecast.base.settings import Settings
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.evaluation import Metrics
-from ridecast.forecasting.fitting import Stack
+from ridecast.forecasting.fitting import train
 from ridecast.forecasting.model import Model
 
 
@@ -31,18 +31,18 @@ def summary(model: Model, dataset: Dataset, metrics: Metrics) -> str:
     network, members = model.network, len(model.weights)
     shape = "-".join(map(str, (network.inputs, *network.architecture.hidden, network.outputs)))
     kept = ", ".join(map(str, sorted(set(model.curves.kept_epochs))))
-    data = model.config["data"]
+    data = model.settings.data
     rows = [
         [
             name,
             f"{len(part.times):,}",
-            *(str(time.astype("datetime64[D]")) for time in part.times[[0, -1]]),
+            *(str(time.astype("datetime64[D]")) for time in (part.times.min(), part.times.max())),
             *(number(metrics[name][key]) for key in ("mae", "rmse", "mse_scaled")),
         ]
         for name, part in dataset.parts.items()
     ]
     return (
-        f"{' and '.join(data['target'])} in {data['path']}: {members} x {shape}, "
+        f"{' and '.join(data.target)} in {data.path}: {members} x {shape}, "
         f"{len(model.curves.train_loss)} epochs, weights of epoch {kept}\n"
         + table(["", "rows", "from", "to", "MAE", "RMSE", "scaled MSE"], rows)
         + (
@@ -58,7 +58,5 @@ def logged_as(run_id: str) -> str:
 
 
 def train_with_progress(dataset: Dataset, settings: Settings) -> Model:
-    stack = Stack(dataset, [settings])
     with progress_bar(settings.train.epochs, "epoch") as bar:
-        stack.train(lambda epoch: bar.update())
-    return stack.model(0)
+        return train(dataset, settings, lambda epoch: bar.update())

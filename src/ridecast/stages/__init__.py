@@ -1,3 +1,13 @@
 """DVC's stages, a module each. A stage loads, calls the library and saves."""
 
-NAMES = ("config", "ingest", "features", "split", "train", "evaluate")
+NAMES = (
+    "config",
+    "ingest",
+    "features",
+    "split",
+    "train",
+    "evaluate",
+    "backtest",
+    "refit",
+    "forecast",
+)

@@ -23,7 +23,7 @@ def run(root: Path) -> None:
     result = evaluate(config, model, dataset)
 
     test = dataset.parts["test"]
-    tables = plot_tables(model.curves, test, model.predict_encoded(test.inputs))
+    tables = plot_tables(model.curves, test, model.estimate(test).forecast)
     replace_folder(root / project.PLOTS, result.plots | tables)
     replace_file(root / project.METRICS, result.files["metrics.json"])
     print(summary(model, dataset, result.metrics))

@@ -7,10 +7,10 @@ import pandas as pd
 from ridecast.base import project
 from ridecast.base.files import replace_folder
 from ridecast.config.resolved import Config
+from ridecast.data.panel import Panel
 from ridecast.features.dataset import Dataset
 
 
 def run(root: Path) -> None:
-    table = pd.read_parquet(root / project.TABLE)
-    dataset = Dataset.encode(table, Config.of_pipeline(root).settings)
-    replace_folder(root / project.FEATURES, dataset.to_files())
+    panel = Panel(pd.read_parquet(root / project.TABLE), Config.of_pipeline(root).settings)
+    replace_folder(root / project.FEATURES, Dataset.unsplit(panel).to_files())

@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from ridecast.base import project
 from ridecast.base.files import replace_folder
 from ridecast.config.resolved import Config
+from ridecast.data.panel import Panel
 from ridecast.features.dataset import Dataset
 
 
 def run(root: Path) -> None:
-    dataset = Dataset.load(root / project.FEATURES).split(Config.of_pipeline(root).settings.split)
+    panel = Panel(pd.read_parquet(root / project.TABLE), Config.of_pipeline(root).settings)
+    dataset = Dataset.load(root / project.FEATURES).split(panel)
     replace_folder(root / project.SPLIT, dataset.to_files())

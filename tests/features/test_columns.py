@@ -1,28 +1,31 @@
-import json
-from dataclasses import asdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from ridecast.base.errors import RidecastError
-from ridecast.base.settings import FeatureSettings
+from ridecast.data.ingest import REPEAT, TARGET
+from ridecast.data.panel import Panel
+from ridecast.features.columns import ColumnEncoding
 from ridecast.features.dataset import Dataset
-from ridecast.features.encoding import Encoding
 from tests.support import bikes, settings
 
-NONE = {"one_hot": (), "cyclical": (), "standard": (), "as_is": (), "recent": (), "windows": ()}
+NONE = settings("features=none features.as_is=temp")
 
 
 def table(x, hours=None):
-    index = pd.to_datetime(list(hours or range(len(x))), unit="h")
-    return pd.DataFrame({"x": x, "y": 1.0}, index)
+    times = pd.to_datetime(list(hours or range(len(x))), unit="h")
+    index = pd.MultiIndex.from_product([["s"], times], names=["series", "time"])
+    return pd.DataFrame({TARGET: 1.0, REPEAT: False, "x": x}, index)
 
 
 def encode(fitted_on, applied_to=None, **chosen):
-    flags = {"trend": False, "center_target": True, "fit_on_all_rows": False}
-    encoding = Encoding.fit(fitted_on, ("y",), FeatureSettings(**NONE | chosen, **flags))
-    return encoding.inputs(fitted_on if applied_to is None else applied_to).to_numpy().tolist()
+    data = replace(NONE.data, numbers=("x",), categories=(), known=("x",))
+    features = replace(NONE.features, **{"as_is": ()} | chosen)
+    panel = Panel(fitted_on, replace(NONE, data=data, features=features))
+    rows = (fitted_on if applied_to is None else applied_to).droplevel("series")
+    return ColumnEncoding.fit(panel, panel)[0].inputs(rows).to_numpy().tolist()
 
 
 def test_unseen_and_missing_levels_are_all_zeros():
@@ -55,17 +58,19 @@ def test_a_rare_levels_recent_share_is_not_magnified():
 
 
 def test_the_reference_features():
-    dataset = Dataset.prepare(bikes(), settings("experiment=tanh_full_batch"))
+    preset = "experiment=tanh_full_batch"
+    dataset = Dataset.prepare(bikes(preset), settings(preset))
     shapes = [rows.inputs.shape for rows in dataset.parts.values()]
     assert shapes == [(15_435, 56), (1_440, 56), (504, 56)]
     scaler = dataset.encoding.targets["cnt"]
     assert (scaler.center, scaler.scale) == pytest.approx((189.463, 181.388), abs=5e-4)
 
 
-def test_saved_features_encode_alike():
-    encoding = Dataset.prepare(bikes(), settings()).encoding
-    restored = Encoding.from_json(json.loads(json.dumps(asdict(encoding))))
-    pd.testing.assert_frame_equal(restored.inputs(bikes()), encoding.inputs(bikes()))
+def test_without_future_covariates_the_last_week_stands_in():
+    dataset = Dataset.prepare(bikes(), settings("experiment=no_history features.trend=false"))
+    valid, blind = dataset.parts["valid"], dataset.without_future
+    assert blind.times[-1] - valid.times[-169] == np.timedelta64(7, "D")
+    assert np.array_equal(blind.inputs[-1], valid.inputs[-169])
 
 
 @pytest.mark.parametrize(
@@ -73,9 +78,10 @@ def test_saved_features_encode_alike():
     [
         ("features.standard=[cnt]", "'cnt' is a target"),
         ("features.standard=[rain]", "'rain', which is not in data.numbers"),
-        ("features.as_is=[season]", "'season' as a number"),
+        ("features.as_is=[weathersit]", "'weathersit' as a number"),
+        ("data.known=[]", "but it is not in data.known"),
     ],
 )
 def test_bad_features_are_named(overrides, cause):
     with pytest.raises(RidecastError, match=cause):
-        Dataset.prepare(bikes(), settings(overrides))
+        Dataset.prepare(bikes(), settings(f"experiment=no_history {overrides}"))

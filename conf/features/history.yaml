@@ -1,0 +1,7 @@
+# Past demand, the calendar and every covariate of `data`. It names no column, so it suits any table.
+defaults: [none, _self_]
+
+history: true
+draws: 8
+drift: 0.15
+blank: 0.12

@@ -1,0 +1,3 @@
+defaults: [history, _self_]
+
+draws: 2

@@ -1,0 +1,3 @@
+defaults: [forecaster, _self_]
+
+members: 1

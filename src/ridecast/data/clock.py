@@ -1,0 +1,93 @@
+"""Time as the local clock shows it: a grid of equal steps, and its two odd hours a year.
+
+On this grid 08:00 is always a day after 08:00, which is what demand follows. The hour that
+daylight saving skips is an empty step, and the hour that it repeats is one step passed twice.
+"""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ridecast.base.errors import require
+from ridecast.base.settings import UNITS, parse_duration
+
+Positions = NDArray[np.intp]
+DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Grid:
+    start: pd.Timestamp
+    step: timedelta
+
+    def positions(self, times: pd.DatetimeIndex) -> Positions:
+        positions, rest = np.divmod((times - self.start).to_numpy(), np.timedelta64(self.step))
+        if (off := times[rest.astype(bool)]).size:
+            require(
+                False,
+                f"{off[0]} is not a whole number of steps of {spell(self.step)} after "
+                f"{self.start}: times must lie on a regular grid, which months do not",
+            )
+        return np.asarray(positions, np.intp)
+
+    def position(self, time: pd.Timestamp) -> int:
+        return int(self.positions(pd.DatetimeIndex([time]))[0])
+
+    def times(self, positions: Positions) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex(self.start.to_datetime64() + positions * np.timedelta64(self.step))
+
+    def time(self, position: int) -> pd.Timestamp:
+        return self.start + int(position) * self.step
+
+    def whole_steps(self, duration: str, setting: str) -> int:
+        steps, rest = divmod(parse_duration(duration), self.step)
+        rule = f"{setting}={duration} is not a whole number of the table's steps of "
+        require(not rest, rule + spell(self.step))
+        return steps
+
+    def steps_in(self, days: float) -> int:
+        """The nearest number, and at least one. Where a step is longer, it stands for a day."""
+        return max(round(days * max(DAY / self.step, 1)), 1)
+
+    @property
+    def week(self) -> int:
+        return max(round(7 * DAY / self.step), 1)
+
+
+def usual_step(table: pd.DataFrame) -> timedelta | None:
+    """The most common distance between the rows of a series, if any has two."""
+    distances = np.diff(table.index.get_level_values("time"))
+    within = distances[np.diff(table.index.codes[0]) == 0]  # type: ignore[attr-defined]
+    modes = pd.Series(within[within.astype(bool)]).mode()
+    return modes[0].to_pytimedelta() if len(modes) else None
+
+
+def spell(duration: timedelta) -> str:
+    """As a setting would: 30min, 36h, 21d."""
+    for unit in ("d", "h", "min"):
+        count, rest = divmod(duration, timedelta(**{UNITS[unit]: 1}))
+        if not rest:
+            return f"{count}{unit}"
+    return f"{duration.total_seconds():g}s"
+
+
+def localise(times: pd.Series, timezone: str, second_pass: Any, skipped: Any = "NaT") -> pd.Series:
+    is_first_pass = ~np.broadcast_to(second_pass, len(times))
+    return pd.Series(times.dt.tz_localize(timezone, ambiguous=is_first_pass, nonexistent=skipped))
+
+
+def is_repeated_hour(times: pd.Series, timezone: str) -> NDArray[np.bool_]:
+    if not timezone:
+        return np.zeros(len(times), bool)
+    return (localise(times, timezone, False) < localise(times, timezone, True)).to_numpy()
+
+
+def is_second_pass(times: pd.Series) -> pd.Series:
+    """Which times with a zone show what the clock had shown an hour before. None without."""
+    if not times.dt.tz:
+        return pd.Series(False, times.index)
+    return times > localise(times.dt.tz_localize(None), str(times.dt.tz), False)

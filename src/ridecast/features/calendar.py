@@ -1,0 +1,114 @@
+"""What kind of day each step falls on, and which earlier days were like it."""
+
+from datetime import date
+from functools import cache
+
+import holidays
+import numpy as np
+import pandas as pd
+
+from ridecast.base.errors import RidecastError
+from ridecast.data.clock import DAY, Grid, Positions
+from ridecast.nn import Array
+
+HARMONICS = 6  # of the time of day
+NEARBY = 7  # days either side of a holiday that feel it
+FADING = 0.7  # for each of them
+
+
+@cache
+def _country(code: str, years: range) -> tuple[frozenset[date], tuple[int, ...]]:
+    """Its holidays, and the weekdays of its weekend."""
+    if not code:
+        return frozenset(), (5, 6)
+    country, _, region = code.upper().partition("-")
+    try:
+        days = holidays.country_holidays(country, subdiv=region or None, years=years)
+    except NotImplementedError as error:
+        raise RidecastError(
+            f"data.country={code} is no code such as CH or US-DC: {error}"
+        ) from None
+    return frozenset(days), tuple(sorted(days.weekend))
+
+
+class Calendar:
+    """Where a step is longer than a day, each stands for a day, and all are alike."""
+
+    def __init__(self, grid: Grid, steps: int, country: str) -> None:
+        self.grid, self.per_day = grid, max(DAY / grid.step, 1)
+        times = grid.times(np.arange(steps))
+        midnight = grid.start.normalize()
+        self.phase = np.asarray((times - times.normalize()) / DAY, np.float32)
+        length = max(grid.step, DAY)
+        self.day = np.asarray((times - midnight) // length, np.intp)
+
+        # With a margin of NEARBY on both sides, for the neighbours.
+        starts = pd.date_range(midnight - NEARBY * length, times[-1] + NEARBY * length, freq=length)
+        dates, weekend = _country(country, range(starts[0].year, starts[-1].year + 1))
+        marked = np.array(sorted(dates), "datetime64[D]")
+        holiday = marked.searchsorted(starts + length) > marked.searchsorted(starts)
+        weekday = starts.day_of_week.to_numpy() * (length == DAY)
+        is_off = (np.isin(weekday, weekend) | holiday) & (length == DAY)
+        # A holiday on a working day behaves like the last day of the weekend.
+        is_extra = is_off & ~np.isin(weekday, weekend)
+
+        def shifted(values: np.ndarray, days: int = 0) -> np.ndarray:
+            return values[NEARBY + days : len(values) - NEARBY + days]
+
+        self.is_holiday = shifted(holiday)
+        self._like = _Earlier(shifted(np.where(is_extra, weekend[-1], weekday)), shifted(~is_extra))
+        self._kind = _Earlier(shifted(is_off * 1), True)
+        columns = [shifted(weekday) == day for day in range(7)]
+        columns += [shifted(flag, days) for flag in (is_off, holiday) for days in (-1, 0, 1)]
+        for side in (-1, 1):
+            nearby = range(1, NEARBY + 1)
+            columns += [sum(shifted(holiday, side * days) * FADING**days for days in nearby)]
+        self._of_day = np.array(columns, np.float32)
+
+    def features(self, steps: Positions) -> list[Array]:
+        turns = np.arange(1, HARMONICS + 1, dtype=np.float32)[: int(self.per_day / 2), None]
+        angles = 2 * np.pi * turns * self.phase[steps]
+        return [*np.sin(angles), *np.cos(angles), *self._of_day[:, self.day[steps]]]
+
+    def like_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
+        """(count, queries): that time on the same weekday, newest first, passing over holidays."""
+        return self._same_time(self._like, steps, limit, count)
+
+    def kind_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
+        """The same on working days for a working day, and on days off for a day off."""
+        return self._same_time(self._kind, steps, limit, count)
+
+    def all_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
+        return self._back(steps, self._days_unknown(steps, limit) + np.arange(count)[:, None])
+
+    def _same_time(
+        self, earlier: "_Earlier", steps: Positions, limit: Positions, count: int
+    ) -> Positions:
+        day = self.day[steps]
+        return self._back(steps, day - earlier(day, day - self._days_unknown(steps, limit), count))
+
+    def _days_unknown(self, steps: Positions, limit: Positions) -> Positions:
+        return np.asarray((steps - limit) // self.per_day + 1, np.intp)
+
+    def _back(self, steps: Positions, days: Positions) -> Positions:
+        """To the nearest step, should the step not divide a day."""
+        return np.asarray(steps - np.rint(days * self.per_day).astype(np.intp))
+
+
+class _Earlier:
+    """Finds the latest days of the same group as a given one."""
+
+    NONE = -(10**6)  # a day long before any table
+
+    def __init__(self, groups: Positions, may_stand_in: np.ndarray | bool) -> None:
+        is_member = (groups == np.arange(groups.max() + 1)[:, None]) & may_stand_in
+        self.groups, self.width = groups, len(groups) + 1
+        self.so_far = np.pad(is_member.cumsum(axis=1), [(0, 0), (1, 0)])
+        self.nth = np.full(self.so_far.shape, self.NONE)
+        group, day = np.nonzero(is_member)
+        self.nth[group, self.so_far[group, day + 1]] = day
+
+    def __call__(self, day: Positions, latest: Positions, count: int) -> Positions:
+        group = self.groups[day]
+        nth = self.so_far[group, np.maximum(latest + 1, 0)] - np.arange(count)[:, None]
+        return np.asarray(self.nth.take(group * self.width + np.maximum(nth, 0)))

@@ -1,0 +1,78 @@
+"""A covariate as a rank from -2 to 2, and how that compares with the steps around and before."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ridecast.data.clock import Positions
+from ridecast.features.calendar import Calendar
+from ridecast.features.rows import Queries
+from ridecast.features.windows import Track, average, first_there
+from ridecast.nn import Array
+
+KNOTS = 17
+PRIOR_ROWS = 20  # a level with this few rows is credited with half its effect
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """Ranks are among distinct values. So rain, nearly always 0, keeps its detail, and a sensor's
+    wild reading is only the highest. A category's levels are ordered by their effect on demand.
+    """
+
+    knots: tuple[float, ...]
+    effects: dict[str, float] | None
+
+    @classmethod
+    def fit(cls, values: pd.Series, surprises: Array) -> Self:
+        effects = None
+        if not pd.api.types.is_numeric_dtype(values):
+            by_level = pd.Series(surprises, values.index).groupby(values)
+            shrunk = by_level.sum() / (by_level.count() + PRIOR_ROWS)
+            effects, values = {str(level): float(e) for level, e in shrunk.items()}, shrunk
+        distinct = values.dropna().unique() if values.count() else [0]
+        knots = np.unique(np.quantile(distinct, np.linspace(0, 1, KNOTS)))
+        return cls(tuple(knots.tolist()), effects)
+
+    def apply(self, values: pd.Series) -> Array:
+        if self.effects is not None:
+            values = values.map(self.effects).astype(float).fillna(0).where(values.notna())
+        ranks = np.interp(values, self.knots, np.linspace(-2, 2, len(self.knots)))
+        return np.where(values.isna(), np.nan, ranks)
+
+
+class Covariates:
+    def __init__(self, ranks: list[Array], calendar: Calendar) -> None:
+        self.tracks, self.calendar = [Track(values) for values in ranks], calendar
+
+    def features(
+        self, queries: Queries, history_ends: Positions, limits: list[Positions]
+    ) -> list[Array]:
+        """Each covariate is read up to its own limit, which is past the step if it is known."""
+        if not self.tracks:
+            return []
+        series, steps = queries.series, queries.steps
+        days = self.calendar.grid.steps_in
+        like = self.calendar.like_days(steps, history_ends, 4)
+        kind = self.calendar.kind_days(steps, history_ends, 8)
+        spans = [(steps - length, steps) for length in sorted({days(h / 24) for h in (1, 3, 8)})]
+        spans += [
+            (steps + 1, steps + 1 + days(1 / 12)),
+            (steps - days(1 / 2), steps + days(1 / 2) + 1),
+        ]
+        spans += [(history_ends - days(length), history_ends) for length in (1 / 8, 1, 7)]
+
+        columns = []
+        for track, limit in zip(self.tracks, limits, strict=True):
+            now = track.at(series, steps, limit)
+            others = [track.mean(series, start, stop, limit) for start, stop in spans]
+            anchor = first_there(now, others[-1])
+            # The weather behind the target's lags tells how far they can be trusted.
+            others += [
+                average(track.at(series, like, limit)),
+                average(track.at(series, kind, limit), 0.7),
+            ]
+            columns += [anchor, np.isnan(now), *(other - anchor for other in others)]
+        return columns

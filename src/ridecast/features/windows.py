@@ -1,0 +1,81 @@
+"""Reading a (series, steps) array up to a limit, and averages that pass over what is missing.
+
+History features read data only through `Track`, which is what keeps the future out of them.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ridecast.data.clock import Positions
+from ridecast.nn import Array
+
+NAN = np.float32(np.nan)
+
+
+class Track:
+    def __init__(self, values: Array) -> None:
+        self.values = values
+        self.width = values.shape[1]
+
+    def at(self, series: Positions, steps: Positions, limit: Positions) -> Array:
+        """The values at (lags, queries) steps. NaN at or after each query's limit."""
+        is_seen = (steps >= 0) & (steps < limit)
+        return self._flat.take(np.where(is_seen, series * self.width + steps, -1))
+
+    def mean(self, series: Positions, start: Positions, stop: Positions, limit: Positions) -> Array:
+        """Over the steps from `start` up to `stop` or the limit, whichever comes first."""
+        stop = np.minimum(stop, limit).clip(0, self.width)
+        row = series * (self.width + 1)
+        first, last = row + np.minimum(np.maximum(start, 0), stop), row + stop
+        sums, counts = self._totals
+        total = sums.take(last) - sums.take(first)
+        return _ratio(total, counts.take(last) - counts.take(first)).astype(np.float32)
+
+    def trailing(self, length: int) -> Array:
+        """At every step, the mean of so many steps that end with it."""
+        sums, counts = (total.reshape(len(self.values), -1) for total in self._totals)
+        first = np.maximum(np.arange(1, self.width + 1) - length, 0)
+        return _ratio(sums[:, 1:] - sums[:, first], counts[:, 1:] - counts[:, first])
+
+    @cached_property
+    def _flat(self) -> Array:
+        return np.append(self.values.astype(np.float32), NAN)
+
+    @cached_property
+    def _totals(self) -> tuple[Array, Any]:
+        values = np.pad(self.values, [(0, 0), (1, 0)], constant_values=np.nan)
+        is_there = ~np.isnan(values)
+        sums = np.where(is_there, values, 0).cumsum(axis=1, dtype=float)
+        return sums.ravel(), is_there.cumsum(axis=1, dtype=np.int32).ravel()
+
+
+def median(values: Array) -> Array:
+    """Over the first axis. NumPy's `nanmedian` takes ten times as long."""
+    ordered = np.sort(np.moveaxis(values, 0, -1).copy(), axis=-1).ravel()  # NaN goes last
+    counts = (~np.isnan(values)).sum(axis=0)
+    first = np.arange(0, values.size, len(values)).reshape(counts.shape)
+    low, high = first + np.maximum(counts - 1, 0) // 2, first + counts // 2
+    return np.asarray((ordered.take(low) + ordered.take(high)) / 2)
+
+
+def average(values: Array, decay: float = 1) -> Array:
+    """Over the first axis, where each counts `decay` times as much as the one before."""
+    weights = (np.float32(decay) ** np.arange(len(values), dtype=np.float32))[:, None]
+    is_there = ~np.isnan(values)
+    total = (np.where(is_there, values, 0) * weights).sum(axis=0)
+    return _ratio(total, (is_there * weights).sum(axis=0))
+
+
+def first_there(*choices: Any) -> Array:
+    """In each place, the first choice that is not NaN."""
+    found = choices[0]
+    for choice in choices[1:]:
+        found = np.where(np.isnan(found), choice, found)
+    return np.asarray(found)
+
+
+def _ratio(total: Array, count: Array) -> Array:
+    with np.errstate(invalid="ignore"):  # 0 / 0 is the NaN of an empty window
+        return np.asarray(total / count)

@@ -1,0 +1,63 @@
+"""Forecasting the past as if live: a refit each fold, an origin each horizon."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from ridecast.base.settings import Settings
+from ridecast.data.panel import Panel
+from ridecast.data.splitting import backtest_folds
+from ridecast.features.rows import Queries
+from ridecast.forecasting.forecaster import fit
+from ridecast.forecasting.labelling import COLUMNS, input_name, label
+from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Model
+from ridecast.forecasting.prediction import has_ended, horizon_queries, predict
+from ridecast.forecasting.scoring import score_backtest
+
+Forecasts = dict[str, pd.DataFrame]  # with future covariates and, if any are known, without
+
+
+@dataclass(frozen=True)
+class Backtest:
+    table: pd.DataFrame  # the forecasts with the known covariates, beside what happened
+    scores: dict[str, Any]
+    breakdown: pd.DataFrame  # the same scores by lead, hour, weekday, holiday, series and fold
+
+
+def backtest(
+    table: pd.DataFrame, settings: Settings, map_folds: Callable[..., Any] = map
+) -> Backtest:
+    """`map_folds` acts as `map` does, and may spread the folds over processes or machines."""
+    panel = Panel(table, settings)
+    folds = backtest_folds(panel)
+    results: list[Forecasts] = list(map_folds(partial(_run_fold, table, settings), folds))
+    forecasts = {
+        information: label(pd.concat(result[information] for result in results), panel)
+        for information in results[0]
+    }
+    shown = forecasts[WITH_FUTURE][COLUMNS + [input_name(name) for name in settings.data.known]]
+    return Backtest(shown, *score_backtest(forecasts, panel, folds))
+
+
+def _run_fold(table: pd.DataFrame, settings: Settings, fold: range) -> Forecasts:
+    panel = Panel(table, settings)
+    return replay(fit(panel.before(fold.start - panel.delay).table, settings), panel, fold)
+
+
+def replay(model: Model, panel: Panel, fold: range) -> Forecasts:
+    """For each series that was running at an origin, and any other that turned out to be."""
+    asked = []
+    for origin in fold[:: panel.horizon]:
+        is_running = (panel.last_seen[:, origin - panel.delay] >= 0) & ~has_ended(panel, origin)
+        stop = min(origin + panel.horizon, fold.stop)
+        asked += [
+            horizon_queries(panel, origin, is_running | (panel.last_seen[:, stop] >= origin), stop)
+        ]
+    queries = {WITH_FUTURE: Queries.joined(asked)}
+    if panel.settings.data.known:
+        queries[WITHOUT_FUTURE] = queries[WITH_FUTURE].without_future()
+    total = panel.settings.forecast.total
+    return {name: predict(model, panel, questions, total) for name, questions in queries.items()}

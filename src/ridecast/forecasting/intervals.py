@@ -1,0 +1,76 @@
+"""Intervals: the network says how far each may reach, and unseen errors say by what factor."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from ridecast.features.rows import Rows
+from ridecast.nn import Array
+
+LEVELS = (80, 95)
+BOUNDS = [f"{side}_{level}" for level in LEVELS for side in ("lower", "upper")]
+LEAST_SIDE = 0.15  # of the interval's width: a side of nearly 0 could be widened without end
+
+
+class Estimate(NamedTuple):
+    """A forecast with its uncalibrated reach on each side, as (levels, rows)."""
+
+    forecast: Array
+    below: Array
+    above: Array
+
+    @classmethod
+    def of(cls, outputs: Array, rows: Rows) -> Self:
+        """From the outputs of nn.QUANTILES or, with one output, as for a count."""
+        middle = outputs[0]
+        if len(outputs) == 1:
+            below = above = np.tile(np.sqrt(rows.unit * (abs(middle) + rows.unit / 10)), (2, 1))
+        else:
+            lower, upper = outputs[1::2], outputs[2::2]
+            least = np.maximum(LEAST_SIDE * (upper - lower), rows.unit / 100)
+            below, above = np.maximum(middle - lower, least), np.maximum(upper - middle, least)
+        return cls(np.maximum(middle, rows.floor), below, above)
+
+    def summed(self, groups: np.ndarray) -> Self:
+        def total(values: Array) -> Array:
+            return np.asarray(np.bincount(groups, values), float)
+
+        below, above = (np.array([total(level) for level in side]) for side in self[1:])
+        return type(self)(total(self.forecast), below, above)
+
+    def bounds(self, factors: Array, floor: Array) -> dict[str, Array]:
+        """Each interval holds the forecast and the narrower interval."""
+        below, above = (np.maximum.accumulate(side * factors) for side in self[1:])
+        lower, upper = np.maximum(self.forecast - below, floor), self.forecast + above
+        return dict(zip(BOUNDS, [lower[0], upper[0], lower[1], upper[1]], strict=True))
+
+    def factors_to_cover(self, actual: Array) -> list[float]:
+        """Split conformal prediction, as in Romano, Patterson and Candès (2019), by ratio."""
+        error = actual - self.forecast
+        needed = np.sort(np.maximum(error / self.above, -error / self.below))
+        ranks = [min(int(np.ceil((len(error) + 1) * p / 100)), len(error)) for p in LEVELS]
+        return [float(values[rank - 1]) for values, rank in zip(needed, ranks, strict=True)]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What forecasts with one kind of information did on rows that their model had not seen."""
+
+    factors: list[float]
+    total_factors: list[float]  # errors partly cancel in a sum, so it has its own
+    mae: float
+    first_time: str
+    last_time: str
+
+    @classmethod
+    def measure(cls, estimate: Estimate, rows: Rows) -> Self:
+        times, groups = np.unique(rows.times, return_inverse=True)
+        total = np.asarray(np.bincount(groups, rows.actual), float)
+        return cls(
+            estimate.factors_to_cover(rows.actual),
+            estimate.summed(groups).factors_to_cover(total),
+            float(np.abs(estimate.forecast - rows.actual).mean()),
+            *(pd.Timestamp(time).isoformat() for time in times[[0, -1]]),
+        )

@@ -1,0 +1,88 @@
+"""A forecast or a backtest as files, and as a summary for the terminal."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ridecast.base.files import replace_file, to_json
+from ridecast.forecasting.backtesting import Backtest
+from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE
+from ridecast.forecasting.outlook import Forecast
+from ridecast.reporting.tables import to_csv
+from ridecast.reporting.terminal import number, table
+
+BASELINES = {"seasonal_naive": "last week's value", "weekly_profile": "weekly profile"}
+COLUMNS = {"mae": "MAE", "rmse": "RMSE", "mase": "MASE", "bias": "bias", "pinball": "pinball"}
+
+
+def deliver_forecast(forecast: Forecast, folder: Path) -> str:
+    rows, facts = forecast.table, forecast.facts
+    replace_file(folder / "forecast.csv", to_csv(rows))
+    replace_file(folder / "forecast.json", to_json({"notes": forecast.notes} | facts))
+    error = facts["expected_error"]
+    return "\n".join(
+        [
+            f"Forecast {rows['series'].nunique():,} series from {_minute(rows['time'].min())} to "
+            f"{_minute(rows['time'].max())} with model {facts['model_id'][:8]}.",
+            *forecast.notes,
+            f"Such forecasts missed by {number(error['mae'])} on average from {error['from'][:10]} "
+            f"to {error['to'][:10]}, on rows held out from training.",
+            f"Wrote forecast.csv and forecast.json to {os.path.relpath(folder)}.",
+        ]
+    )
+
+
+def deliver_backtest(backtest: Backtest, folder: Path) -> str:
+    scores = backtest.scores
+    replace_file(folder / "backtest.csv", to_csv(backtest.table))
+    replace_file(folder / "backtest_breakdown.csv", to_csv(backtest.breakdown))
+    replace_file(folder / "backtest.json", to_json(scores))
+
+    has_both = WITHOUT_FUTURE in scores
+    models = {WITH_FUTURE: "with observed covariates" if has_both else "ridecast"}
+    models |= {WITHOUT_FUTURE: "without future covariates"} if has_both else {}
+    rows = [
+        [
+            name,
+            *(_cell(scores[key].get(metric)) for metric in COLUMNS),
+            *(_share(scores[key].get(f"coverage_{level}")) for level in (80, 95)),
+        ]
+        for key, name in (models | BASELINES).items()
+    ]
+    lines = [
+        f"{scores['folds']} folds from {scores['from'][:10]} to {scores['to'][:10]}, "
+        f"{scores['rows']:,} rows scored",
+        table(["", *COLUMNS.values(), "in 80%", "in 95%"], rows),
+    ]
+    for key, name in models.items():
+        gains = (
+            f"{_gain(scores[key]['gain_over'][b])} over {text}" for b, text in BASELINES.items()
+        )
+        lines += [f"Gain {name if has_both else 'in MAE'}: {'; '.join(gains)}."]
+    if has_both:
+        lines += [
+            "Observed covariates flatter a backtest, as a real forecast has at best a weather "
+            "forecast. Expect an error between the two."
+        ]
+    lines += [f"Wrote backtest.csv, its scores and their breakdown to {os.path.relpath(folder)}."]
+    return "\n".join(lines)
+
+
+def _minute(time: pd.Timestamp) -> str:
+    return f"{time:%Y-%m-%d %H:%M}"
+
+
+def _cell(value: float | None) -> str:
+    return "" if value is None else number(value)
+
+
+def _share(value: float | None) -> str:
+    return "" if value is None else f"{value:.0%}"
+
+
+def _gain(gain: dict[str, Any]) -> str:
+    if gain["lower_95"] is None:
+        return _share(gain["mae"]) or "none"
+    return f"{gain['mae']:.0%} ({gain['lower_95']:.0%} to {gain['upper_95']:.0%})"

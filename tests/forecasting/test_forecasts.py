@@ -1,0 +1,151 @@
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ridecast
+from ridecast import RidecastError
+from tests.support import configured, demand
+
+IN_ORDER = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
+DRY = pd.DataFrame({"when": pd.date_range("2024-03-01", periods=24, freq="h"), "rain": 0.0})
+
+
+@cache
+def model():
+    return ridecast.fit(demand(stations=3), configured("features.draws=20"))
+
+
+def daily(forecast):
+    return forecast.table.groupby("series")["forecast"].mean().to_dict()
+
+
+def assert_in_order(table):
+    assert (np.diff(table[IN_ORDER]) >= 0).all()
+
+
+def test_series_of_different_scales_and_their_total():
+    forecast = ridecast.predict(model(), demand(stations=3), DRY, total=True)
+    assert daily(forecast) == pytest.approx(
+        {"s0": 120, "s1": 480, "s2": 1920, "total": 2520}, rel=0.1
+    )
+    by_time = forecast.table.pivot(index="time", columns="series", values="forecast")
+    np.testing.assert_allclose(by_time[["s0", "s1", "s2"]].sum(axis=1), by_time["total"])
+    assert by_time.index.equals(pd.DatetimeIndex(DRY["when"]))
+    assert_in_order(forecast.table)
+    assert (forecast.notes, forecast.facts["information"]) == ([], "with_future")
+
+
+def test_without_future_covariates_it_says_so_and_owns_a_larger_error():
+    informed, blind = (ridecast.predict(model(), demand(stations=3), rows) for rows in (DRY, None))
+    assert "without future values of rain" in blind.notes[0]
+    assert blind.facts["expected_error"]["mae"] > 2 * informed.facts["expected_error"]["mae"]
+    widths = [(one.table["upper_95"] - one.table["lower_95"]).sum() for one in (informed, blind)]
+    assert widths[1] > 2 * widths[0]
+    assert "rain (50% of rows)" in ridecast.predict(model(), demand(stations=3), DRY[:12]).notes[0]
+
+
+def test_ended_series_are_left_out_and_new_ones_get_a_sensible_forecast():
+    rows = demand(stations=4)
+    is_cut = (rows["station"] == "s0") & (rows["when"] >= "2024-02-10")
+    rows = rows[~is_cut & ((rows["station"] != "s3") | (rows["when"] >= "2024-02-27"))]
+    planned = pd.concat(DRY.assign(station=name) for name in ("s0", "s1", "s2", "s3", "opening"))
+    forecast = ridecast.predict(model(), rows, planned)
+    means = daily(forecast)
+    assert set(means) == {"s1", "s2", "s3", "opening"}
+    assert means["s3"] == pytest.approx(120 * 4**3, rel=0.25)
+    assert 30 < means["opening"] < means["s2"]
+    assert forecast.facts["ended"] == {"s0": "2024-02-09T23:00:00"}
+    assert ["s0 (2024-02-09)" in forecast.notes[0], "opening" in forecast.notes[1]] == [True, True]
+
+
+def test_new_history_needs_no_retraining_and_any_time_of_day_will_do():
+    later = demand(stations=3, seed=1, end="2024-03-20 14:00")
+    later["rides"] *= 1.5
+    future = DRY.assign(when=pd.date_range("2024-03-20 14:00", periods=24, freq="h"))
+    forecast = ridecast.predict(model(), later, future)
+    truth = 1.5 * 1600 * (1.2 - np.cos(2 * np.pi * future["when"].dt.hour / 24))
+    found = forecast.table.query("series == 's2'")["forecast"].to_numpy()
+    assert np.abs(found - truth).mean() < 0.1 * truth.mean()
+    assert forecast.facts["data_hash"] != forecast.facts["model_data_hash"]
+
+
+def test_inputs_far_outside_training_and_a_seen_horizon_are_noted():
+    (note,) = ridecast.predict(model(), demand(stations=3), DRY.assign(rain=500)).notes
+    assert "'rain' is 500" in note
+    assert "has seen this horizon" in ridecast.predict(model(), demand(end="2024-02-01")).notes[-1]
+
+
+@pytest.mark.parametrize(("end", "hours"), [("2024-03-31", 23), ("2024-10-27", 25)])
+def test_a_day_on_which_the_clocks_change(end, hours):
+    zone, rows = "Europe/Zurich", demand(40, end=end)
+    in_utc = rows.assign(when=rows["when"].dt.tz_localize(zone).dt.tz_convert("UTC"))
+    fitted = ridecast.fit(in_utc, configured(timezone=zone))
+    table = ridecast.predict(fitted, in_utc).table
+    assert table["time"].tolist() == list(pd.date_range(end, periods=hours, freq="h", tz=zone))
+    assert table.equals(ridecast.predict(fitted, rows).table)
+
+
+@pytest.mark.parametrize(
+    ("make", "expected", "tolerance"),
+    [
+        (lambda rides: rides * 0, 0, 0.01),
+        (lambda rides: rides * 0 + 14.62, 14.62, 0.01),
+        (lambda rides: rides - 1000, -880, 25),
+        (lambda rides: rides * 1e-6, 120e-6, 25e-6),
+        (lambda rides: rides.mask(rides.index == 1000, 1e9), 120, 25),
+        (lambda rides: rides.where(rides.index < 1200, rides * 10), 1200, 300),
+        (lambda rides: (rides > 225) * 1.0, 0, 0.1),
+    ],
+    ids=["zeros", "constant", "negative", "tiny", "spike", "jump", "mostly zeros"],
+)
+def test_awkward_targets(make, expected, tolerance):
+    rows = demand()
+    rows["rides"] = make(rows["rides"])
+    table = ridecast.predict(ridecast.fit(rows, configured("features.draws=12")), rows, DRY).table
+    assert table["forecast"].mean() == pytest.approx(expected, abs=tolerance)
+    assert_in_order(table)
+    assert (table["lower_95"].min() < 0) == (expected < 0)
+
+
+def test_early_stopping_chooses_the_epochs_of_the_refit():
+    fitted = ridecast.fit(
+        demand(20), configured("train.epochs=200 train.patience=2 train.schedule=constant")
+    )
+    assert fitted.curves.kept_epochs == [len(fitted.curves.train_loss)]
+    assert len(fitted.curves.train_loss) < 100
+
+
+def test_a_callers_frame_is_taken_as_it_comes_and_left_alone():
+    rows = demand(stations=3)
+    indexed = rows.sample(frac=1, random_state=0).astype({"station": "category"}).set_index("when")
+    copy = indexed.copy()
+    assert ridecast.predict(model(), indexed).table.equals(ridecast.predict(model(), rows).table)
+    assert indexed.equals(copy)
+
+
+def test_names_stay_text():
+    rows = demand(20).rename(columns={"rides": "${x}", "rain": "forecast", "queue": "time"})
+    settings = configured(
+        "backtest.folds=1", target="${x}", known="forecast", past="time", series=""
+    )
+    table = ridecast.backtest(rows, settings).table
+    assert set(table["series"]) == {"${x}"}
+    assert table["forecast (input)"].tolist() == rows["forecast"].tail(len(table)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("history", "future", "cause"),
+    [
+        (demand().drop(columns="queue"), None, "no column 'queue'"),
+        (demand(step="1D"), None, "steps of 1h, but the history has 1d"),
+        (demand().assign(rides=np.nan), None, "no row has a value for rides"),
+        (demand(), DRY.rename(columns={"rain": "Rain"}), "none of the known covariates: rain"),
+        (demand(end="2024-04-01"), DRY, "none is a step of the horizon"),
+        (demand(), DRY.assign(rain="wet"), "the future rows: row 0, column 'rain'"),
+    ],
+)
+def test_bad_input_is_named(history, future, cause):
+    with pytest.raises(RidecastError, match=cause):
+        ridecast.predict(model(), history, future)

@@ -1,0 +1,98 @@
+"""A forecast depends on what was known at its origin, and on nothing else."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ridecast
+from ridecast.base.settings import parse_duration
+from ridecast.data.clock import spell
+from ridecast.data.ingest import tidy
+from ridecast.data.panel import Panel
+from ridecast.forecasting.backtesting import replay
+from ridecast.forecasting.intervals import BOUNDS
+from ridecast.forecasting.labelling import label
+from tests.support import configured, demand
+
+VALUES = ["forecast", *BOUNDS]
+CASES = [  # step, days, horizon, delay
+    ("1h", 40, "24h", "0h"),
+    ("1h", 40, "1h", "3h"),
+    ("30min", 30, "36h", "90min"),
+    ("5h", 100, "25h", "0h"),
+    ("1D", 420, "14d", "2d"),
+    ("7D", 900, "4w", "1w"),
+]
+
+
+def case(step, days, horizon, delay, overrides=""):
+    """With gaps, stations of different lengths, and an end away from midnight."""
+    rows = demand(days, step, stations=3, end="2024-03-01 15:00").sample(frac=0.9, random_state=0)
+    rows = rows[(rows["station"] != "s2") | (rows["when"] > rows["when"].quantile(0.7))]
+    fold = spell(4 * parse_duration(horizon))
+    overrides = f"backtest.folds=1 backtest.fold={fold} forecast.total=true {overrides}"
+    return rows, configured(overrides, horizon=horizon, delay=delay, country="US")
+
+
+@pytest.mark.parametrize("shape", CASES)
+def test_no_target_or_past_only_value_from_the_origin_on_reaches_its_forecast(shape):
+    rows, settings = case(*shape)
+    before = ridecast.backtest(rows, settings).table
+    origins, random = before["origin"].unique(), np.random.default_rng(0)
+    for origin in (origins[0], random.choice(origins[1:-1])):
+        changed = rows.copy()
+        is_unknown = rows["when"] >= origin - parse_duration(settings.forecast.delay)
+        changed.loc[is_unknown, ["rides", "queue"]] = random.normal(0, 1e4, (is_unknown.sum(), 2))
+        after = ridecast.backtest(changed, settings).table
+        is_earlier = before["origin"] <= origin
+        assert before.loc[is_earlier, VALUES].equals(after.loc[is_earlier, VALUES])
+    assert not before[VALUES].equals(after[VALUES])  # later origins do see the change
+
+
+@pytest.mark.parametrize("features", ["", "features=none features.draws=0 features.standard=rain"])
+@pytest.mark.parametrize("shape", CASES)
+def test_a_forecast_on_cut_data_equals_the_backtests_rows(shape, features):
+    rows, settings = case(*shape, features)
+    panel = Panel(tidy(rows, settings.data), settings)
+    fold = range(panel.end - 3 * panel.horizon, panel.end)
+    model = ridecast.fit(panel.before(fold.start - panel.delay).table, settings)
+    replayed = {name: label(one, panel) for name, one in replay(model, panel, fold).items()}
+
+    origin = panel.grid.time(fold.start + panel.horizon)
+    is_unknown = rows["when"] >= panel.grid.time(fold.start + panel.horizon - panel.delay)
+    trailing = rows.assign(rides=rows["rides"].mask(is_unknown))
+    history, future = (
+        trailing[rows["when"] < origin],
+        rows.loc[is_unknown, ["when", "station", "rain"]],
+    )
+    for information, forecast in [
+        ("with_future", ridecast.predict(model, history, future)),
+        ("with_future", ridecast.predict(model, trailing)),
+        ("without_future", ridecast.predict(model, history)),
+    ]:
+        expected = replayed[information].query("origin == @origin")[forecast.table.columns]
+        pd.testing.assert_frame_equal(forecast.table, expected.reset_index(drop=True), rtol=1e-5)
+
+
+def test_known_covariates_count_within_the_horizon_and_not_beyond():
+    rows, settings = case(*CASES[0])
+    model = ridecast.fit(rows, settings)
+    coming = pd.DataFrame(
+        {"when": pd.date_range("2024-03-01 15:00", periods=48, freq="h"), "rain": 0.0}
+    )
+
+    def total(rain):
+        trailing = pd.concat([rows, coming.assign(station="s0", rain=rain)])
+        return ridecast.predict(model, trailing).table.query("series == 's0'")["forecast"].sum()
+
+    assert total([0] * 24 + [3] * 24) == total(0) > 2 * total(3)
+
+
+def test_a_backtest_turns_off_the_reference_presets_leak():
+    settings = configured("features=none features.draws=0 features.standard=rain backtest.folds=1")
+    leaky = replace(settings, features=replace(settings.features, fit_on_all_rows=True))
+    assert ridecast.backtest(demand(), leaky).table.equals(
+        ridecast.backtest(demand(), settings).table
+    )

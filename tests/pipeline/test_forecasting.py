@@ -1,0 +1,39 @@
+import hashlib
+import json
+
+import pandas as pd
+
+from tests.support import BIKES, QUICK, QUICK_PARAMS
+
+HEADER = "series,origin,time,forecast,lower_80,upper_80,lower_95,upper_95"
+
+
+def test_commands_by_hand_agree_with_the_stages_and_write_elsewhere(project):
+    assert "run `dvc repro`" in project.run("ridecast forecast", succeeds=False).stderr
+    printed = project.run(f"ridecast backtest {QUICK} --out mine compute.workers=1").stdout
+    assert "flatter" in printed
+    assert not (project.root / "reports").exists()
+
+    project.set_params(QUICK_PARAMS)
+    assert "without future values" in project.run("dvc repro").stdout
+    project.run("ridecast forecast", folder="conf")
+    for name in ("backtest.csv", "backtest.json", "backtest_breakdown.csv"):
+        assert project.read(f"mine/{name}") == project.read(f"reports/{name}")
+    assert project.read("outputs/forecast.csv") == project.read("reports/forecast.csv")
+    assert project.read("reports/forecast.csv").decode().splitlines()[0] == HEADER
+
+    facts = json.loads(project.read("reports/forecast.json"))
+    files = project.read("models/final/model.json") + project.read("models/final/weights.npz")
+    assert facts["model_id"] == hashlib.sha256(files).hexdigest()
+    (run,) = project.runs()
+    assert facts["data_hash"] == facts["model_data_hash"] == run.data.tags["data_hash"]
+    assert facts["config"]["model"]["hidden"] == [8]
+
+    rows = pd.read_csv(project.root / BIKES)
+    rows[:-24].to_csv(project.root / "history.csv", index=False)
+    rows[-24:].drop(columns="cnt").to_csv(project.root / "future.csv", index=False)
+    for name, model in (("run", run.info.run_id[:8]), ("folder", "models/evaluated")):
+        options = f"--history history.csv --future future.csv --model {model} --out {name}"
+        assert "without future" not in project.run(f"ridecast forecast {options}").stdout
+    assert project.read("run/forecast.csv") == project.read("folder/forecast.csv")
+    assert pd.read_csv(project.root / "run/forecast.csv")["time"][0] == "2012-12-31 00:00:00"
