@@ -1,9 +1,9 @@
 defaults: [none, _self_]
 
-one_hot: [hour_of_day, day_of_week, weathersit]
-cyclical: [[hour_of_day, 24]]
+one_hot: [hour_of_day, weathersit]
 standard: [temp, atemp, hum, windspeed]
 as_is: [holiday, workingday]
-recent: [weathersit] # streets stay wet after the rain
-windows: [3h, 24h]
+recent: [weathersit, temp, hum] # streets stay wet after the rain
+windows: [2h, 6h, 24h]
 trend: true
+calendar: true

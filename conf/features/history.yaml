@@ -4,4 +4,4 @@ defaults: [none, _self_]
 history: true
 draws: 8
 drift: 0.15
-blank: 0.12
+blank: 0.1

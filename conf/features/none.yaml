@@ -10,5 +10,6 @@ as_is: []
 recent: []
 windows: []
 trend: false
+calendar: false
 center_target: false
 fit_on_all_rows: false

@@ -1,4 +1,5 @@
 defaults: [mlp, _self_]
 
+activation: silu
 output: log
 members: 4

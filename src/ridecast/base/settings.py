@@ -124,6 +124,7 @@ class FeatureSettings:
     recent: tuple[str, ...]
     windows: tuple[str, ...]
     trend: bool
+    calendar: bool
     center_target: bool
     fit_on_all_rows: bool
 

@@ -11,6 +11,7 @@ from ridecast.base.errors import require
 from ridecast.base.settings import FeatureSettings, frozen
 from ridecast.data.ingest import TARGET
 from ridecast.data.panel import Panel
+from ridecast.features.calendar import Calendar
 from ridecast.features.encoders import OneHot, Scaler
 from ridecast.features.rows import Queries, Rows
 from ridecast.features.sources import elapsed_years, recent_means, source
@@ -80,6 +81,9 @@ class ColumnEncoding:
                 part = self.inputs(rows.reindex(rows.index.union(own.unique()))).loc[own]
                 parts += [part.set_axis(np.flatnonzero(series == index))]
             inputs = pd.concat(parts).sort_index().to_numpy(np.float32)
+            if self.settings.calendar:
+                calendar = Calendar(panel.grid, panel.shape[1], panel.settings.data.country)
+                inputs = np.column_stack([inputs, *calendar.features(steps)])
             if len(trained) > 1:
                 inputs = np.hstack([inputs, np.array(panel.series)[series, None] == trained])
             return Rows.of(panel, queries, inputs, center[series], unit[series])

@@ -13,7 +13,7 @@ from ridecast.features.calendar import Calendar
 from ridecast.features.windows import NAN, Track, average, first_there, median
 from ridecast.nn import Array
 
-KNEE = 0.2  # the share of a series' level at which the scale turns from linear to logarithmic
+KNEE = 0.1  # the share of a series' level at which the scale turns from linear to logarithmic
 LEVEL_DAYS = 28
 
 
