@@ -3,3 +3,4 @@
 defaults:
   - override /features: history_fast
   - override /model: forecaster_fast
+  - override /train: quantiles_fast

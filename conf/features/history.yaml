@@ -2,6 +2,7 @@
 defaults: [none, _self_]
 
 history: true
-draws: 8
+draws: 6
 drift: 0.15
 blank: 0.1
+half_lives: [7d, 50d]

@@ -1,3 +1,4 @@
 defaults: [history, _self_]
 
 draws: 2
+half_lives: []

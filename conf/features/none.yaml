@@ -3,6 +3,7 @@ history: false
 draws: 0
 drift: 0.0
 blank: 0.0
+half_lives: []
 one_hot: []
 cyclical: []
 standard: []

@@ -117,6 +117,7 @@ class FeatureSettings:
     draws: float
     drift: float
     blank: float
+    half_lives: tuple[str, ...]
     one_hot: tuple[str, ...]
     cyclical: tuple[tuple[str, float], ...]  # pairs: Hydra would merge a mapping with the last
     standard: tuple[str, ...]
@@ -136,15 +137,15 @@ class FeatureSettings:
         else:
             require(self.columns, "one_hot, cyclical, standard, as_is and recent are all empty")
         for name, value in vars(self).items():
-            applies = (name in ("history", "draws", "drift", "blank")) == self.history
+            applies = (name in ("history", "draws", "drift", "blank", "half_lives")) == self.history
             require(
                 applies or not value,
                 f"{name} has no effect {'with' if self.history else 'without'} features.history",
             )
         require(all(period > 0 for _, period in self.cyclical), "cyclical needs periods above 0")
-        require(
-            all(parse_duration(w, "windows") for w in self.windows), "windows must be longer than 0"
-        )
+        for name in ("windows", "half_lives"):
+            lengths = [parse_duration(text, name) for text in getattr(self, name)]
+            require(all(lengths), f"{name} must be longer than 0")
         require(bool(self.recent) == bool(self.windows), "recent and windows need each other")
 
     @property

@@ -59,16 +59,25 @@ class Calendar:
         self._like = _Earlier(shifted(np.where(is_extra, weekend[-1], weekday)), shifted(~is_extra))
         self._kind = _Earlier(shifted(is_off * 1), True)
         columns = [shifted(weekday) == day for day in range(7)]
-        columns += [shifted(flag, days) for flag in (is_off, holiday) for days in (-1, 0, 1)]
+        columns += [shifted(flag, days) for flag in (is_off, holiday) for days in (0, -1, 1)]
         for side in (-1, 1):
             nearby = range(1, NEARBY + 1)
             columns += [sum(shifted(holiday, side * days) * FADING**days for days in nearby)]
         self._of_day = np.array(columns, np.float32)
 
     def features(self, steps: Positions) -> list[Array]:
+        return [*self._waves(steps), *self._of_day[:, self.day[steps]]]
+
+    def regressors(self, steps: Positions) -> list[Array]:
+        """For a linear model: the weekday, and one daily shape for work and one for days off."""
+        *weekdays, is_off = self._of_day[:8, self.day[steps]]
+        waves = 2 * self._waves(steps)
+        return [*weekdays, 2 * is_off, *(waves * is_off), *(waves * (1 - is_off))]
+
+    def _waves(self, steps: Positions) -> Array:
         turns = np.arange(1, HARMONICS + 1, dtype=np.float32)[: int(self.per_day / 2), None]
         angles = 2 * np.pi * turns * self.phase[steps]
-        return [*np.sin(angles), *np.cos(angles), *self._of_day[:, self.day[steps]]]
+        return np.concatenate([np.sin(angles), np.cos(angles)])
 
     def like_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
         """(count, queries): that time on the same weekday, newest first, passing over holidays."""

@@ -43,36 +43,22 @@ class Ranker:
         return np.where(values.isna(), np.nan, ranks)
 
 
-class Covariates:
-    def __init__(self, ranks: list[Array], calendar: Calendar) -> None:
-        self.tracks, self.calendar = [Track(values) for values in ranks], calendar
+def covariate_features(
+    track: Track, calendar: Calendar, queries: Queries, history_ends: Positions, limit: Positions
+) -> list[Array]:
+    """The covariate is read up to the limit, which lies past the step only if it is known."""
+    series, steps, days = queries.series, queries.steps, calendar.grid.steps_in
+    spans = [(steps - length, steps) for length in sorted({days(h / 24) for h in (1, 3, 8)})]
+    spans += [(steps + 1, steps + 1 + days(1 / 12)), (steps - days(1 / 2), steps + days(1 / 2) + 1)]
+    spans += [(history_ends - days(length), history_ends) for length in (1 / 8, 1, 7)]
+    others = [track.mean(series, start, stop, limit) for start, stop in spans]
+    now = track.at(series, steps, limit)
+    anchor = first_there(now, others[-1])
 
-    def features(
-        self, queries: Queries, history_ends: Positions, limits: list[Positions]
-    ) -> list[Array]:
-        """Each covariate is read up to its own limit, which is past the step if it is known."""
-        if not self.tracks:
-            return []
-        series, steps = queries.series, queries.steps
-        days = self.calendar.grid.steps_in
-        like = self.calendar.like_days(steps, history_ends, 4)
-        kind = self.calendar.kind_days(steps, history_ends, 8)
-        spans = [(steps - length, steps) for length in sorted({days(h / 24) for h in (1, 3, 8)})]
-        spans += [
-            (steps + 1, steps + 1 + days(1 / 12)),
-            (steps - days(1 / 2), steps + days(1 / 2) + 1),
-        ]
-        spans += [(history_ends - days(length), history_ends) for length in (1 / 8, 1, 7)]
-
-        columns = []
-        for track, limit in zip(self.tracks, limits, strict=True):
-            now = track.at(series, steps, limit)
-            others = [track.mean(series, start, stop, limit) for start, stop in spans]
-            anchor = first_there(now, others[-1])
-            # The weather behind the target's lags tells how far they can be trusted.
-            others += [
-                average(track.at(series, like, limit)),
-                average(track.at(series, kind, limit), 0.7),
-            ]
-            columns += [anchor, np.isnan(now), *(other - anchor for other in others)]
-        return columns
+    # The weather behind the target's lags tells how far they can be trusted.
+    like, kind = (
+        calendar.like_days(steps, history_ends, 4),
+        calendar.kind_days(steps, history_ends, 8),
+    )
+    others += [average(track.at(series, like, limit)), average(track.at(series, kind, limit), 0.7)]
+    return [anchor, np.isnan(now), *(other - anchor for other in others)]

@@ -4,6 +4,7 @@ Values are compared on an asinh scale. That is a logarithm for busy steps, so th
 weather act as factors, and a straight line through zero, so that zeros and negatives need no case.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,13 @@ from ridecast.nn import Array
 
 KNEE = 0.1  # the share of a series' level at which the scale turns from linear to logarithmic
 LEVEL_DAYS = 28
+
+
+class Fit(NamedTuple):
+    """What another model of `Demand.logs` predicts for the queries, and how it missed before."""
+
+    prediction: Array
+    residuals: Track
 
 
 class Summary(NamedTuple):
@@ -44,21 +52,27 @@ class Demand:
 
         unit = KNEE * _positive(self.size.trailing(days(LEVEL_DAYS)))
         self.surprise = Track(np.arcsinh(target / unit) - np.arcsinh(profile / unit))
+        # A logarithm but for small values, and so nearly free of the unit, which changes over time.
+        self.logs = np.arcsinh(target / unit) + np.log(unit / typical_level)
         self.unrest = Track(np.abs(self.surprise.values))
         most = 2 * self.unrest.trailing(days(LEVEL_DAYS))
         self.calm_surprise = Track(self.surprise.values.clip(-most, most))  # without one-off events
         self.smooth_surprise = Track(self.surprise.trailing(days(1 / 6)))
         self.shape = Track(target / _positive(self.size.trailing(days(7))))
 
-    def summarise(self, series: Positions, steps: Positions, limit: Positions) -> Summary:
+    def summarise(
+        self, series: Positions, steps: Positions, limit: Positions, fits: Sequence[Fit]
+    ) -> Summary:
         """From the steps before `limit` alone."""
         view = _View(self, series, steps, limit)
         anchors, others = view.references()
+        anchors += [guess for fit in fits for guess in view.guesses(fit)]
         usual = first_there(
             average(np.stack(anchors)), view.scaled(view.mean(self.value, LEVEL_DAYS)), 0
         )
         signs = [value - usual for value in (*anchors, *others)]
         signs += view.recent_surprises() + view.daily_surprises() + view.levels() + view.last_year()
+        signs += [miss for fit in fits for miss in view.misses(fit)]
         lead = (steps - limit).astype(np.float32)
         context = [usual, np.exp(-lead / 2), np.isnan(anchors[0]), np.isnan(others[0])]
         return Summary(view.unit, usual, signs, context)
@@ -115,6 +129,17 @@ class _View:
         others += [np.fmax.reduce(like[:4]), np.fmax.reduce(kind[:7]), np.fmin.reduce(like[:4])]
         others += [self.scaled(self.at(demand.value, self.limit - 1))]
         return anchors, others
+
+    def guesses(self, fit: Fit) -> list[Array]:
+        """The prediction as it is, and corrected by its errors at this time of earlier days."""
+        guess = fit.prediction - np.log(self.unit / self.demand.typical_level)
+        errors = (median(self.at(fit.residuals, steps[:4])) for steps in (self.like, self.kind))
+        return [guess, *(guess + error for error in errors)]
+
+    def misses(self, fit: Fit) -> list[Array]:
+        then, near = self.daily[0], self.days(1 / 12)
+        lately = [self.mean(fit.residuals, days) for days in (1 / 24, 1 / 8, 1, 3)]
+        return [*lately, self.between(fit.residuals, then - near, then + near + 1)]
 
     def recent_surprises(self) -> list[Array]:
         demand, limit = self.demand, self.limit

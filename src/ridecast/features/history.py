@@ -9,10 +9,12 @@ import numpy as np
 from ridecast.base.settings import frozen
 from ridecast.data.panel import Panel
 from ridecast.features.calendar import Calendar
-from ridecast.features.covariates import Covariates, Ranker
-from ridecast.features.demand import Demand
+from ridecast.features.covariates import Ranker, covariate_features
+from ridecast.features.demand import Demand, Fit
+from ridecast.features.regression import Regression
 from ridecast.features.rows import Queries, Rows
 from ridecast.features.sampling import draw_queries, drifted, number_of_draws
+from ridecast.features.windows import Track
 from ridecast.nn import Array, Examples
 
 QUERIES_AT_ONCE = 4096  # so that a feature's arrays stay in the processor's cache
@@ -41,15 +43,13 @@ class HistoryEncoding:
 
         # Not from the run's seed: jobs that differ in that must share examples to train together.
         random = np.random.default_rng(0)
-        draws, covariates = number_of_draws(panel), encoding._covariates(panel, calendar)
+        draws = number_of_draws(panel)
         versions = int(np.clip(np.ceil(draws / panel.target.size), 1, MOST_VERSIONS))
         parts = []
         for _ in range(versions):
             target = drifted(panel, calendar, random)
             queries = draw_queries(panel, calendar, -(-draws // versions), random)
-            rows = encoding._rows(
-                panel, Demand(target, calendar, typical_level), covariates, queries
-            )
+            rows = _Encoder(encoding, panel, calendar, target)(queries)
             parts += [replace(rows, actual=target[queries.series, queries.steps])]
         rows = Rows.joined(parts)
 
@@ -65,10 +65,7 @@ class HistoryEncoding:
         return cls(**frozen(saved) | {"rankers": rankers})
 
     def on(self, panel: Panel) -> Callable[[Queries], Rows]:
-        calendar = _calendar(panel)
-        demand = Demand(panel.target, calendar, self.typical_level)
-        covariates = self._covariates(panel, calendar)
-        return lambda queries: self._rows(panel, demand, covariates, queries)
+        return _Encoder(self, panel, _calendar(panel), panel.target)
 
     def examples(self, rows: Rows) -> Examples:
         targets = (np.arcsinh(rows.actual / rows.unit) - rows.center) / self.spread
@@ -81,36 +78,52 @@ class HistoryEncoding:
         """(outputs, rows) in the target's units."""
         return np.asarray(np.sinh(rows.center + outputs.astype(float) * self.spread) * rows.unit)
 
-    def _covariates(self, panel: Panel, calendar: Calendar) -> Covariates:
-        ranks = [
-            panel.spread(ranker.apply(panel.rows[name])) for name, ranker in self.rankers.items()
-        ]
-        return Covariates(ranks, calendar)
 
-    def _rows(self, panel: Panel, demand: Demand, covariates: Covariates, queries: Queries) -> Rows:
+class _Encoder:
+    """Builds rows from one panel: for training, a backtest and a forecast alike."""
+
+    def __init__(
+        self, encoding: HistoryEncoding, panel: Panel, calendar: Calendar, target: Array
+    ) -> None:
+        self.encoding, self.panel, self.calendar = encoding, panel, calendar
+        self.demand = Demand(target, calendar, encoding.typical_level)
+        self.covariates = {
+            name: Track(panel.spread(ranker.apply(panel.rows[name])))
+            for name, ranker in encoding.rankers.items()
+        }
+        self.known = [name for name in self.covariates if name in panel.settings.data.known]
+        self.regression = None
+        if self.known and (half_lives := panel.settings.features.half_lives):
+            tracks = [self.covariates[name] for name in self.known]
+            self.regression = Regression(self.demand.logs, tracks, calendar, half_lives)
+
+    def __call__(self, queries: Queries) -> Rows:
         starts = range(0, len(queries), QUERIES_AT_ONCE)
-        chunks = (queries[start : start + QUERIES_AT_ONCE] for start in starts)
-        return Rows.joined([self._encode(panel, demand, covariates, chunk) for chunk in chunks])
+        return Rows.joined([self._encode(queries[at : at + QUERIES_AT_ONCE]) for at in starts])
 
-    def _encode(
-        self, panel: Panel, demand: Demand, covariates: Covariates, queries: Queries
-    ) -> Rows:
-        origins, steps = queries.origins, queries.steps
+    def _encode(self, queries: Queries) -> Rows:
+        panel, series, origins, steps = self.panel, queries.series, queries.origins, queries.steps
         history_ends = origins - panel.delay
-        limits = [
-            origins + panel.horizon * ~hidden if name in panel.settings.data.known else history_ends
-            for name, hidden in zip(self.rankers, queries.hidden.T, strict=True)
-        ]
-        summary = demand.summarise(queries.series, steps, history_ends)
-        signs = np.array(summary.signs, np.float32) * (SIGN_GAIN / self.spread)
+        limits = {
+            name: origins + panel.horizon * ~hidden if name in self.known else history_ends
+            for name, hidden in zip(self.covariates, queries.hidden.T, strict=True)
+        }
+        fits: list[Fit] = []
+        if self.regression:
+            known_limits = [limits[name] for name in self.known]
+            predictions = self.regression.predict(series, steps, history_ends, known_limits)
+            fits += map(Fit, predictions, self.regression.residuals)
+        summary = self.demand.summarise(series, steps, history_ends, fits)
+
+        signs = np.array(summary.signs, np.float32) * (SIGN_GAIN / self.encoding.spread)
         signs /= np.hypot(1, signs / SIGN_LIMIT)  # a soft limit: no input strays far from training
         columns = [*signs, *summary.context, 2 * (steps - origins) / panel.horizon]
-        columns += demand.calendar.features(steps) + covariates.features(
-            queries, history_ends, limits
-        )
+        columns += self.calendar.features(steps)
+        for name, track in self.covariates.items():
+            columns += covariate_features(track, self.calendar, queries, history_ends, limits[name])
         inputs = np.array(columns, np.float32)
         inputs[np.isnan(inputs)] = 0
-        inputs = np.subtract(inputs.T, np.array(self.means or 0, np.float32), order="C")
+        inputs = np.subtract(inputs.T, np.array(self.encoding.means or 0, np.float32), order="C")
         return Rows.of(
             panel, queries, inputs, summary.usual.astype(float), summary.unit.astype(float)
         )

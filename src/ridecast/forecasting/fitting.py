@@ -7,9 +7,10 @@ import numpy as np
 
 from ridecast.base.errors import RidecastError, require
 from ridecast.base.settings import Settings, TrainSettings
+from ridecast.base.threads import one_thread
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.intervals import Calibration
-from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Curves, Model, one_thread
+from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Curves, Model
 from ridecast.nn import History, Member, Training
 
 

@@ -1,13 +1,12 @@
 """A trained model: fitted features, an ensemble of networks, and its measured errors."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from ridecast.base.errors import RidecastError
 from ridecast.base.settings import Settings
+from ridecast.base.threads import one_thread
 from ridecast.features.dataset import Encoding
 from ridecast.features.experience import Experience
 from ridecast.features.rows import Rows
@@ -15,13 +14,6 @@ from ridecast.forecasting.intervals import Calibration, Estimate
 from ridecast.nn import Array, Network
 
 WITH_FUTURE, WITHOUT_FUTURE = "with_future", "without_future"  # covariates, that is
-
-_LIBRARIES = ThreadpoolController()
-
-
-def one_thread() -> Any:
-    """The number of BLAS threads changes float32 sums. With one, any core count gives the same."""
-    return _LIBRARIES.limit(limits=1, user_api="blas")
 
 
 @dataclass(frozen=True)

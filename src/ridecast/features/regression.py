@@ -1,0 +1,84 @@
+"""A linear model of demand on the calendar and the known covariates, refitted after every day.
+
+The network is trained once, on seasons past. This follows the present one, in which heat may
+have begun to deter riders or to start air conditioners, and it does so from history alone.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ridecast.base.settings import parse_duration
+from ridecast.base.threads import one_thread
+from ridecast.data.clock import DAY, Positions
+from ridecast.features.calendar import Calendar
+from ridecast.features.windows import Track, average, first_there
+from ridecast.nn import Array
+
+PENALTY = 5.0
+INTERCEPT = 100  # as an input, so large that the penalty spares it
+
+
+class Regression:
+    """Ridge regression in which each day weighs less as it ages, once for each half-life."""
+
+    def __init__(
+        self, values: Array, known: Sequence[Track], calendar: Calendar, half_lives: Sequence[str]
+    ) -> None:
+        self.known, self.calendar = known, calendar
+        day = max(calendar.grid.step, DAY)
+        fading = np.array([0.5 ** (day / parse_duration(text)) for text in half_lives])
+        steps = np.arange(values.shape[1])
+        coefficients, residuals = [], []
+        for series, y in enumerate(values):
+            x = self._regressors(np.full(len(steps), series), steps, [steps + 1] * len(known))
+            with one_thread():
+                coefficients += [_refit_daily(x, y, calendar.day, fading)]
+            residuals += [y - np.vecdot(coefficients[-1][:, calendar.day], x)]
+        self.coefficients = np.stack(coefficients, axis=1)  # (half-lives, series, days, regressors)
+        self.residuals = [Track(one) for one in np.stack(residuals, axis=1)]
+
+    def predict(
+        self,
+        series: Positions,
+        steps: Positions,
+        limit: Positions,
+        known_limits: Sequence[Positions],
+    ) -> Array:
+        """(half-lives, queries), as fitted on the days that were complete at each limit."""
+        coefficients = self.coefficients[:, series, self.calendar.day[np.maximum(limit, 0)]]
+        return np.asarray(np.vecdot(coefficients, self._regressors(series, steps, known_limits)))
+
+    def _regressors(
+        self, series: Positions, steps: Positions, limits: Sequence[Positions]
+    ) -> Array:
+        """(queries, regressors). An unknown covariate counts as what it lately was at that time."""
+        calendar = self.calendar
+        columns = [np.full(len(steps), INTERCEPT, np.float32), *calendar.regressors(steps)]
+        for track, limit in zip(self.known, limits, strict=True):
+            lately = track.at(series, calendar.all_days(steps, np.minimum(steps, limit), 3), limit)
+            now = first_there(track.at(series, steps, limit), average(lately), 0)
+            # It bends at the middle, near the top, and at the very bottom, between dry and drizzle.
+            columns += [now, np.abs(now), np.abs(now - 1), 3 * np.minimum(now + 2, 0.3)]
+            for length in map(calendar.grid.steps_in, (1 / 6, 1)):
+                columns += [
+                    first_there(track.mean(series, steps + 1 - length, steps + 1, limit), now)
+                ]
+        return np.ascontiguousarray(np.array(columns, np.float32).T)
+
+
+def _refit_daily(x: Array, y: Array, day: Positions, fading: Array) -> Array:
+    """(half-lives, days, regressors): for each day, the fit to the days before it."""
+    is_there = ~np.isnan(y)
+    rows = np.column_stack([x, y])[is_there].astype(float)
+    days, starts = np.unique(day[is_there], return_index=True)
+    size = x.shape[1]
+    moments, penalty = np.zeros((len(fading), size + 1, size + 1)), PENALTY * np.eye(size)
+    fits = np.full((len(fading), len(days) + 1, size), np.nan, np.float32)
+    for index, today in enumerate(np.split(rows, starts)[1:], start=1):
+        moments *= fading[:, None, None]
+        moments += today.T @ today
+        fits[:, index] = np.linalg.solve(moments[:, :-1, :-1] + penalty, moments[:, :-1, -1:])[
+            ..., 0
+        ]
+    return fits[:, days.searchsorted(np.arange(day[-1] + 1))]
