@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: setup run test test-quick lint benchmark
+.PHONY: setup run test test-quick lint benchmark accuracy
 
 setup: $(UV)
 	$(UV) sync --locked --inexact --compile-bytecode --python .tools/bin/python
@@ -25,6 +25,9 @@ lint: setup
 benchmark: setup
 	$(UV) run --locked --group benchmark python -m benchmarks.training
 	$(UV) run --locked --group benchmark python -m benchmarks.sweeps
+
+accuracy: setup
+	$(UV) run --locked python -m benchmarks.accuracy $(OPTIONS)
 
 $(UV):
 	$(PYTHON) -m venv .tools

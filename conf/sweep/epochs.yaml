@@ -3,5 +3,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      train.epochs: 5,10,20,40,80
+      train.epochs: 1,2,4,8,16
       seed: range(3)
