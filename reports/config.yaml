@@ -10,16 +10,17 @@ data:
   numbers: [holiday, workingday, temp, atemp, hum, windspeed]
   categories: [weathersit]
   known: [holiday, workingday, temp, atemp, hum, windspeed, weathersit]
-  timezone: America/New_York
+  timezone: ''
   country: US-DC
 forecast: {horizon: 24h, delay: 0h, total: false}
 split: {valid: auto, test: auto}
 backtest: {folds: 3, fold: auto}
 features:
   history: true
-  draws: 8.0
+  draws: 6.0
   drift: 0.15
-  blank: 0.12
+  blank: 0.1
+  half_lives: [7d, 50d]
   one_hot: []
   cyclical: []
   standard: []
@@ -27,6 +28,7 @@ features:
   recent: []
   windows: []
   trend: false
+  calendar: false
   center_target: false
   fit_on_all_rows: false
 model:
@@ -37,7 +39,7 @@ model:
   init: he
   output_gain: 0.1
   dtype: float32
-  members: 4
+  members: 6
 train: {loss: quantiles, huber_delta: 1.0, quantile: 0.5, optimizer: adamw, momentum: 0.9, epochs: 4,
   batch_size: 256, draws: 0, schedule: cosine, warmup: 0.05, dropout: 0.0, clip: 0.0, patience: 0, 
     lr: 0.003, weight_decay: 0.3}

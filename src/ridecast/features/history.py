@@ -48,7 +48,7 @@ class HistoryEncoding:
         parts = []
         for _ in range(versions):
             target = drifted(panel, calendar, random)
-            queries = draw_queries(panel, calendar, -(-draws // versions), random)
+            queries = draw_queries(panel, -(-draws // versions), random)
             rows = _Encoder(encoding, panel, calendar, target)(queries)
             parts += [replace(rows, actual=target[queries.series, queries.steps])]
         rows = Rows.joined(parts)

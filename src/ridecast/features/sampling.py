@@ -10,7 +10,6 @@ from ridecast.nn import Array
 
 FEWEST_DRAWS, MOST_DRAWS = 1_500, 40_000  # the number of times that count for `features.draws`
 HALF_LIFE_DAYS = 1500
-HOLIDAY_WEIGHT = 3
 SHARE_WITHOUT_FUTURE, SHARE_WITHOUT_ONE = 0.1, 0.01
 
 DAYS_BETWEEN_JUMPS = 10
@@ -24,15 +23,11 @@ def number_of_draws(panel: Panel) -> int:
     return int(np.ceil(panel.settings.features.draws * np.clip(evidence, FEWEST_DRAWS, MOST_DRAWS)))
 
 
-def draw_queries(
-    panel: Panel, calendar: Calendar, count: int, random: np.random.Generator
-) -> Queries:
+def draw_queries(panel: Panel, count: int, random: np.random.Generator) -> Queries:
     """Observed steps, each from a random origin, so that a model serves at any time of day."""
     series, steps = np.nonzero(~np.isnan(panel.target))
     age = (panel.end - steps) / panel.grid.steps_in(HALF_LIFE_DAYS)
-    odds = np.cumsum(
-        0.5**age * np.where(calendar.is_holiday[calendar.day[steps]], HOLIDAY_WEIGHT, 1)
-    )
+    odds = np.cumsum(0.5**age)
     chosen = odds.searchsorted((np.arange(count) + random.random()) / count * odds[-1])  # evenly
     series, steps = series[chosen], steps[chosen]
     queries = Queries.of(panel, series, steps - random.integers(panel.horizon, size=count), steps)

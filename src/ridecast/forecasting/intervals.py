@@ -46,12 +46,16 @@ class Estimate(NamedTuple):
         lower, upper = np.maximum(self.forecast - below, floor), self.forecast + above
         return dict(zip(BOUNDS, [lower[0], upper[0], lower[1], upper[1]], strict=True))
 
-    def factors_to_cover(self, actual: Array) -> list[float]:
-        """Split conformal prediction, as in Romano, Patterson and Candès (2019), by ratio."""
+    def factors_to_cover(self, actual: Array, days: int) -> list[float]:
+        """Split conformal prediction, as in Romano, Patterson and Candès (2019), by ratio.
+
+        Its margin for a finite sample counts days, since the rows of one day err together.
+        """
         error = actual - self.forecast
-        needed = np.sort(np.maximum(error / self.above, -error / self.below))
-        ranks = [min(int(np.ceil((len(error) + 1) * p / 100)), len(error)) for p in LEVELS]
-        return [float(values[rank - 1]) for values, rank in zip(needed, ranks, strict=True)]
+        needed = np.maximum(error / self.above, -error / self.below)
+        shares = [min(p * (1 + 1 / days), (100 + p) / 2) for p in LEVELS]
+        pairs = zip(needed, shares, strict=True)
+        return [float(np.percentile(values, share, method="higher")) for values, share in pairs]
 
 
 @dataclass(frozen=True)
@@ -68,9 +72,10 @@ class Calibration:
     def measure(cls, estimate: Estimate, rows: Rows) -> Self:
         times, groups = np.unique(rows.times, return_inverse=True)
         total = np.asarray(np.bincount(groups, rows.actual), float)
+        days = len(np.unique(times.astype("datetime64[D]")))
         return cls(
-            estimate.factors_to_cover(rows.actual),
-            estimate.summed(groups).factors_to_cover(total),
+            estimate.factors_to_cover(rows.actual, days),
+            estimate.summed(groups).factors_to_cover(total, days),
             float(np.abs(estimate.forecast - rows.actual).mean()),
             *(pd.Timestamp(time).isoformat() for time in times[[0, -1]]),
         )
