@@ -81,7 +81,8 @@ def forecast(root: Path, arguments: Namespace) -> None:
         from ridecast.experiments.run_models import model_of_run
 
         model = model_of_run(root, arguments.model)
-    path = arguments.history or root / Params.read(root).data_path
+    own = model.settings.data.path if arguments.model else ""
+    path = arguments.history or root / (own or Params.read(root).data_path)
     history = tidy(read_cells(path), model.settings.data, path.name)
     future = read_cells(arguments.future) if arguments.future else None
     print(

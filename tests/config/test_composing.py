@@ -34,7 +34,7 @@ def test_every_preset_composes_and_survives_its_file(preset):
 @pytest.mark.parametrize("group", ["data", "split", "features", "model", "train"])
 def test_every_file_of_a_group_composes(group):
     base = "experiment=no_history" if group in ("model", "train") else ""
-    for name in {path.stem for path in ROOT.glob(f"conf/{group}/*")} - {"none"}:
+    for name in {path.stem for path in ROOT.glob(f"conf/{group}/*")} - {"none", "table"}:
         needs = "train.loss=squared" * (group == "model") + "data=bike_with_codes" * (
             group == "features"
         )

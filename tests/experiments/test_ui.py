@@ -28,7 +28,7 @@ def page():
 def address(project):
     project.set_params(QUICK_PARAMS)
     project.run("ridecast repro")
-    project.run(f"ridecast train -m {QUICK} train.lr=0.003,0.03")
+    project.run(f"ridecast train -m {QUICK} train.lr=0.01,0.03")
     with project.running(f"ridecast ui --port {free_port()}"):
         yield wait_for(lambda: re.search(rb"are at (\S+)", project.read("running.log")))[1].decode()
 

@@ -34,7 +34,7 @@ def test_series_of_different_scales_and_their_total():
     np.testing.assert_allclose(by_time[["s0", "s1", "s2"]].sum(axis=1), by_time["total"])
     assert by_time.index.equals(pd.DatetimeIndex(DRY["when"]))
     assert_in_order(forecast.table)
-    assert (forecast.notes, forecast.facts["information"]) == ([], "with_future")
+    assert (forecast.notes, forecast.facts["share_without_future"]) == ([], 0)
 
 
 def test_without_future_covariates_it_says_so_and_owns_a_larger_error():
@@ -43,19 +43,40 @@ def test_without_future_covariates_it_says_so_and_owns_a_larger_error():
     assert blind.facts["expected_error"]["mae"] > 2 * informed.facts["expected_error"]["mae"]
     widths = [(one.table["upper_95"] - one.table["lower_95"]).sum() for one in (informed, blind)]
     assert widths[1] > 2 * widths[0]
-    assert "rain (50% of rows)" in ridecast.predict(model(), demand(stations=3), DRY[:12]).notes[0]
+
+    half = ridecast.predict(model(), demand(stations=3), DRY[:12])
+    errors = [one.facts["expected_error"]["mae"] for one in (informed, blind)]
+    assert "rain (36 of 72 rows)" in half.notes[0]
+    assert half.facts["expected_error"]["mae"] == pytest.approx(np.mean(errors))
+
+
+def test_a_covariate_that_began_lately_is_missed_too():
+    rows = demand()
+    rows.loc[:1000, "rain"] = np.nan
+    assert (
+        ridecast.predict(ridecast.fit(rows, configured()), rows).facts["share_without_future"] == 1
+    )
+
+
+def test_intervals_are_never_calibrated_on_the_one_row_after_a_gap():
+    rows = demand(150)
+    fitted = ridecast.fit(pd.concat([rows[:2400], rows[-1:]]), configured())
+    assert pd.Timestamp(fitted.calibration["with_future"].first_time) < rows["when"][2400 - 100]
 
 
 def test_ended_series_are_left_out_and_new_ones_get_a_sensible_forecast():
     rows = demand(stations=4)
     is_cut = (rows["station"] == "s0") & (rows["when"] >= "2024-02-10")
     rows = rows[~is_cut & ((rows["station"] != "s3") | (rows["when"] >= "2024-02-27"))]
-    planned = pd.concat(DRY.assign(station=name) for name in ("s0", "s1", "s2", "s3", "opening"))
-    forecast = ridecast.predict(model(), rows, planned)
+    idle = demand(20).assign(station="idle", rides=0.0)
+    forecast = ridecast.predict(
+        model(), pd.concat([rows, idle, DRY.assign(station="opening")]), DRY
+    )
     means = daily(forecast)
-    assert set(means) == {"s1", "s2", "s3", "opening"}
+    assert set(means) == {"s1", "s2", "s3", "opening", "idle"}
+    assert means["idle"] < 1
     assert means["s3"] == pytest.approx(120 * 4**3, rel=0.25)
-    assert 30 < means["opening"] < means["s2"]
+    assert means["opening"] == pytest.approx(demand(stations=3)["rides"].median(), rel=0.6)
     assert forecast.facts["ended"] == {"s0": "2024-02-09T23:00:00"}
     assert ["s0 (2024-02-09)" in forecast.notes[0], "opening" in forecast.notes[1]] == [True, True]
 
@@ -74,6 +95,9 @@ def test_new_history_needs_no_retraining_and_any_time_of_day_will_do():
 def test_inputs_far_outside_training_and_a_seen_horizon_are_noted():
     (note,) = ridecast.predict(model(), demand(stations=3), DRY.assign(rain=500)).notes
     assert "'rain' is 500" in note
+    rows = demand(stations=3)
+    rows.loc[1679, "rides"] = 2000  # nothing for the largest station
+    assert "The target of s0 is 2000" in ridecast.predict(model(), rows, DRY).notes[0]
     assert "has seen this horizon" in ridecast.predict(model(), demand(end="2024-02-01")).notes[-1]
 
 
@@ -143,6 +167,12 @@ def test_names_stay_text():
         (demand().assign(rides=np.nan), None, "no row has a value for rides"),
         (demand(), DRY.rename(columns={"rain": "Rain"}), "none of the known covariates: rain"),
         (demand(end="2024-04-01"), DRY, "none is a step of the horizon"),
+        (demand(), DRY.assign(station="S0"), "a series that the history lacks, 'S0'"),
+        (
+            demand(),
+            DRY.assign(when=DRY["when"] + pd.Timedelta("1min")),
+            "between the model's steps",
+        ),
         (demand(), DRY.assign(rain="wet"), "the future rows: row 0, column 'rain'"),
     ],
 )

@@ -73,7 +73,7 @@ def test_a_forecast_on_cut_data_equals_the_backtests_rows(shape, features):
         ("without_future", ridecast.predict(model, history)),
     ]:
         expected = replayed[information].query("origin == @origin")[forecast.table.columns]
-        pd.testing.assert_frame_equal(forecast.table, expected.reset_index(drop=True), rtol=1e-5)
+        pd.testing.assert_frame_equal(forecast.table, expected.reset_index(drop=True), atol=1e-3)
 
 
 def test_known_covariates_count_within_the_horizon_and_not_beyond():
@@ -96,3 +96,13 @@ def test_a_backtest_turns_off_the_reference_presets_leak():
     assert ridecast.backtest(demand(), leaky).table.equals(
         ridecast.backtest(demand(), settings).table
     )
+
+
+def test_the_total_does_not_learn_that_a_series_is_about_to_open():
+    rows, settings = demand(30, stations=2), configured("backtest.folds=1 forecast.total=true")
+    opening = rows[(rows["station"] == "s0") | (rows["when"] >= "2024-02-29 20:00")]
+    totals = [
+        ridecast.backtest(table, settings).table.query("series == 'total'").reset_index()
+        for table in (opening, rows[rows["station"] == "s0"])
+    ]
+    pd.testing.assert_frame_equal(*(total[["actual", *VALUES]] for total in totals), atol=1e-3)

@@ -15,7 +15,7 @@ from tests.support import BIKES, QUICK, ROOT
     ("command", "cause"),
     [
         ("train data.path=gone.csv", "there is no file"),
-        ("train data.target=rides", "has no column 'rides'"),
+        ("train data.target=rides", "is no column 'rides'"),
         ("train split.test=9999d", "too few rows"),
         ("train train.rate=1", "train.rate is not a setting"),
         ("train -m train.rate=1,2", "train.rate is not a setting"),

@@ -3,7 +3,7 @@ import json
 
 import pandas as pd
 
-from tests.support import BIKES, QUICK, QUICK_PARAMS, ROOT
+from tests.support import BIKES, QUICK, QUICK_PARAMS, ROOT, demand
 
 HEADER = "series,origin,time,forecast,lower_80,upper_80,lower_95,upper_95"
 
@@ -45,3 +45,13 @@ def test_the_example_of_the_python_page(project):
     *forecast, mae = project.run("python example.py").stdout.splitlines()
     assert "[24 rows x 8 columns]" in "".join(forecast)
     assert 10 < float(mae) < 50
+
+
+def test_another_table_from_the_command_line(project):
+    demand(200, "1D", stations=5).to_csv(project.root / "days.csv", index=False)
+    table = "data=table data.path=days.csv data.time=when data.target=rides data.series=station"
+    project.run(f"ridecast train {table} forecast.horizon=7d experiment=fast")
+    project.run(f"ridecast forecast --model {project.runs()[0].info.run_id} --total")
+    forecast = pd.read_csv(project.root / "outputs/forecast.csv")
+    assert forecast["series"].value_counts().tolist() == [7] * 6
+    assert forecast["time"][0] == "2024-03-01"

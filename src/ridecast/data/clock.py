@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ridecast.base.errors import require
+from ridecast.base.errors import RidecastError, require
 from ridecast.base.settings import UNITS, parse_duration
 
 Positions = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 DAY = timedelta(days=1)
 
 
@@ -27,10 +28,9 @@ class Grid:
     def positions(self, times: pd.DatetimeIndex) -> Positions:
         positions, rest = np.divmod((times - self.start).to_numpy(), np.timedelta64(self.step))
         if (off := times[rest.astype(bool)]).size:
-            require(
-                False,
+            raise RidecastError(
                 f"{off[0]} is not a whole number of steps of {spell(self.step)} after "
-                f"{self.start}: times must lie on a regular grid, which months do not",
+                f"{self.start}: steps must be of equal length on the local clock"
             )
         return np.asarray(positions, np.intp)
 
@@ -80,7 +80,7 @@ def localise(times: pd.Series, timezone: str, second_pass: Any, skipped: Any = "
     return pd.Series(times.dt.tz_localize(timezone, ambiguous=is_first_pass, nonexistent=skipped))
 
 
-def is_repeated_hour(times: pd.Series, timezone: str) -> NDArray[np.bool_]:
+def is_repeated_hour(times: pd.Series, timezone: str) -> Mask:
     if not timezone:
         return np.zeros(len(times), bool)
     return (localise(times, timezone, False) < localise(times, timezone, True)).to_numpy()

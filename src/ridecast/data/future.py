@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ridecast.base.errors import require
-from ridecast.base.settings import DataSettings
-from ridecast.data.ingest import REPEAT, TARGET, tidy, times_of, with_plain_index
+from ridecast.base.errors import RidecastError, require
+from ridecast.data.clock import spell
+from ridecast.data.ingest import REPEAT, tidy, times_of, with_plain_index
+from ridecast.data.panel import Panel
 
 SOURCE = "the future rows"
 
 
-def with_future(
-    history: pd.DataFrame, future: pd.DataFrame, data: DataSettings, horizon: pd.DatetimeIndex
-) -> pd.DataFrame:
+def with_future(panel: Panel, future: pd.DataFrame) -> pd.DataFrame:
     """Only known covariates after the last target are read. Without a series column, a row holds
     for every series. Where both tables have a value, the future's is the newer and wins.
     """
+    history, data, grid = panel.table, panel.settings.data, panel.grid
     require(data.known, "future rows have no effect, as data.known names no covariate")
     future = with_plain_index(future)
     given = tuple(name for name in data.known if name in future)
@@ -31,15 +31,23 @@ def with_future(
         known=given,
     )
     rows = tidy(future.assign(**dict.fromkeys(data.target, np.nan)), settings, SOURCE)
-    times, last_target = times_of(rows), times_of(history.dropna(subset=TARGET)).max()
+    times, horizon = times_of(rows), grid.times(panel.end + panel.delay + np.arange(panel.horizon))
+    is_on_grid = (times - grid.start) % grid.step == pd.Timedelta(0)
+    require(
+        is_on_grid.all(), f"{SOURCE} have times between the model's steps of {spell(grid.step)}"
+    )
     require(
         times.isin(horizon).any(),
         f"{SOURCE} run from {times.min()} to {times.max()}, and none is a step of the horizon, "
         f"which runs from {horizon[0]} to {horizon[-1]}",
     )
-    rows = rows[(times > last_target) & (times <= horizon[-1])]
+    rows = rows[(times >= grid.time(panel.end)) & (times <= horizon[-1])]
     if not settings.series:
-        names = history.index.unique("series")
-        rows = pd.concat(dict.fromkeys(names, rows.droplevel("series")), names=["series"])
+        rows = pd.concat(dict.fromkeys(panel.series, rows.droplevel("series")), names=["series"])
+    if strangers := list(rows.index.unique("series").difference(list(panel.series))):
+        raise RidecastError(
+            f"{SOURCE} name a series that the history lacks, {strangers[0]!r}: correct it or, for "
+            "a new one, add a row with an empty target to the history"
+        )
     new, old = (table.set_index(REPEAT, append=True) for table in (rows, history))
     return new.combine_first(old).sort_index().reset_index(REPEAT)[history.columns]

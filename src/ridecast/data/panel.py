@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from ridecast.base.errors import require
 from ridecast.base.settings import Settings
-from ridecast.data.clock import Grid, Positions, spell, usual_step
+from ridecast.data.clock import Grid, Mask, Positions, spell, usual_step
 from ridecast.data.ingest import REPEAT, TARGET, times_of
 from ridecast.nn import Array
 
 MAX_CELLS = 50_000_000
 MAX_REACH = 10_000  # steps
+SILENT_WEEKS, SILENT_STEPS = 1, 4  # a series silent for the longer of these has ended
 
 
 class Panel:
@@ -64,6 +65,12 @@ class Panel:
         earlier = self.table[times_of(self.table) < time]
         require(earlier[TARGET].count() >= 2, f"too few rows to learn from before {time}")
         return type(self)(earlier, self.settings, self.grid.step)
+
+    def has_ended(self, origin: int) -> Mask:
+        """Which series had by then been silent for long while others went on."""
+        last = self.last_seen[:, origin - self.delay]
+        silence = max(SILENT_WEEKS * self.grid.week, SILENT_STEPS)
+        return np.asarray((last >= 0) & (last < last.max() - silence))
 
     @cached_property
     def last_seen(self) -> Positions:

@@ -1,12 +1,14 @@
 """Which steps train, validate and test, and which make each fold: one rule for every caller."""
 
+import math
+
 import numpy as np
 
 from ridecast.base.errors import require
 from ridecast.base.settings import AUTO, parse_duration
 from ridecast.data.panel import Panel
 
-FOLD_DAYS, FOLD_HORIZONS = 28, 4  # by default a fold is the longer of these,
+FOLD_WEEKS, FOLD_HORIZONS = 4, 4  # by default a fold is the longer of these,
 FOLDS_IN_A_TABLE = 12  # unless the table is too short for this many
 FOLDS_OF_VALIDATION = 2
 
@@ -33,6 +35,10 @@ def held_out(panel: Panel) -> range:
     start = _start(panel, panel.end, panel.settings.split.valid)
     if start == panel.end:
         start = _start(panel, panel.end, AUTO)
+    # After a gap, the few newest rows would say nothing of how often an interval misses.
+    fewest = min(panel.end - start, len(panel.labelled) // 2) // 2
+    if fewest and (short := start - int(panel.labelled[-fewest])) > 0:
+        start -= math.ceil(short / panel.horizon) * panel.horizon
     _require_training_rows(panel, start)
     return range(start, panel.end)
 
@@ -48,18 +54,14 @@ def backtest_folds(panel: Panel) -> list[range]:
     else:
         steps = panel.end - _start(panel, panel.end, test)
         count = min(count, steps)
-        length = (
-            _whole_horizons(panel, steps // count)
-            if steps >= count * panel.horizon
-            else steps // count
-        )
+        length = min(steps // count, _whole_horizons(panel, steps // count))
     first = panel.end - count * length
     _require_training_rows(panel, first)
     return [range(start, start + length) for start in range(first, panel.end, length)]
 
 
 def _usual_fold(panel: Panel) -> int:
-    steps = max(FOLD_DAYS * panel.grid.week // 7, FOLD_HORIZONS * panel.horizon)
+    steps = max(FOLD_WEEKS * panel.grid.week, FOLD_HORIZONS * panel.horizon)
     return _whole_horizons(panel, min(steps, len(panel.labelled) // FOLDS_IN_A_TABLE))
 
 
@@ -72,7 +74,7 @@ def _start(panel: Panel, end: int, length: int | str) -> int:
     if length == AUTO:
         return end - FOLDS_OF_VALIDATION * _usual_fold(panel)
     if isinstance(length, str):
-        return end + parse_duration(length) // -panel.grid.step
+        return end - math.ceil(parse_duration(length) / panel.grid.step)
     earlier = panel.labelled[panel.labelled < end]
     if not length:
         return end

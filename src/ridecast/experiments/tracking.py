@@ -97,6 +97,8 @@ def _params(config: Config) -> list[Param]:
         "train.huber_delta",
         "train.quantile",
         "train.draws",
+        "train.clip",
+        "train.warmup",
     )
     shown = {
         key: value

@@ -50,10 +50,11 @@ def covariate_features(
     series, steps, days = queries.series, queries.steps, calendar.grid.steps_in
     spans = [(steps - length, steps) for length in sorted({days(h / 24) for h in (1, 3, 8)})]
     spans += [(steps + 1, steps + 1 + days(1 / 12)), (steps - days(1 / 2), steps + days(1 / 2) + 1)]
-    spans += [(history_ends - days(length), history_ends) for length in (1 / 8, 1, 7)]
+    spans += [(history_ends - days(length), history_ends) for length in (1 / 8, 1)]
     others = [track.mean(series, start, stop, limit) for start, stop in spans]
     now = track.at(series, steps, limit)
-    anchor = first_there(now, others[-1])
+    last_week = track.mean(series, history_ends - days(7), history_ends, limit)
+    anchor = first_there(now, last_week)
 
     # The weather behind the target's lags tells how far they can be trusted.
     like, kind = (
@@ -61,4 +62,4 @@ def covariate_features(
         calendar.kind_days(steps, history_ends, 8),
     )
     others += [average(track.at(series, like, limit)), average(track.at(series, kind, limit), 0.7)]
-    return [anchor, np.isnan(now), *(other - anchor for other in others)]
+    return [anchor, np.isnan(now), *(other - anchor for other in (*others, last_week))]

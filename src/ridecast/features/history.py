@@ -10,7 +10,8 @@ from ridecast.base.settings import frozen
 from ridecast.data.panel import Panel
 from ridecast.features.calendar import Calendar
 from ridecast.features.covariates import Ranker, covariate_features
-from ridecast.features.demand import Demand, Fit
+from ridecast.features.demand import Demand
+from ridecast.features.hindsight import Fit, Hindsight
 from ridecast.features.regression import Regression
 from ridecast.features.rows import Queries, Rows
 from ridecast.features.sampling import draw_queries, drifted, number_of_draws
@@ -104,16 +105,16 @@ class _Encoder:
     def _encode(self, queries: Queries) -> Rows:
         panel, series, origins, steps = self.panel, queries.series, queries.origins, queries.steps
         history_ends = origins - panel.delay
-        limits = {
-            name: origins + panel.horizon * ~hidden if name in self.known else history_ends
-            for name, hidden in zip(self.covariates, queries.hidden.T, strict=True)
-        }
+        limits = dict.fromkeys(self.covariates, history_ends)
+        for name, is_hidden in zip(self.covariates, queries.hidden.T, strict=True):
+            if name in self.known:
+                limits[name] = np.where(is_hidden, origins, origins + panel.horizon)
         fits: list[Fit] = []
         if self.regression:
             known_limits = [limits[name] for name in self.known]
             predictions = self.regression.predict(series, steps, history_ends, known_limits)
             fits += map(Fit, predictions, self.regression.residuals)
-        summary = self.demand.summarise(series, steps, history_ends, fits)
+        summary = Hindsight(self.demand, series, steps, history_ends).summary(fits)
 
         signs = np.array(summary.signs, np.float32) * (SIGN_GAIN / self.encoding.spread)
         signs /= np.hypot(1, signs / SIGN_LIMIT)  # a soft limit: no input strays far from training

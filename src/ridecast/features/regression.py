@@ -31,7 +31,9 @@ class Regression:
         steps = np.arange(values.shape[1])
         coefficients, residuals = [], []
         for series, y in enumerate(values):
-            x = self._regressors(np.full(len(steps), series), steps, [steps + 1] * len(known))
+            x = self._regressors(
+                np.full(len(steps), series), steps, steps, [steps + 1] * len(known)
+            )
             with one_thread():
                 coefficients += [_refit_daily(x, y, calendar.day, fading)]
             residuals += [y - np.vecdot(coefficients[-1][:, calendar.day], x)]
@@ -47,16 +49,23 @@ class Regression:
     ) -> Array:
         """(half-lives, queries), as fitted on the days that were complete at each limit."""
         coefficients = self.coefficients[:, series, self.calendar.day[np.maximum(limit, 0)]]
-        return np.asarray(np.vecdot(coefficients, self._regressors(series, steps, known_limits)))
+        return np.asarray(
+            np.vecdot(coefficients, self._regressors(series, steps, limit, known_limits))
+        )
 
     def _regressors(
-        self, series: Positions, steps: Positions, limits: Sequence[Positions]
+        self,
+        series: Positions,
+        steps: Positions,
+        history_ends: Positions,
+        limits: Sequence[Positions],
     ) -> Array:
         """(queries, regressors). An unknown covariate counts as what it lately was at that time."""
         calendar = self.calendar
         columns = [np.full(len(steps), INTERCEPT, np.float32), *calendar.regressors(steps)]
+        last_days = calendar.all_days(steps, history_ends, 3)
         for track, limit in zip(self.known, limits, strict=True):
-            lately = track.at(series, calendar.all_days(steps, np.minimum(steps, limit), 3), limit)
+            lately = track.at(series, last_days, limit)
             now = first_there(track.at(series, steps, limit), average(lately), 0)
             # It bends at the middle, near the top, and at the very bottom, between dry and drizzle.
             columns += [now, np.abs(now), np.abs(now - 1), 3 * np.minimum(now + 2, 0.3)]

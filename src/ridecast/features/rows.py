@@ -6,11 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ridecast.data.clock import Positions
+from ridecast.data.clock import Mask, Positions
 from ridecast.data.panel import Panel
 from ridecast.nn import Array
-
-Mask = NDArray[np.bool_]
 
 
 class _Columns:
@@ -48,6 +46,12 @@ class Queries(_Columns):
         series, offsets = np.nonzero(~np.isnan(panel.target[:, period.start : period.stop]))
         steps = offsets + period.start
         return cls.of(panel, series, steps - offsets % panel.horizon, steps)
+
+    @classmethod
+    def ahead(cls, panel: Panel, origin: int, series: Mask) -> Self:
+        """Every step of one horizon, for these series."""
+        which, leads = np.nonzero(series[:, None].repeat(panel.horizon, axis=1))
+        return cls.of(panel, which, np.full(len(leads), origin), origin + leads)
 
     def without_future(self) -> Self:
         return replace(self, hidden=np.ones_like(self.hidden))

@@ -76,6 +76,10 @@ def first_there(*choices: Any) -> Array:
     return np.asarray(found)
 
 
+def positive(values: Array) -> Array:
+    return np.where(values > 0, values, NAN)
+
+
 def _ratio(total: Array, count: Array) -> Array:
     with np.errstate(invalid="ignore"):  # 0 / 0 is the NaN of an empty window
         return np.asarray(total / count)

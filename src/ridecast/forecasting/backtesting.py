@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ridecast.base.settings import Settings
@@ -14,7 +15,7 @@ from ridecast.features.rows import Queries
 from ridecast.forecasting.forecaster import fit
 from ridecast.forecasting.labelling import COLUMNS, input_name, label
 from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Model
-from ridecast.forecasting.prediction import has_ended, horizon_queries, predict
+from ridecast.forecasting.prediction import predict
 from ridecast.forecasting.scoring import score_backtest
 
 Forecasts = dict[str, pd.DataFrame]  # with future covariates and, if any are known, without
@@ -48,16 +49,18 @@ def _run_fold(table: pd.DataFrame, settings: Settings, fold: range) -> Forecasts
 
 
 def replay(model: Model, panel: Panel, fold: range) -> Forecasts:
-    """For each series that was running at an origin, and any other that turned out to be."""
-    asked = []
+    """For each series that was running at an origin, and any other that turned out to be.
+
+    Only the first kind is in the total, which must not learn who is about to report.
+    """
+    asked, summed = [], []
     for origin in fold[:: panel.horizon]:
-        is_running = (panel.last_seen[:, origin - panel.delay] >= 0) & ~has_ended(panel, origin)
-        stop = min(origin + panel.horizon, fold.stop)
-        asked += [
-            horizon_queries(panel, origin, is_running | (panel.last_seen[:, stop] >= origin), stop)
-        ]
-    queries = {WITH_FUTURE: Queries.joined(asked)}
+        is_running = (panel.last_seen[:, origin - panel.delay] >= 0) & ~panel.has_ended(origin)
+        will_report = panel.last_seen[:, min(origin + panel.horizon, fold.stop)] >= origin
+        queries = Queries.ahead(panel, origin, is_running | will_report)
+        asked += [queries[queries.steps < fold.stop]]
+        summed += [is_running[asked[-1].series] & panel.settings.forecast.total]
+    kinds = {WITH_FUTURE: Queries.joined(asked)}
     if panel.settings.data.known:
-        queries[WITHOUT_FUTURE] = queries[WITH_FUTURE].without_future()
-    total = panel.settings.forecast.total
-    return {name: predict(model, panel, questions, total) for name, questions in queries.items()}
+        kinds[WITHOUT_FUTURE] = kinds[WITH_FUTURE].without_future()
+    return {name: predict(model, panel, one, np.concatenate(summed)) for name, one in kinds.items()}

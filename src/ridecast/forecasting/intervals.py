@@ -20,6 +20,7 @@ class Estimate(NamedTuple):
     forecast: Array
     below: Array
     above: Array
+    floor: Array
 
     @classmethod
     def of(cls, outputs: Array, rows: Rows) -> Self:
@@ -31,29 +32,30 @@ class Estimate(NamedTuple):
             lower, upper = outputs[1::2], outputs[2::2]
             least = np.maximum(LEAST_SIDE * (upper - lower), rows.unit / 100)
             below, above = np.maximum(middle - lower, least), np.maximum(upper - middle, least)
-        return cls(np.maximum(middle, rows.floor), below, above)
+        return cls(np.maximum(middle, rows.floor), below, above, rows.floor)
 
     def summed(self, groups: np.ndarray) -> Self:
         def total(values: Array) -> Array:
             return np.asarray(np.bincount(groups, values), float)
 
-        below, above = (np.array([total(level) for level in side]) for side in self[1:])
-        return type(self)(total(self.forecast), below, above)
+        below, above = (np.array([*map(total, side)]) for side in (self.below, self.above))
+        return type(self)(total(self.forecast), below, above, total(self.floor))
 
-    def bounds(self, factors: Array, floor: Array) -> dict[str, Array]:
+    def bounds(self, factors: Array) -> dict[str, Array]:
         """Each interval holds the forecast and the narrower interval."""
-        below, above = (np.maximum.accumulate(side * factors) for side in self[1:])
-        lower, upper = np.maximum(self.forecast - below, floor), self.forecast + above
+        below, above = (np.maximum.accumulate(side * factors) for side in (self.below, self.above))
+        lower, upper = np.maximum(self.forecast - below, self.floor), self.forecast + above
         return dict(zip(BOUNDS, [lower[0], upper[0], lower[1], upper[1]], strict=True))
 
     def factors_to_cover(self, actual: Array, days: int) -> list[float]:
         """Split conformal prediction, as in Romano, Patterson and Candès (2019), by ratio.
 
-        Its margin for a finite sample counts days, since the rows of one day err together.
+        Its margin for a finite sample counts days, since the rows of one day err together. It is
+        capped, or a short table's intervals would have to cover its very worst row.
         """
         error = actual - self.forecast
         needed = np.maximum(error / self.above, -error / self.below)
-        shares = [min(p * (1 + 1 / days), (100 + p) / 2) for p in LEVELS]
+        shares = [p + min(p / days, (100 - p) / 4) for p in LEVELS]
         pairs = zip(needed, shares, strict=True)
         return [float(np.percentile(values, share, method="higher")) for values, share in pairs]
 

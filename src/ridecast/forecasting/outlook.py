@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ridecast.base.errors import require
-from ridecast.data.clock import spell, usual_step
+from ridecast.data.clock import Mask, spell, usual_step
 from ridecast.data.future import with_future
 from ridecast.data.ingest import table_hash, times_of
 from ridecast.data.panel import Panel
-from ridecast.features.rows import Mask
+from ridecast.features.rows import Queries
 from ridecast.forecasting.labelling import COLUMNS, label
 from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Model
 from ridecast.forecasting.model_file import model_id
-from ridecast.forecasting.prediction import has_ended, horizon_queries, lacking, predict
+from ridecast.forecasting.prediction import BLIND, lacking, predict
 
 MOST_NAMES = 10
 
@@ -39,27 +39,28 @@ def forecast(
     )
     panel = Panel(history, settings, step)
     origin = panel.end + panel.delay
-    horizon = panel.grid.times(np.arange(origin, origin + panel.horizon))
     if future is not None:
-        panel = Panel(with_future(history, future, settings.data, horizon), settings, step)
+        panel = Panel(with_future(panel, future), settings, step)
 
-    ended = has_ended(panel, origin)
-    queries = horizon_queries(panel, origin, ~ended)
-    table = label(predict(model, panel, queries, total), panel)
-    gaps = {name: mask for name, mask in lacking(model, panel, queries).items() if mask.any()}
-    information = WITHOUT_FUTURE if gaps else WITH_FUTURE
-    record = model.calibration[information]
+    ended = panel.has_ended(origin)
+    queries = Queries.ahead(panel, origin, ~ended)
+    rows = predict(model, panel, queries, np.full(len(queries), total))
+    table, share_blind = label(rows, panel), float(rows[BLIND].iloc[: len(queries)].mean())
+    informed = model.calibration[WITH_FUTURE]
+    blind = model.calibration.get(WITHOUT_FUTURE, informed)
+    mae = share_blind * blind.mae + (1 - share_blind) * informed.mae
 
-    left_out = {
-        panel.series[index]: panel.grid.time(panel.last_seen[index, panel.end]).isoformat()
-        for index in np.flatnonzero(ended)
-    }
-    notes = [*_on_gaps(gaps), *_on_series(panel, left_out), *_on_inputs(model, panel, horizon)]
+    notes = [
+        *_on_gaps(lacking(model, panel, queries)),
+        *_on_series(panel, ended),
+        *_on_inputs(model, panel),
+    ]
     facts = {
         "origin": table["origin"].iloc[0].isoformat(),
-        "information": information,
-        "expected_error": {"mae": record.mae, "from": record.first_time, "to": record.last_time},
-        "ended": left_out,
+        "series": int((~ended).sum()),
+        "share_without_future": share_blind,
+        "expected_error": {"mae": mae, "from": informed.first_time, "to": informed.last_time},
+        "ended": {name: time.isoformat() for name, time in _last_seen(panel, ended).items()},
         "model_id": model_id(model),
         "model_data_hash": model.data_hash,
         "data_hash": table_hash(panel.table),
@@ -70,30 +71,44 @@ def forecast(
 
 def _on_gaps(gaps: dict[str, Mask]) -> Iterator[str]:
     names = [
-        f"{name} ({gap.mean():.0%} of rows)".removesuffix(" (100% of rows)")
+        name if gap.all() else f"{name} ({gap.sum():,} of {len(gap):,} rows)"
         for name, gap in gaps.items()
+        if gap.any()
     ]
     if names:
         yield (
-            f"Forecast without future values of {_some(names)}. The intervals and the error are "
-            "those of forecasts without future covariates. To use them, give future rows (--future "
-            "FILE), or end the table with rows that have an empty target."
+            f"Forecast without future values of {_some(names)}. Such rows have the intervals and "
+            "the error of forecasts without future covariates. To supply them, give future rows "
+            "(--future FILE), or end the table with rows that have an empty target."
         )
 
 
-def _on_series(panel: Panel, left_out: dict[str, str]) -> Iterator[str]:
-    if ended := [f"{name} ({time[:10]})" for name, time in left_out.items()]:
-        yield f"Left out, as they have ended: {_some(ended)}."
-    if new := [panel.series[i] for i in np.flatnonzero(panel.last_seen[:, panel.end] < 0)]:
+def _on_series(panel: Panel, ended: Mask) -> Iterator[str]:
+    last = panel.last_seen[:, panel.end]
+    is_late = ~ended & (last >= 0) & (last < panel.end - 1 - panel.grid.steps_in(1))
+    for what, which in (("Left out, as they have ended", ended), ("Silent of late", is_late)):
+        if names := [
+            f"{name} ({time:%Y-%m-%d})" for name, time in _last_seen(panel, which).items()
+        ]:
+            yield f"{what}: {_some(names)}."
+    if new := [panel.series[index] for index in np.flatnonzero(last < 0)]:
         yield f"Forecast as a typical series, for want of any history: {_some(new)}."
 
 
-def _on_inputs(model: Model, panel: Panel, horizon: pd.DatetimeIndex) -> Iterator[str]:
+def _on_inputs(model: Model, panel: Panel) -> Iterator[str]:
+    grid, times, origin = panel.grid, times_of(panel.rows), panel.end + panel.delay
     trained_through = pd.Timestamp(model.experience.last_time)
-    if trained_through >= horizon[0]:
+    if trained_through >= grid.time(origin):
         yield f"The model was trained through {trained_through}, so it has seen this horizon."
-    times, week_ago = times_of(panel.rows), panel.grid.time(panel.end - panel.grid.week)
-    yield from model.experience.oddities(panel.rows[(times >= week_ago) & (times <= horizon[-1])])
+    is_near = (times >= grid.time(panel.end - grid.week)) & (
+        times < grid.time(origin + panel.horizon)
+    )
+    yield from model.experience.oddities(panel.rows[is_near])
+
+
+def _last_seen(panel: Panel, which: Mask) -> dict[str, pd.Timestamp]:
+    last = panel.last_seen[:, panel.end]
+    return {panel.series[index]: panel.grid.time(last[index]) for index in np.flatnonzero(which)}
 
 
 def _some(names: list[str]) -> str:

@@ -10,8 +10,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from ridecast.data.clock import Mask
 from ridecast.features.dataset import Dataset
-from ridecast.features.rows import Mask, Rows
+from ridecast.features.rows import Rows
 from ridecast.forecasting.model import Model
 from ridecast.nn import Array
 from ridecast.reporting.charts import BLUE, GREY, ORANGE, Backdrop, legend_above, new_figure, styled
@@ -39,6 +40,11 @@ def _largest_series(dataset: Dataset, rows: Rows) -> dict[str, Mask]:
     return {dataset.series[index]: rows.series == index for index in shown}
 
 
+def _selection(dataset: Dataset) -> str:
+    count = len(dataset.series)
+    return f"; the largest of {count:,} series" if count > MOST_PANELS else ""
+
+
 def _span(rows: Rows, days: int) -> np.timedelta64:
     """So many days or, where steps are long, enough of them to show a pattern."""
     steps = np.diff(np.unique(rows.times))
@@ -54,7 +60,7 @@ def _first_days(dataset: Dataset, unit: str) -> bytes:
     for axes, (name, mask) in zip(panels, shown.items(), strict=True):
         axes.plot(*_with_gaps(rows.times[mask], rows.actual[mask]), color=BLUE)
         axes.set(title=f"{name}: the first days of training", ylabel=unit)
-    _date_axis(panels[-1], rows.times)
+    _date_axis(panels[-1], rows.times, _selection(dataset))
     return Backdrop(figure).png()
 
 
@@ -87,7 +93,7 @@ def _prediction_backdrop(
         lines += axes.plot([], [], color=ORANGE, label="predicted")
         axes.set(title=f"{name}: {period}", ylabel=unit, ylim=limit)
     legend_above(panels[0])
-    _date_axis(panels[-1], rows.times[is_shown])
+    _date_axis(panels[-1], rows.times[is_shown], _selection(dataset))
     return Backdrop(figure, lines)
 
 
@@ -108,7 +114,7 @@ def _with_gaps(times: Times, values: Array) -> tuple[Array, Array]:
     return np.insert(days, gaps, np.nan), np.insert(values, gaps, np.nan)
 
 
-def _date_axis(axes: Axes, times: Times) -> None:
+def _date_axis(axes: Axes, times: Times, note: str) -> None:
     first, last = np.sort(times)[[0, -1]].astype("datetime64[D]").tolist()
     length = (last - first).days + 1
     stride = math.ceil(length / MOST_DAILY_TICKS)
@@ -116,7 +122,7 @@ def _date_axis(axes: Axes, times: Times) -> None:
     labels = [f"{day:%a}\n{day.day}" if stride == 1 else f"{day.day}\n{day:%b}" for day in days]
     axes.set_xticks(dates.date2num(days), labels)
     axes.set_xlim(*dates.date2num([first, last + timedelta(1)]))
-    axes.set_xlabel(" to ".join(f"{day.day} {day:%b %Y}" for day in (first, last)))
+    axes.set_xlabel(" to ".join(f"{day.day} {day:%b %Y}" for day in (first, last)) + note)
 
 
 def _loss(model: Model) -> bytes:

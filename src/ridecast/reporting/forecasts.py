@@ -24,7 +24,7 @@ def deliver_forecast(forecast: Forecast, folder: Path) -> str:
     error = facts["expected_error"]
     return "\n".join(
         [
-            f"Forecast {rows['series'].nunique():,} series from {_minute(rows['time'].min())} to "
+            f"Forecast {facts['series']:,} series from {_minute(rows['time'].min())} to "
             f"{_minute(rows['time'].max())} with model {facts['model_id'][:8]}.",
             *forecast.notes,
             f"Such forecasts missed by {number(error['mae'])} on average from {error['from'][:10]} "

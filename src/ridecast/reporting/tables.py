@@ -21,6 +21,10 @@ def to_csv(table: pd.DataFrame) -> bytes:
     safe = table.copy()
     for name in table.select_dtypes(["str", "object"]):
         safe[name] = table[name].map({text: inert(text) for text in table[name].dropna().unique()})
+    times = table.select_dtypes("datetime64")
+    if any((column != column.dt.normalize()).any() for _, column in times.items()):
+        for name, column in times.items():  # pandas would drop the time from midnights alone
+            safe[name] = column.dt.strftime("%Y-%m-%d %H:%M:%S")
     text = safe.rename(columns=inert).to_csv(index=False, float_format="%.10g", lineterminator="\n")
     return text.encode()
 
