@@ -101,8 +101,8 @@ def _value_limits(predicted: Array, actual: Array) -> tuple[float, float]:
     """The actual range, widened in steps to hold the prediction, so that most runs share axes."""
     low, high = float(actual.min()), float(actual.max())
     step = (high - low or 1) / 4
-    below = max(math.ceil((low - float(predicted.min())) / step), 0)
-    above = max(math.ceil((float(predicted.max()) - high) / step), 0)
+    below = max(math.ceil((low - float(predicted.min())) / step - 0.1), 0)
+    above = max(math.ceil((float(predicted.max()) - high) / step - 0.1), 0)
     return low - step * (below + 0.1), high + step * (above + 0.1)
 
 
