@@ -179,3 +179,19 @@ def test_names_stay_text():
 def test_bad_input_is_named(history, future, cause):
     with pytest.raises(RidecastError, match=cause):
         ridecast.predict(model(), history, future)
+
+
+def test_a_switch_that_always_meant_zero_closes_and_leaves_no_slump():
+    rows = demand()
+    is_closed = rows["when"].dt.strftime("%m-%d").isin(["01-10", "02-23", "02-29"])
+    rows = rows.assign(open=np.where(is_closed, "no", "yes"), rides=rows["rides"] * ~is_closed)
+    fitted = ridecast.fit(
+        rows, configured("features.draws=20", known=("rain", "open"), categories="open")
+    )
+    table = ridecast.predict(fitted, rows, DRY.assign(open=["no"] * 6 + ["yes"] * 18)).table
+    assert not table[IN_ORDER][:6].any(axis=None)
+    assert table["forecast"][6:].mean() == pytest.approx(144, rel=0.15)
+    assert ridecast.predict(fitted, rows).table["forecast"].min() > 0
+
+    rows.loc[is_closed.idxmax(), "rides"] = 1
+    assert not ridecast.fit(rows, fitted.settings).encoding.closures

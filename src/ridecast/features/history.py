@@ -9,12 +9,13 @@ import numpy as np
 from ridecast.base.settings import frozen
 from ridecast.data.panel import Panel
 from ridecast.features.calendar import Calendar
+from ridecast.features.closures import Closures, closed_steps, find_closures
 from ridecast.features.covariates import Ranker, covariate_features
 from ridecast.features.demand import Demand
 from ridecast.features.hindsight import Fit, Hindsight
 from ridecast.features.regression import Regression
 from ridecast.features.rows import Queries, Rows
-from ridecast.features.sampling import draw_queries, drifted, number_of_draws
+from ridecast.features.sampling import draw_queries, drifted, number_of_draws, share_to_blank
 from ridecast.features.windows import Track
 from ridecast.nn import Array, Examples
 
@@ -26,6 +27,7 @@ SIGN_GAIN, SIGN_LIMIT = 1.5, 2.0
 @dataclass(frozen=True)
 class HistoryEncoding:
     rankers: dict[str, Ranker]
+    closures: Closures
     typical_level: float  # for a series without a past
     spread: float  # the usual size of a surprise, which is the network's unit
     means: tuple[float, ...]  # of the inputs
@@ -35,12 +37,13 @@ class HistoryEncoding:
         """Learn from this panel and nothing else, and draw the examples to train on from it."""
         calendar = _calendar(panel)
         typical_level = float(np.nanmedian(np.abs(panel.target))) or 1.0
-        surprises = Demand(panel.target, calendar, typical_level).surprise.values
+        demand = Demand(panel.target, calendar, typical_level)
+        surprises, closures = demand.surprise.values, find_closures(panel, demand.expected.values)
         names = panel.settings.data.covariates
         rankers = {name: Ranker.fit(panel.rows[name], panel.gather(surprises)) for name in names}
         sizes = np.abs(surprises[np.isfinite(surprises)])
         spread = max(2 * float(sizes.mean()), 1e-6) if len(sizes) else 1.0
-        encoding = cls(rankers, typical_level, spread, ())
+        encoding = cls(rankers, closures, typical_level, spread, ())
 
         # Not from the run's seed: jobs that differ in that must share examples to train together.
         random = np.random.default_rng(0)
@@ -54,7 +57,7 @@ class HistoryEncoding:
             parts += [replace(rows, actual=target[queries.series, queries.steps])]
         rows = Rows.joined(parts)
 
-        inputs, blank = rows.inputs, panel.settings.features.blank
+        inputs, blank = rows.inputs, share_to_blank(panel)
         inputs -= (means := inputs.mean(axis=0, dtype=float).astype(np.float32))
         inputs *= random.random(inputs.shape, np.float32) >= blank
         inputs /= 1 - blank
@@ -69,6 +72,8 @@ class HistoryEncoding:
         return _Encoder(self, panel, _calendar(panel), panel.target)
 
     def examples(self, rows: Rows) -> Examples:
+        if not rows.unit.all():
+            rows = rows[rows.unit > 0]
         targets = (np.arcsinh(rows.actual / rows.unit) - rows.center) / self.spread
         # An error on the scale is this many times as large in the target's units. Its root is a
         # compromise, which keeps quiet hours and small stations from being ignored.
@@ -87,6 +92,9 @@ class _Encoder:
         self, encoding: HistoryEncoding, panel: Panel, calendar: Calendar, target: Array
     ) -> None:
         self.encoding, self.panel, self.calendar = encoding, panel, calendar
+        self.closed = closed_steps(panel, encoding.closures)
+        for is_closed in self.closed.values():
+            target = np.where(is_closed, np.nan, target)
         self.demand = Demand(target, calendar, encoding.typical_level)
         self.covariates = {
             name: Track(panel.spread(ranker.apply(panel.rows[name])))
@@ -125,9 +133,10 @@ class _Encoder:
         inputs = np.array(columns, np.float32)
         inputs[np.isnan(inputs)] = 0
         inputs = np.subtract(inputs.T, np.array(self.encoding.means or 0, np.float32), order="C")
-        return Rows.of(
-            panel, queries, inputs, summary.usual.astype(float), summary.unit.astype(float)
-        )
+        unit = summary.unit.astype(float)
+        for name, is_closed in self.closed.items():
+            unit[is_closed[series, steps] & (steps < limits[name])] = 0  # so the forecast is 0
+        return Rows.of(panel, queries, inputs, summary.usual.astype(float), unit)
 
 
 def _calendar(panel: Panel) -> Calendar:

@@ -9,6 +9,7 @@ from ridecast.features.rows import Queries
 from ridecast.nn import Array
 
 FEWEST_DRAWS, MOST_DRAWS = 1_500, 40_000  # the number of times that count for `features.draws`
+AMPLE = 10_000
 HALF_LIFE_DAYS = 1500
 SHARE_WITHOUT_FUTURE, SHARE_WITHOUT_ONE = 0.1, 0.01
 
@@ -18,9 +19,19 @@ JUMP_DAYS = 5
 
 
 def number_of_draws(panel: Panel) -> int:
-    """Series share their days and weather: ten of them tell about twice as much as one."""
-    evidence = len(panel.labelled) * len(panel.series) ** 0.3
-    return int(np.ceil(panel.settings.features.draws * np.clip(evidence, FEWEST_DRAWS, MOST_DRAWS)))
+    evidence = np.clip(_evidence(panel), FEWEST_DRAWS, MOST_DRAWS)
+    return int(np.ceil(panel.settings.features.draws * evidence))
+
+
+def share_to_blank(panel: Panel) -> float:
+    """Up to three times as much in a short table, whose days are easily learned by heart."""
+    passes = np.clip((AMPLE / _evidence(panel)) ** 0.5, 1, 3)
+    return float(1 - (1 - panel.settings.features.blank) ** passes)
+
+
+def _evidence(panel: Panel) -> float:
+    """In times. Series share their days and weather: ten tell about twice as much as one."""
+    return float(len(panel.labelled) * len(panel.series) ** 0.3)
 
 
 def draw_queries(panel: Panel, count: int, random: np.random.Generator) -> Queries:

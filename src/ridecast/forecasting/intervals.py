@@ -53,8 +53,11 @@ class Estimate(NamedTuple):
         Its margin for a finite sample counts days, since the rows of one day err together. It is
         capped, or a short table's intervals would have to cover its very worst row.
         """
-        error = actual - self.forecast
-        needed = np.maximum(error / self.above, -error / self.below)
+        is_open = self.above[0] > 0  # a closed step has no interval to widen
+        if not is_open.any():
+            return [1.0] * len(LEVELS)
+        error = (actual - self.forecast)[is_open]
+        needed = np.maximum(error / self.above[:, is_open], -error / self.below[:, is_open])
         shares = [p + min(p / days, (100 - p) / 4) for p in LEVELS]
         pairs = zip(needed, shares, strict=True)
         return [float(np.percentile(values, share, method="higher")) for values, share in pairs]
