@@ -84,7 +84,7 @@ def main():
         print(f"no_history, scikit-learn's protocol: MAE / 977 = {scikit_learn_protocol():.4f}")
         for name in arguments.tables:
             results[name] = compare(name, arguments, pool)
-            print(f"\n{name}\n{results[name].round(3).fillna('').to_string()}", flush=True)
+            print(f"\n{name}\n{results[name].round(3).to_string(na_rep='')}", flush=True)
     own = pd.DataFrame(scores.loc["default"] for scores in results.values())
     pooled = own[["coverage_80", "coverage_95"]].mul(own["rows"], axis=0).sum() / own["rows"].sum()
     print("\nCoverage over all rows: {:.1%} and {:.1%}".format(*pooled))

@@ -11,7 +11,7 @@ from ridecast.base.errors import RidecastError, SweepError
 from ridecast.base.process import tune_process
 
 TRAIN_EXAMPLES = """examples:
-  ridecast train train.lr=0.003 model.hidden=[32,32]   one run
+  ridecast train train.lr=0.01 model.hidden=[32,32]    one run
   ridecast train experiment=tanh_full_batch            a preset of conf/experiment/
   ridecast train -m train.lr=0.003,0.01 seed=0,1,2     a grid
   ridecast train sweep=rate                            a grid or search of conf/sweep/
@@ -26,7 +26,8 @@ BACKTEST_EXAMPLES = """examples:
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "ridecast", description="Train, track and compare neural networks that forecast demand."
+        "ridecast",
+        description="Forecast demand with neural networks that are tracked and compared.",
     )
     choices = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
