@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support import QUICK, QUICK_PARAMS, free_port, wait_for
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
-JOBS = ["lr=0.003", "lr=0.03"]
+JOBS = ["lr=0.01", "lr=0.03"]
 
 
 @pytest.fixture
