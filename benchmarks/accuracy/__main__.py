@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,7 @@ from benchmarks.accuracy.tables import TABLES
 from benchmarks.accuracy.tasks import run_peers
 from ridecast.config.plan import Compute
 from ridecast.data.ingest import tidy, times_of
+from ridecast.experiments.folds import map_folds
 from ridecast.experiments.pools import open_pool
 from ridecast.reporting.terminal import table as as_text
 
@@ -32,12 +34,11 @@ def parse_arguments():
 
 
 def run_ridecast(rows, source, pool):
-    def map_folds(run, folds):
-        return [future.result() for future in [pool.submit(run, fold) for fold in folds]]
-
     for name, overrides in PRESETS.items():
         start = time.perf_counter()
-        scores = ridecast.backtest(rows, source.settings(overrides), map_folds).scores
+        scores = ridecast.backtest(
+            rows, source.settings(overrides), partial(map_folds, pool)
+        ).scores
         yield name, scores, time.perf_counter() - start
 
 

@@ -2,6 +2,7 @@
 
 from datetime import date
 from functools import cache
+from typing import Self
 
 import holidays
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ridecast.base.errors import RidecastError
 from ridecast.data.clock import DAY, Grid, Positions
+from ridecast.data.panel import Panel
 from ridecast.nn import Array
 
 HARMONICS = 6  # of the time of day
@@ -64,6 +66,10 @@ class Calendar:
             nearby = range(1, NEARBY + 1)
             columns += [sum(shifted(holiday, side * days) * FADING**days for days in nearby)]
         self._of_day = np.array(columns, np.float32)
+
+    @classmethod
+    def of(cls, panel: Panel) -> Self:
+        return cls(panel.grid, panel.shape[1], panel.settings.data.country)
 
     def features(self, steps: Positions) -> list[Array]:
         return [*self._waves(steps), *self._of_day[:, self.day[steps]]]

@@ -82,8 +82,7 @@ class ColumnEncoding:
                 parts += [part.set_axis(np.flatnonzero(series == index))]
             inputs = pd.concat(parts).sort_index().to_numpy(np.float32)
             if self.settings.calendar:
-                calendar = Calendar(panel.grid, panel.shape[1], panel.settings.data.country)
-                inputs = np.column_stack([inputs, *calendar.features(steps)])
+                inputs = np.column_stack([inputs, *Calendar.of(panel).features(steps)])
             if len(trained) > 1:
                 inputs = np.hstack([inputs, np.array(panel.series)[series, None] == trained])
             return Rows.of(panel, queries, inputs, center[series], unit[series])

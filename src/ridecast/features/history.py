@@ -35,7 +35,7 @@ class HistoryEncoding:
     @classmethod
     def fit(cls, panel: Panel) -> tuple[Self, Examples]:
         """Learn from this panel and nothing else, and draw the examples to train on from it."""
-        calendar = _calendar(panel)
+        calendar = Calendar.of(panel)
         typical_level = float(np.nanmedian(np.abs(panel.target))) or 1.0
         demand = Demand(panel.target, calendar, typical_level)
         surprises, closures = demand.surprise.values, find_closures(panel, demand.expected.values)
@@ -69,7 +69,7 @@ class HistoryEncoding:
         return cls(**frozen(saved) | {"rankers": rankers})
 
     def on(self, panel: Panel) -> Callable[[Queries], Rows]:
-        return _Encoder(self, panel, _calendar(panel), panel.target)
+        return _Encoder(self, panel, Calendar.of(panel), panel.target)
 
     def examples(self, rows: Rows) -> Examples:
         if not rows.unit.all():
@@ -137,7 +137,3 @@ class _Encoder:
         for name, is_closed in self.closed.items():
             unit[is_closed[series, steps] & (steps < limits[name])] = 0  # so the forecast is 0
         return Rows.of(panel, queries, inputs, summary.usual.astype(float), unit)
-
-
-def _calendar(panel: Panel) -> Calendar:
-    return Calendar(panel.grid, panel.shape[1], panel.settings.data.country)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ridecast.base.errors import RidecastError
+from ridecast.base.errors import RidecastError, require
 from ridecast.base.settings import Settings
 from ridecast.base.threads import one_thread
 from ridecast.features.dataset import Encoding
@@ -35,6 +35,15 @@ class Model:
     weights: Array  # (members, weights)
     curves: Curves
     calibration: dict[str, Calibration] = field(default_factory=dict)  # none without validation
+
+    def informed_and_blind(self) -> tuple[Calibration, Calibration]:
+        """With future covariates and without: one and the same where none is known."""
+        require(
+            self.calibration,
+            "this model had no validation rows, so it has no intervals: use the final model",
+        )
+        informed = self.calibration[WITH_FUTURE]
+        return informed, self.calibration.get(WITHOUT_FUTURE, informed)
 
     def estimate(self, rows: Rows) -> Estimate:
         """From the members' mean, in the target's own units."""

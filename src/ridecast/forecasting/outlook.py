@@ -14,7 +14,7 @@ from ridecast.data.ingest import table_hash, times_of
 from ridecast.data.panel import Panel
 from ridecast.features.rows import Queries
 from ridecast.forecasting.labelling import COLUMNS, label
-from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Model
+from ridecast.forecasting.model import Model
 from ridecast.forecasting.model_file import model_id
 from ridecast.forecasting.prediction import BLIND, lacking, predict
 
@@ -46,8 +46,7 @@ def forecast(
     queries = Queries.ahead(panel, origin, ~ended)
     rows = predict(model, panel, queries, np.full(len(queries), total))
     table, share_blind = label(rows, panel), float(rows[BLIND].iloc[: len(queries)].mean())
-    informed = model.calibration[WITH_FUTURE]
-    blind = model.calibration.get(WITHOUT_FUTURE, informed)
+    informed, blind = model.informed_and_blind()
     mae = share_blind * blind.mae + (1 - share_blind) * informed.mae
 
     notes = [

@@ -8,7 +8,7 @@ from ridecast.data.clock import Mask
 from ridecast.data.panel import Panel
 from ridecast.features.rows import Queries
 from ridecast.forecasting.intervals import Estimate
-from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Model
+from ridecast.forecasting.model import Model
 from ridecast.nn import Array
 
 TOTAL = "total"
@@ -28,12 +28,7 @@ def lacking(model: Model, panel: Panel, queries: Queries) -> dict[str, Mask]:
 
 def predict(model: Model, panel: Panel, queries: Queries, summed: Mask) -> pd.DataFrame:
     """A row for each query and, if any are to be summed, for their total at each step."""
-    require(
-        model.calibration,
-        "this model had no validation rows, so it has no intervals: use the final model",
-    )
-    informed = model.calibration[WITH_FUTURE]
-    blind = model.calibration.get(WITHOUT_FUTURE, informed)
+    informed, blind = model.informed_and_blind()
     is_blind = np.any([*lacking(model, panel, queries).values(), queries.hidden.any(axis=1)], 0)
     estimate = _estimate(model, panel, queries)
     factors = np.where(is_blind[:, None], blind.factors, informed.factors)

@@ -94,7 +94,7 @@ def _plain(scores: pd.Series) -> dict[str, Any]:
 
 def _groups(rows: pd.DataFrame, panel: Panel, folds: list[range]) -> dict[str, Any]:
     times, steps = rows["time"].dt, rows[STEP].to_numpy()
-    calendar = Calendar(panel.grid, panel.shape[1], panel.settings.data.country)
+    calendar = Calendar.of(panel)
     weekdays = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
     groups = {
         "lead": rows[STEP] - rows[ORIGIN] + 1,
