@@ -25,6 +25,7 @@ lint: setup
 benchmark: setup
 	$(UV) run --locked --group benchmark python -m benchmarks.training
 	$(UV) run --locked --group benchmark python -m benchmarks.sweeps
+	$(UV) run --locked --group benchmark python -m benchmarks.ingestion
 
 accuracy: setup
 	$(UV) run --locked python -m benchmarks.accuracy $(OPTIONS)

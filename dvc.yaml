@@ -24,12 +24,14 @@ stages:
       - ${code}/base
       - ${code}/config
       - ${code}/data
+      - ${code}/reporting/readings.py
       - ${code}/stages/ingest.py
       - uv.lock
     params:
       - reports/config.yaml: [data]
     outs:
       - data/prepared/table.parquet
+      - reports/findings.json: {cache: false}
 
   features:
     cmd: ridecast stage features

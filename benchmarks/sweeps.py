@@ -1,43 +1,19 @@
 """Whole sweeps as whole processes, beside the usual assembly, on stores that already exist."""
 
-import os
 import shutil
 import sqlite3
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
-import psutil
-
+from benchmarks.measuring import measure
 from ridecast.reporting.terminal import table
 
 ROOT = Path(__file__).parents[1]
 RATES = "0.0001,0.0002,0.0005,0.001,0.002,0.005,0.01,0.02"
 SHAPES = [("[10]", 128), ("[64,64]", 256)]
 ROUNDS = 2
-QUIET = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_MODEL_CATALOG_URI": "",
-    "MLFLOW_LOGGING_LEVEL": "WARNING",
-}
-
-
-def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds, and the peak megabytes of the process and its children together."""
-    start, peak = time.perf_counter(), 0
-    command = [sys.executable, *arguments]
-    process = psutil.Popen(command, cwd=folder, env=os.environ | QUIET, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-            process.wait(0.2)
-    if process.returncode:
-        sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, peak / 2**20
 
 
 def sweep(arguments: list[str], jobs: int, project: Path) -> tuple[float, float]:

@@ -10,10 +10,16 @@ def own_store_only(monkeypatch):
 
 @pytest.fixture
 def project(tmp_path):
-    return Project(tmp_path / "project")
+    return Project.clone(tmp_path / "project")
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """An empty folder, outside any project."""
+    return Project(tmp_path / "desk")
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "project" in item.fixturenames:
+        if {"project", "desk"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -27,12 +28,15 @@ from ridecast.forecasting import fitting
 
 ROOT = Path(__file__).parents[1]
 BIKES = "data/raw/bike_hourly.csv"
-UCI = ROOT.parent / "shared/data/uci/hour.csv"
-needs_uci = pytest.mark.skipif(not UCI.exists(), reason=f"UCI's own file is not at {UCI}")
+PUBLIC = ROOT.parent / "shared/data"
+UCI = PUBLIC / "uci/hour.csv"
+needs_public = pytest.mark.skipif(not UCI.exists(), reason=f"the public tables are not in {PUBLIC}")
 
 QUICK = "model.hidden=8 model.members=1 train.epochs=3 features.draws=0.5"
 QUICK_PARAMS = {"model.hidden": 8, "model.members": 1, "train.epochs": 3, "features.draws": 0.5}
 QUICK_COLUMNS = "experiment=no_history model.hidden=8 model.members=1 train.epochs=3"
+
+STAGES = list(read_yaml(ROOT / "dvc.yaml")["stages"])
 
 _composer = Composer(ROOT, Params({}, {}, BIKES))
 
@@ -85,6 +89,10 @@ def configured(overrides="", **changes):
     return ridecast.configure(**columns | changes, overrides=quick + overrides.split())
 
 
+def stages_run(done):
+    return re.findall(r"Running stage '(\w+)'", done.stdout)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -105,32 +113,39 @@ def is_listening(port):
 
 
 class Project:
-    """A fresh clone of the working tree, with no cache and no store."""
+    """A folder to run commands in, as a user whom git does not know, with no cache and no store."""
 
     PARTS = ("conf", "data/raw", "src", "dvc.yaml", "params.yaml", "uv.lock", ".gitignore")
 
     def __init__(self, root):
         self.root = root
-        ignore = shutil.ignore_patterns("__pycache__")
-        for part in (*self.PARTS, ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
+        root.mkdir(exist_ok=True)
+        self.env = {
+            key: value
+            for key, value in os.environ.items()
+            if not key.startswith(("MLFLOW_TRACKING", "DVC_", "GIT_", "PYTHONDONTWRITE"))
+        }
+        self.env["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), self.env["PATH"]])
+        self.env["DVC_SITE_CACHE_DIR"] = str(root.with_name(f"{root.name}-dvc"))
+        self.env["GIT_CONFIG_GLOBAL"] = os.devnull
+
+    @classmethod
+    def clone(cls, root):
+        """Of the working tree."""
+        project, ignore = cls(root), shutil.ignore_patterns("__pycache__")
+        for part in (*cls.PARTS, ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
             (root / part).parent.mkdir(parents=True, exist_ok=True)
             if (ROOT / part).is_dir():
                 shutil.copytree(ROOT / part, root / part, ignore=ignore)
             else:
                 shutil.copy(ROOT / part, root / part)
-        self.env = {
-            key: value
-            for key, value in os.environ.items()
-            if not key.startswith(("MLFLOW_TRACKING", "DVC_", "GIT_DIR", "PYTHONDONTWRITE"))
-        }
-        self.env["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), self.env["PATH"]])
-        self.env["DVC_SITE_CACHE_DIR"] = str(root.with_name(f"{root.name}-dvc"))
-        self.run("git init --quiet")
-        self.run("git config user.name test")
-        self.run("git config user.email test@example.invalid")
-        self.commit()
+        project.run("git init --quiet")
+        project.commit()
+        return project
 
     def commit(self):
+        self.run("git config user.name test")
+        self.run("git config user.email test@example.invalid")
         self.run("git add --all")
         self.run("git commit --quiet --allow-empty --message state")
 

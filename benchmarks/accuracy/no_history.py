@@ -7,8 +7,9 @@ import numpy as np
 import ridecast
 from ridecast.config.composer import Composer
 from ridecast.config.params import Params
-from ridecast.data.ingest import TARGET, ingest, times_of
+from ridecast.data.ingest import ingest
 from ridecast.data.panel import Panel
+from ridecast.data.table import TARGET, times_of
 from ridecast.features.rows import Queries
 
 ROOT = Path(__file__).parents[2]

@@ -1,11 +1,19 @@
-# For any other table: `data=table data.time=COLUMN data.target=COLUMN`, and the rest as needed.
+# Every key, for the other files to start from. By itself: `data=table data.time=COL data.target=COL`.
 path: ??? # set in params.yaml, where DVC can see which file to watch
 time: []
+step: ""
 target: []
-series: ""
+series: []
 unit: ""
+timezone: ""
+country: ""
 numbers: []
 categories: []
 known: []
-timezone: ""
-country: ""
+count_rows: false
+duplicates: agree
+absent: unknown
+missing: []
+dates: ""
+decimal: ""
+encoding: ""

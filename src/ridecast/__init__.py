@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ridecast.api import backtest, configure, fit, load, predict, save
+    from ridecast.api import backtest, configure, fit, load, predict, read, save
     from ridecast.base.errors import RidecastError
     from ridecast.base.settings import Settings
     from ridecast.forecasting.backtesting import Backtest
@@ -22,6 +22,7 @@ __all__ = [
     "fit",
     "load",
     "predict",
+    "read",
     "save",
 ]
 

@@ -9,20 +9,23 @@ import pandas as pd
 
 from ridecast.base.files import replace_folder
 from ridecast.base.settings import Settings
-from ridecast.data.ingest import tidy
+from ridecast.data.giveaways import refuse_giveaways
+from ridecast.data.ingest import read_table, tidy
+from ridecast.data.reading.cells import Cells
 from ridecast.forecasting import backtesting, forecaster, model_file, outlook
 from ridecast.forecasting.backtesting import Backtest
 from ridecast.forecasting.model import Model
 from ridecast.forecasting.outlook import Forecast
 
 Names = str | Sequence[str]
+File = str | PathLike[str]
 
 
 def configure(
     *,
     time: Names,
     target: Names,
-    series: str = "",
+    series: Names = (),
     known: Names = (),
     past: Names = (),
     categories: Names = (),
@@ -45,7 +48,7 @@ def configure(
         "path": "",
         "time": _listed(time),
         "target": _listed(target),
-        "series": series,
+        "series": _listed(series),
         "unit": "",
     }
     data |= {"numbers": numbers, "categories": categories, "known": known}
@@ -56,35 +59,47 @@ def configure(
     )
 
 
+def read(files: File | Sequence[File], settings: Settings) -> pd.DataFrame:
+    """Files, however they were saved, as one table for the functions below."""
+    paths = [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
+    return read_table(Cells.read(paths, settings.data), settings.data).table
+
+
 def fit(table: pd.DataFrame, settings: Settings) -> Model:
     """A model trained through the newest rows, with intervals from errors on unseen ones."""
-    return forecaster.fit(tidy(table, settings.data), settings)
+    return forecaster.fit(_to_learn_from(table, settings), settings)
 
 
 def predict(
     model: Model, history: pd.DataFrame, future: pd.DataFrame | None = None, total: bool = False
 ) -> Forecast:
     """The next horizon after the history's last target. `future` holds its known covariates."""
-    total = total or model.settings.forecast.total
-    return outlook.forecast(model, tidy(history, model.settings.data), future, total)
+    data = model.settings.data
+    cells = None if future is None else Cells.of_frame(future, data, "the future rows")
+    return outlook.forecast(model, tidy(history, data), cells, total)
 
 
 def backtest(
     table: pd.DataFrame, settings: Settings, map_folds: Callable[..., Any] = map
 ) -> Backtest:
     """Forecast the newest folds, each from its own past. An executor's `map` spreads them."""
-    return backtesting.backtest(tidy(table, settings.data), settings, map_folds)
+    return backtesting.backtest(_to_learn_from(table, settings), settings, map_folds)
 
 
-def save(model: Model, folder: str | PathLike[str]) -> None:
+def save(model: Model, folder: File) -> None:
     """Write a new folder, or replace the model in one."""
     model_file.require_room(Path(folder))
     replace_folder(Path(folder).absolute(), model_file.model_files(model))
 
 
-def load(folder: str | PathLike[str]) -> Model:
+def load(folder: File) -> Model:
     return model_file.load_model(Path(folder))
 
 
+def _to_learn_from(rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    refuse_giveaways(table := tidy(rows, settings.data), settings.data)
+    return table
+
+
 def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+    return list(filter(None, [names] if isinstance(names, str) else names))

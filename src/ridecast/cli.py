@@ -4,11 +4,19 @@ import argparse
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 from ridecast import commands, stages
-from ridecast.base import project
 from ridecast.base.errors import RidecastError, SweepError
 from ridecast.base.process import tune_process
+from ridecast.table_options import MEANING, SPELLING, add_options
+
+FILES: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "metavar": "FILE"}
+
+INIT_EXAMPLES = """examples:
+  ridecast init demand --csv export.csv --target rides --known temp,rain --country CH
+  ridecast init trips --csv trips-*.zip --count-rows --series start_station --step 1h
+  ridecast init counters --csv counters.xlsx --target '*'"""
 
 TRAIN_EXAMPLES = """examples:
   ridecast train train.lr=0.01 model.hidden=[32,32]    one run
@@ -37,6 +45,22 @@ def build_parser() -> argparse.ArgumentParser:
             name, help=summary, description=summary, epilog=epilog, formatter_class=layout
         )
 
+    init = command("init", "make a project, for your own table or the bike table", INIT_EXAMPLES)
+    init.add_argument("folder", type=Path, metavar="DIR", help="no file in it is replaced")
+    init.add_argument("--csv", **FILES, default=[], help="CSV, xlsx, Parquet, gzip or zip")
+    init.add_argument("--country", metavar="CC[-SUB]", default="", help="whose holidays apply")
+    init.add_argument(
+        "--horizon", metavar="24h", default="", help="how far ahead (default: a day, or 7 if daily)"
+    )
+
+    inspect = command("inspect", "show how a file is read, and what is wrong in it")
+    inspect.add_argument(
+        "files", nargs="*", type=Path, metavar="FILE", help="one table (default: the project's)"
+    )
+    inspect.add_argument("--json", action="store_true", help="print it as JSON")
+    for reader in (init, inspect):
+        add_options(reader, "the table (only --target or --count-rows is always needed)", MEANING)
+
     train = command("train", "train one tracked run, or a sweep", TRAIN_EXAMPLES)
     train.add_argument("overrides", nargs="*", metavar="OVERRIDE", help="KEY=VALUE, as in Hydra")
     train.add_argument("-m", "--multirun", action="store_true", help="run every combination")
@@ -50,9 +74,7 @@ def build_parser() -> argparse.ArgumentParser:
     backtest.add_argument("overrides", nargs="*", metavar="OVERRIDE", help="KEY=VALUE, as in Hydra")
 
     forecast = command("forecast", "forecast the next horizon after the data ends, with intervals")
-    forecast.add_argument(
-        "--history", type=Path, metavar="FILE", help="the table so far (default: data.path)"
-    )
+    forecast.add_argument("--history", **FILES, help="the table so far (default: data.path)")
     forecast.add_argument(
         "--future", type=Path, metavar="FILE", help="the horizon's times and known covariates"
     )
@@ -66,6 +88,8 @@ def build_parser() -> argparse.ArgumentParser:
         writer.add_argument(
             "--out", type=Path, metavar="DIR", help="where to write (default: outputs)"
         )
+    for reader in (init, inspect, forecast):
+        add_options(reader, "where a file leaves doubt", SPELLING)
 
     compare = command("compare", "rank settings by validation error, over their seeds")
     compare.add_argument(
@@ -80,7 +104,9 @@ def build_parser() -> argparse.ArgumentParser:
     ui.add_argument("--port", type=int, default=5000, help="on 127.0.0.1 (default: 5000)")
 
     repro = command("repro", "run the pipeline with the bundled DVC", "Options go to `dvc repro`.")
-    repro.set_defaults(overrides=[])
+    dvc = command("dvc", "run any command of the bundled DVC, such as `push`")
+    for passing_on in (repro, dvc):
+        passing_on.set_defaults(overrides=[])
 
     stage = command("stage", "run one stage of the pipeline, as dvc.yaml does")
     stage.add_argument("name", choices=stages.NAMES)
@@ -91,7 +117,7 @@ def main() -> None:
     parser = build_parser()
     arguments, rest = parser.parse_known_args()
     # argparse leaves over what follows an option, as in `train a=1 -m b=2,3`.
-    if arguments.command == "repro" or (
+    if arguments.command in ("repro", "dvc") or (
         arguments.command in ("train", "backtest")
         and not any(word.startswith("-") for word in rest)
     ):
@@ -102,7 +128,7 @@ def main() -> None:
     tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        getattr(commands, arguments.command)(project.find_root(), arguments)
+        getattr(commands, arguments.command)(arguments)
     except KeyboardInterrupt:
         print("ridecast: interrupted", file=sys.stderr)
         sys.exit(130)

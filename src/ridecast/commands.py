@@ -6,19 +6,61 @@ import subprocess
 import sys
 import sysconfig
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
-import ridecast
 from ridecast.base import project
 from ridecast.base.errors import require
+from ridecast.base.installed import PACKAGE
+from ridecast.table_options import given
 
 
-def train(root: Path, arguments: Namespace) -> None:
+def init(arguments: Namespace) -> None:
+    from ridecast.base.data_settings import TableOptions
+    from ridecast.data.reading.files import files_in
+    from ridecast.reporting.readings import reading_text
+    from ridecast.scaffold import folder
+    from ridecast.scaffold.outline import Outline
+
+    options = given(arguments)
+    has_options = options or arguments.country or arguments.horizon
+    require(arguments.csv or not has_options, "those options describe a table: give it with --csv")
+    folder.require_room(arguments.folder)
+    files, outline = files_in(arguments.csv), None
+    if files:
+        outline = Outline.of(files, TableOptions(**options), arguments.country, arguments.horizon)
+        print(reading_text(outline.guess, outline.inspection), end="\n\n")
+    folder.create(arguments.folder, files, outline)
+    print(folder.next_steps(arguments.folder, outline))
+
+
+def inspect(arguments: Namespace) -> None:
+    from ridecast.base.data_settings import TableOptions
+    from ridecast.data.inference.guess import Guess, guess
+    from ridecast.data.inspection import Inspection
+    from ridecast.data.reading.cells import Cells
+    from ridecast.reporting.readings import reading_json, reading_text
+
+    if arguments.files:
+        cells = Cells.read(arguments.files, options := TableOptions(**given(arguments)))
+        guessed = guess(cells, options)
+    else:
+        from ridecast.config.composer import Composer
+
+        require(not given(arguments), "those options describe a file: name it too")
+        data = Composer(root := project.find_root()).config().settings.data
+        cells, guessed = Cells.read([root / data.path], data), Guess(data, {}, [])
+    inspection, _ = Inspection.of(cells, guessed.settings)
+    print((reading_json if arguments.json else reading_text)(guessed, inspection))
+
+
+def train(arguments: Namespace) -> None:
     from ridecast.config.composer import Composer
     from ridecast.config.overrides import grid
     from ridecast.config.plan import Plan
     from ridecast.experiments.pools import open_pool
 
+    root = project.find_root()
     plan = Plan.make(Composer(root), arguments.overrides, arguments.multirun)
     if arguments.cfg:
         print(plan.composer.config(plan.first_job).to_yaml().decode(), end="")
@@ -46,12 +88,13 @@ def train(root: Path, arguments: Namespace) -> None:
         run_one(root, plan.composer.params, config, {})
 
 
-def backtest(root: Path, arguments: Namespace) -> None:
+def backtest(arguments: Namespace) -> None:
     from ridecast.config.composer import Composer
     from ridecast.config.plan import Plan
     from ridecast.data.ingest import ingest
     from ridecast.experiments.folds import run_backtest
 
+    root = project.find_root()
     several = (
         "a backtest takes one value for each setting: choose between them with `ridecast train -m`"
     )
@@ -63,13 +106,15 @@ def backtest(root: Path, arguments: Namespace) -> None:
     run_backtest(table, config.settings, plan.compute, _out(root, arguments))
 
 
-def forecast(root: Path, arguments: Namespace) -> None:
+def forecast(arguments: Namespace) -> None:
     from ridecast import api
     from ridecast.config.params import Params
-    from ridecast.data.ingest import tidy
-    from ridecast.data.reading import read_cells
+    from ridecast.data.ingest import read_table
+    from ridecast.data.reading.cells import Cells
+    from ridecast.forecasting import outlook
     from ridecast.reporting.forecasts import deliver_forecast
 
+    root = project.find_root()
     folder = Path(arguments.model or root / project.FINAL_MODEL)
     if folder.exists():
         model = api.load(folder)
@@ -81,49 +126,55 @@ def forecast(root: Path, arguments: Namespace) -> None:
         from ridecast.experiments.run_models import model_of_run
 
         model = model_of_run(root, arguments.model)
-    own = model.settings.data.path if arguments.model else ""
-    path = arguments.history or root / (own or Params.read(root).data_path)
-    history = tidy(read_cells(path), model.settings.data, path.name)
-    future = read_cells(arguments.future) if arguments.future else None
-    print(
-        deliver_forecast(
-            api.predict(model, history, future, arguments.total), _out(root, arguments)
-        )
-    )
+    data = replace(model.settings.data, **given(arguments))
+    own = data.path if arguments.model else ""
+    paths = arguments.history or [root / (own or Params.read(root).data_path)]
+    history = read_table(Cells.read(paths, data), data).table
+    future = Cells.read([arguments.future], data) if arguments.future else None
+    result = outlook.forecast(model, history, future, arguments.total)
+    print(deliver_forecast(result, _out(root, arguments)))
 
 
 def _out(root: Path, arguments: Namespace) -> Path:
     return Path(arguments.out or root / project.OUTPUTS)
 
 
-def compare(root: Path, arguments: Namespace) -> None:
+def compare(arguments: Namespace) -> None:
     from ridecast.experiments.compare import compare
 
+    root = project.find_root()
     print(compare(root, arguments.sweep, max(arguments.top, 1)))
 
 
-def promote(root: Path, arguments: Namespace) -> None:
+def promote(arguments: Namespace) -> None:
     from ridecast.experiments.promote import promote
 
+    root = project.find_root()
     print(promote(root, arguments.run))
 
 
-def ui(root: Path, arguments: Namespace) -> None:
+def ui(arguments: Namespace) -> None:
     from ridecast.experiments.ui import serve
 
+    root = project.find_root()
     serve(root, arguments.port)
 
 
-def repro(root: Path, arguments: Namespace) -> None:
+def repro(arguments: Namespace) -> None:
+    dvc(Namespace(overrides=["repro", *arguments.overrides]), project.find_root())
+
+
+def dvc(arguments: Namespace, folder: Path = Path()) -> None:
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    _hand_over(root, ["dvc", "repro", *arguments.overrides], PATH=path)
+    _hand_over(folder, ["dvc", *arguments.overrides], PATH=path)
 
 
-def stage(root: Path, arguments: Namespace) -> None:
+def stage(arguments: Namespace) -> None:
+    root = project.find_root()
     # DVC watches the source beside dvc.yaml, so that is the code that must run: not an older
     # installed copy, nor the live checkout while a queued experiment runs in its snapshot.
     source = root / "src" / "ridecast"
-    if (source / "__main__.py").is_file() and not source.samefile(Path(ridecast.__file__).parent):
+    if (source / "__main__.py").is_file() and not source.samefile(PACKAGE):
         _hand_over(root, ["ridecast", "stage", arguments.name], PYTHONPATH=str(source.parent))
     importlib.import_module(f"ridecast.stages.{arguments.name}").run(root)
 

@@ -161,7 +161,7 @@ def test_a_bad_params_file_gets_its_cause(composer, params, cause):
 
 def test_a_path_in_conf_is_never_silently_overruled(composer, tmp_path):
     made, file = composer(), tmp_path / "conf/data/bike.yaml"
-    file.write_text(file.read_text().replace("???", "other.csv"))
+    file.write_text(file.read_text() + "path: other.csv\n")
     with pytest.raises(RidecastError, match="disagree"):
         made.config()
 

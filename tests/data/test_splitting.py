@@ -76,8 +76,8 @@ def test_a_validation_period_that_falls_in_a_gap():
 @pytest.mark.parametrize(
     ("change", "overrides", "cause"),
     [
-        ({5: "2024-02-20 05:07"}, "", "05:07:00 is not a whole number of steps of 1h"),
-        ({5: "9024-02-20 05:00"}, "", "is one of those times mistyped"),
+        ({5: "2024-02-20 05:07"}, "", "row 5: .*05:07:00 lies between .* steps of 1h"),
+        ({5: "9024-02-20 05:00"}, "", "row 5: 9024.* correct its year"),
         ({}, "forecast.horizon=90min", "forecast.horizon=90min is not a whole number"),
         ({}, "forecast.horizon=999d", "over 10,000 steps"),
     ],

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from ridecast.data.ingest import table_hash
+from ridecast.data.table import table_hash
 from tests.support import QUICK, bikes, free_port, is_listening, wait_for
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from ridecast.base.errors import RidecastError
-from ridecast.data.ingest import REPEAT, TARGET
 from ridecast.data.panel import Panel
+from ridecast.data.table import REPEAT, TARGET
 from ridecast.features.columns import ColumnEncoding
 from ridecast.features.dataset import Dataset
 from tests.support import bikes, settings

@@ -164,16 +164,17 @@ def test_names_stay_text():
     [
         (demand().drop(columns="queue"), None, "no column 'queue'"),
         (demand(step="1D"), None, "steps of 1h, but the history has 1d"),
-        (demand().assign(rides=np.nan), None, "no row has a value for rides"),
-        (demand(), DRY.rename(columns={"rain": "Rain"}), "none of the known covariates: rain"),
+        (demand().assign(rides=np.nan), None, "has no value of 'rides'"),
+        (demand(), DRY.rename(columns={"rain": "wet"}), "none of the known covariates: rain"),
         (demand(end="2024-04-01"), DRY, "none is a step of the horizon"),
-        (demand(), DRY.assign(station="S0"), "a series that the history lacks, 'S0'"),
+        (demand(), DRY.assign(station="S9"), "a series that the history lacks, 'S9'"),
         (
             demand(),
             DRY.assign(when=DRY["when"] + pd.Timedelta("1min")),
             "between the model's steps",
         ),
-        (demand(), DRY.assign(rain="wet"), "the future rows: row 0, column 'rain'"),
+        (demand(), DRY.assign(when=DRY["when"].dt.tz_localize("UTC")), "have offsets"),
+        (demand(), DRY.assign(rain="wet"), "the future rows, row 0, column 'rain'"),
     ],
 )
 def test_bad_input_is_named(history, future, cause):

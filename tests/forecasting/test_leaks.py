@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 import ridecast
-from ridecast.base.settings import parse_duration
-from ridecast.data.clock import spell
+from ridecast.base.durations import parse_duration, spell
 from ridecast.data.ingest import tidy
 from ridecast.data.panel import Panel
 from ridecast.forecasting.backtesting import replay

@@ -6,10 +6,10 @@ import pytest
 import ridecast
 from ridecast.base.errors import RidecastError
 from ridecast.base.files import replace_folder, replacing
-from ridecast.data.ingest import REPEAT, TARGET, times_of
+from ridecast.data.table import REPEAT, TARGET, times_of
 from ridecast.forecasting.evaluation import predict_parts, score
 from ridecast.forecasting.model_file import load_model, model_files
-from tests.support import QUICK, QUICK_COLUMNS, ROOT, UCI, bikes, needs_uci, train
+from tests.support import QUICK, QUICK_COLUMNS, ROOT, UCI, bikes, needs_public, train
 
 LEAKY = {"tanh_full_batch", "sigmoid_online"}
 PRESETS = {path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")}
@@ -60,7 +60,7 @@ def test_metrics_of_a_known_error():
     assert score(predictions, dataset)["test"] == pytest.approx(expected)
 
 
-@needs_uci
+@needs_public
 @pytest.mark.parametrize("preset", ["fast", "no_history"])
 def test_casual_and_registered_together(preset):
     targets = f"data.path={UCI} data.target=[casual,registered]"

@@ -3,19 +3,18 @@ import pty
 import subprocess
 import sys
 import termios
-import zipfile
 from contextlib import suppress
 
 import pytest
 
-from tests.support import BIKES, QUICK, ROOT
+from tests.support import BIKES, QUICK
 
 
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
         ("train data.path=gone.csv", "there is no file"),
-        ("train data.target=rides", "is no column 'rides'"),
+        ("train data.target=rides", "has no column 'rides'"),
         ("train split.test=9999d", "too few rows"),
         ("train train.rate=1", "train.rate is not a setting"),
         ("train -m train.rate=1,2", "train.rate is not a setting"),
@@ -70,18 +69,3 @@ def test_help_loads_no_heavy_library():
     )
     assert "sweep=rate" in done.stdout
     assert not [name for name in ("numpy", "hydra", "mlflow") if name in done.stderr]
-
-
-def test_the_wheel_carries_the_config_and_the_table(tmp_path):
-    build = [
-        sys.executable,
-        "-m",
-        "hatchling",
-        "build",
-        "--target=wheel",
-        f"--directory={tmp_path}",
-    ]
-    subprocess.run(build, cwd=ROOT, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        for path in (ROOT / BIKES, *ROOT.glob("conf/**/*.yaml")):
-            assert wheel.read(f"ridecast/template/{path.relative_to(ROOT)}") == path.read_bytes()

@@ -8,19 +8,14 @@ import pandas as pd
 import pytest
 
 from ridecast.config.trees import read_yaml
-from tests.support import BIKES, QUICK_PARAMS, ROOT, Project, wait_for
+from tests.support import BIKES, QUICK_PARAMS, ROOT, STAGES, Project, stages_run, wait_for
 
-AFTER_SPLIT = ["train", "evaluate", "backtest", "refit", "forecast"]
-STAGES = ["config", "ingest", "features", "split", *AFTER_SPLIT]
+AFTER_SPLIT = STAGES[STAGES.index("train") :]
 WEIGHTS = "models/evaluated/weights.npz"
 
 
-def stages_run(done):
-    return re.findall(r"Running stage '(\w+)'", done.stdout)
-
-
 def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
-    other = Project(tmp_path / "a second clône")
+    other = Project.clone(tmp_path / "a second clône")
     for clone in (project, other):
         clone.set_params({"features.draws": 1})
         clone.commit()

@@ -3,7 +3,7 @@ import io
 import pytest
 from PIL import Image
 
-from ridecast.data.ingest import TARGET
+from ridecast.data.table import TARGET
 from ridecast.experiments.jobs import evaluate
 from ridecast.reporting.sweep_figures import sweep_figures
 from tests.support import QUICK, bikes, config, train

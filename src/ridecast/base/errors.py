@@ -1,5 +1,7 @@
 """The errors that users see."""
 
+from collections import Counter
+
 
 class RidecastError(ValueError):
     """Something a user can put right. Its message is one line that names the cause."""
@@ -16,3 +18,7 @@ class SweepError(Exception):
 def require(holds: object, rule: str) -> None:
     if not holds:
         raise RidecastError(rule)
+
+
+def repeated(names: tuple[str, ...]) -> str:
+    return ", ".join(repr(name) for name, count in Counter(names).items() if count > 1)

@@ -14,6 +14,8 @@ MODEL = Path("models/evaluated")
 FINAL_MODEL = Path("models/final")
 REPORTS = Path("reports")
 RESOLVED_CONFIG = Path("reports/config.yaml")
+FINDINGS = Path("reports/findings.json")
+VERSION = Path("reports/version.txt")
 METRICS = Path("reports/metrics.json")
 PLOTS = Path("reports/plots")
 

@@ -1,25 +1,15 @@
 """Every setting of a run, typed and frozen. docs/settings.md explains each one."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass, fields
-from datetime import timedelta
 from typing import Any, Self
-from zoneinfo import ZoneInfo
 
-from ridecast.base.errors import RidecastError, require
+from ridecast.base.data_settings import DataSettings
+from ridecast.base.durations import parse_duration
+from ridecast.base.errors import require
 from ridecast.nn import Architecture, Recipe
 
-UNITS = {"min": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 AUTO = "auto"
 MAX_WEIGHTS = 50_000_000
-
-
-def parse_duration(text: str, setting: str = "") -> timedelta:
-    match = re.fullmatch(rf"(\d{{1,5}}) ?({'|'.join(UNITS)})", text)
-    if not match:
-        raise RidecastError(f"{setting} {text!r} is not a duration such as 30min, 24h, 21d or 8w")
-    return timedelta(**{UNITS[match[2]]: int(match[1])})
 
 
 def _size(length: int | str, setting: str) -> float:
@@ -33,49 +23,6 @@ def frozen(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: frozen(part) for key, part in value.items()}
     return tuple(map(frozen, value)) if isinstance(value, list) else value
-
-
-def repeated(names: tuple[str, ...]) -> str:
-    return ", ".join(repr(name) for name, count in Counter(names).items() if count > 1)
-
-
-@dataclass(frozen=True, kw_only=True)
-class DataSettings:
-    path: str
-    time: tuple[str, ...]
-    target: tuple[str, ...]
-    series: str
-    unit: str
-    numbers: tuple[str, ...]
-    categories: tuple[str, ...]
-    known: tuple[str, ...]
-    timezone: str
-    country: str
-
-    def __post_init__(self) -> None:
-        require(len(self.time) in (1, 2), "time must name one column, or a date and an hour column")
-        require(self.target, "target must name a column")
-        twice = repeated(self.target + self.numbers + self.categories)
-        require(not twice, f"target, numbers and categories name {twice} more than once")
-        require(
-            self.series not in self.time + self.target + self.covariates,
-            f"series names {self.series!r}, which is also a time, a target or a covariate",
-        )
-        for name in self.known:
-            require(
-                name in self.covariates,
-                f"known names {name!r}, which is not in numbers or categories",
-            )
-        try:
-            ZoneInfo(self.timezone or "UTC")
-        except (KeyError, ValueError, OSError):
-            raise RidecastError(
-                f"timezone {self.timezone!r} is not one such as Europe/Zurich"
-            ) from None
-
-    @property
-    def covariates(self) -> tuple[str, ...]:
-        return self.numbers + self.categories
 
 
 @dataclass(frozen=True, kw_only=True)

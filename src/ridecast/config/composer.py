@@ -19,7 +19,7 @@ from ridecast.base.settings import Settings
 from ridecast.config.overrides import parse, plain_errors, values_of
 from ridecast.config.params import DATA_PATH, GROUPS, Params
 from ridecast.config.resolved import Config
-from ridecast.config.trees import Tree, with_values
+from ridecast.config.trees import Tree, as_literal, with_values
 from ridecast.config.validation import validate
 
 RUNNING = ("compute", "search")  # the sections on how jobs are chosen and run, which no job holds
@@ -30,8 +30,8 @@ class Composed(NamedTuple):
     hydra: Tree
 
 
-def to_tree(config: DictConfig) -> Tree:
-    tree: Any = OmegaConf.to_container(config)
+def to_tree(config: DictConfig, resolve: bool = False) -> Tree:
+    tree: Any = OmegaConf.to_container(config, resolve=resolve)
     return dict(tree)
 
 
@@ -56,7 +56,7 @@ class Composer:
             hydra_settings = tree.pop("hydra")
             self._composed[others] = Composed(tree, hydra_settings)
         base = self._composed[others]
-        return Composed(_resolve(with_values(base.values, plain)), base.hydra)
+        return Composed(_resolve(with_values(base.values, _with_literal_names(plain))), base.hydra)
 
     def finish(self, composed: Composed, overrides: Sequence[str]) -> Config:
         """Type and check what Hydra composed from these overrides."""
@@ -77,7 +77,7 @@ class Composer:
     def register_params(self) -> None:
         """Make the values of params.yaml the `params` entry of conf/config.yaml's defaults."""
         with plain_errors():
-            node = with_values({}, self.params.values)
+            node = with_values({}, _with_literal_names(self.params.values))
             ConfigStore.instance().store("params", node, package="_global_")
 
     def with_choices(self, overrides: Sequence[str]) -> list[str]:
@@ -114,9 +114,13 @@ def _is_plain(text: str) -> bool:
     )
 
 
+def _with_literal_names(values: Tree) -> Tree:
+    """Those of columns and files, which `promote` and users copy as they are."""
+    return {key: as_literal(v) if key.startswith("data.") else v for key, v in values.items()}
+
+
 def _resolve(tree: Tree) -> Tree:
     if "${" not in json.dumps(tree):
         return tree
     with plain_errors():
-        OmegaConf.resolve(config := OmegaConf.create(tree))
-    return to_tree(config)
+        return to_tree(OmegaConf.create(tree), resolve=True)

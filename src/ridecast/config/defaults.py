@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import ridecast
+from ridecast.base.installed import PACKAGE
 from ridecast.base.settings import Settings
 from ridecast.config.composer import RUNNING, Composer
 from ridecast.config.overrides import values_of
@@ -14,8 +14,7 @@ from ridecast.config.validation import validate
 
 def template() -> Path:
     """The wheel's copy of the repository's files or, in a checkout, those files."""
-    package = Path(ridecast.__file__).parent
-    return package / "template" if (package / "template").is_dir() else package.parents[1]
+    return PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 
 
 def default_settings(values: Tree, overrides: Sequence[str]) -> Settings:

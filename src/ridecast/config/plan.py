@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from ridecast.base.errors import require
-from ridecast.base.settings import repeated
+from ridecast.base.errors import repeated, require
 from ridecast.config.composer import RUNNING, Composer
 from ridecast.config.overrides import alternatives, parse, values_of
 from ridecast.config.validation import validate

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -49,6 +50,13 @@ def as_text(value: object) -> str:
     if isinstance(value, list | tuple):
         return f"[{','.join(map(as_text, value))}]"
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def as_literal(value: Any) -> Any:
+    """With each `${` escaped, so that Hydra takes a name such as `${x}` as text."""
+    if isinstance(value, list | tuple):
+        return list(map(as_literal, value))
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
 def describe(values: Tree) -> str:

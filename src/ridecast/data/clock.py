@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ridecast.base.durations import parse_duration, spell
 from ridecast.base.errors import RidecastError, require
-from ridecast.base.settings import UNITS, parse_duration
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-DAY = timedelta(days=1)
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -58,21 +58,11 @@ class Grid:
         return max(round(7 * DAY / self.step), 1)
 
 
-def usual_step(table: pd.DataFrame) -> timedelta | None:
-    """The most common distance between the rows of a series, if any has two."""
-    distances = np.diff(table.index.get_level_values("time"))
-    within = distances[np.diff(table.index.codes[0]) == 0]  # type: ignore[attr-defined]
-    modes = pd.Series(within[within.astype(bool)]).mode()
+def usual_distance(times: np.ndarray, continues: Mask) -> timedelta | None:
+    """The most common one between the rows of a series, if any has two."""
+    distances = np.diff(times)[continues]
+    modes = pd.Series(distances[distances.astype(bool)]).mode()
     return modes[0].to_pytimedelta() if len(modes) else None
-
-
-def spell(duration: timedelta) -> str:
-    """As a setting would: 30min, 36h, 21d."""
-    for unit in ("d", "h", "min"):
-        count, rest = divmod(duration, timedelta(**{UNITS[unit]: 1}))
-        if not rest:
-            return f"{count}{unit}"
-    return f"{duration.total_seconds():g}s"
 
 
 def localise(times: pd.Series, timezone: str, second_pass: Any, skipped: Any = "NaT") -> pd.Series:

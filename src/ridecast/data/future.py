@@ -5,32 +5,26 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ridecast.base.data_settings import DataSettings
+from ridecast.base.durations import spell
 from ridecast.base.errors import RidecastError, require
-from ridecast.data.clock import spell
-from ridecast.data.ingest import REPEAT, tidy, times_of, with_plain_index
+from ridecast.data.ingest import one_row_a_step
 from ridecast.data.panel import Panel
+from ridecast.data.reading.cells import Cells
+from ridecast.data.reading.names import fold
+from ridecast.data.table import REPEAT, indexed, times_of
+from ridecast.data.typed import typed_rows, with_targets
 
 SOURCE = "the future rows"
 
 
-def with_future(panel: Panel, future: pd.DataFrame) -> pd.DataFrame:
+def with_future(panel: Panel, future: Cells) -> pd.DataFrame:
     """Only known covariates after the last target are read. Without a series column, a row holds
     for every series. Where both tables have a value, the future's is the newer and wins.
     """
     history, data, grid = panel.table, panel.settings.data, panel.grid
-    require(data.known, "future rows have no effect, as data.known names no covariate")
-    future = with_plain_index(future)
-    given = tuple(name for name in data.known if name in future)
-    require(given, f"{SOURCE} have none of the known covariates: {', '.join(data.known)}")
-    settings = replace(
-        data,
-        series=data.series if data.series in future else "",
-        target=data.target if data.series in future else data.target[:1],
-        numbers=tuple(name for name in data.numbers if name in given),
-        categories=tuple(name for name in data.categories if name in given),
-        known=given,
-    )
-    rows = tidy(future.assign(**dict.fromkeys(data.target, np.nan)), settings, SOURCE)
+    is_by_series = any(map(future.has, data.series))
+    rows = _tidy(future, data if is_by_series else replace(data, series=(), target=data.target[:1]))
     times, horizon = times_of(rows), grid.times(panel.end + panel.delay + np.arange(panel.horizon))
     is_on_grid = (times - grid.start) % grid.step == pd.Timedelta(0)
     require(
@@ -42,7 +36,10 @@ def with_future(panel: Panel, future: pd.DataFrame) -> pd.DataFrame:
         f"which runs from {horizon[0]} to {horizon[-1]}",
     )
     rows = rows[(times >= grid.time(panel.end)) & (times <= horizon[-1])]
-    if not settings.series:
+    if is_by_series:
+        spellings = {fold(name): name for name in panel.series}
+        rows = rows.rename(lambda name: spellings.get(fold(name), name), level="series")
+    else:
         rows = pd.concat(dict.fromkeys(panel.series, rows.droplevel("series")), names=["series"])
     if strangers := list(rows.index.unique("series").difference(list(panel.series))):
         raise RidecastError(
@@ -51,3 +48,23 @@ def with_future(panel: Panel, future: pd.DataFrame) -> pd.DataFrame:
         )
     new, old = (table.set_index(REPEAT, append=True) for table in (rows, history))
     return new.combine_first(old).sort_index().reset_index(REPEAT)[history.columns]
+
+
+def _tidy(future: Cells, data: DataSettings) -> pd.DataFrame:
+    require(data.known, "future rows have no effect, as data.known names no covariate")
+    given = tuple(filter(future.has, data.known))
+    require(given, f"{SOURCE} have none of the known covariates: {', '.join(data.known)}")
+    settings = replace(
+        data,
+        numbers=tuple(name for name in data.numbers if name in given),
+        categories=tuple(name for name in data.categories if name in given),
+        known=given,
+    )
+    rows = typed_rows(future, settings, [])
+    require(
+        data.timezone or len(data.time) > 2 or future.times(data.time[0]).offset.isna().all(),
+        f"{SOURCE} have offsets, and the model no data.timezone to place them in: leave them out, "
+        "and write the times on the history's clock",
+    )
+    rows = with_targets(rows, settings, [np.nan] * len(settings.target))
+    return indexed(one_row_a_step(rows, future, settings, []))

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ridecast.base.durations import parse_duration
 from ridecast.base.errors import require
 from ridecast.base.settings import Settings
-from ridecast.data.clock import Grid, Mask, Positions, spell, usual_step
-from ridecast.data.ingest import REPEAT, TARGET, times_of
+from ridecast.data.clock import Grid, Mask, Positions
+from ridecast.data.limits import require_grid
+from ridecast.data.table import REPEAT, TARGET, times_of, usual_step
 from ridecast.nn import Array
 
-MAX_CELLS = 50_000_000
 MAX_REACH = 10_000  # steps
 SILENT_WEEKS, SILENT_STEPS = 1, 4  # a series silent for the longer of these has ended
 
@@ -26,7 +27,8 @@ class Panel:
         self.table, self.settings = table, settings
         self.rows = table[~table[REPEAT]]  # history holds the first pass of a repeated hour
         times = times_of(self.rows)
-        step = step or usual_step(self.rows)
+        given = settings.data.step
+        step = step or (parse_duration(given) if given else usual_step(self.rows))
         require(step, "too few rows: no series has two")
         assert step
         self.grid = Grid(times.min(), step)
@@ -39,11 +41,7 @@ class Panel:
         self.series: tuple[str, ...] = tuple(names)
         self._cells = codes, self.grid.positions(times)
         self.shape = len(names), int(self._cells[1].max()) + 1 + reach
-        require(
-            self.shape[0] * self.shape[1] <= MAX_CELLS,
-            f"{len(names):,} series in steps of {spell(step)} from {times.min()} to {times.max()} "
-            f"are over {MAX_CELLS:,} values: is one of those times mistyped?",
-        )
+        require_grid(len(names), times.min(), times.max() + reach * step, step)
         self.target = self.spread(self.rows[TARGET])
         self.labelled: Positions = np.flatnonzero(~np.isnan(self.target).all(axis=0))
         require(len(self.labelled), f"no row has a value for {', '.join(settings.data.target)}")

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from ridecast.base.durations import parse_duration
 from ridecast.base.errors import require
-from ridecast.base.settings import AUTO, parse_duration
+from ridecast.base.settings import AUTO
 from ridecast.data.panel import Panel
 
 FOLD_WEEKS, FOLD_HORIZONS = 4, 4  # by default a fold is the longer of these,

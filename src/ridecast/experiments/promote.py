@@ -11,7 +11,8 @@ from ridecast.config.composer import RUNNING, Composed, Composer
 from ridecast.config.params import DATA_PATH, Params
 from ridecast.config.resolved import Config
 from ridecast.config.trees import as_text, differing, flatten
-from ridecast.data.ingest import ingest, table_hash
+from ridecast.data.ingest import ingest
+from ridecast.data.table import table_hash
 from ridecast.experiments.compare import stored_boards
 from ridecast.experiments.provenance import ARITHMETIC, code_hash
 from ridecast.experiments.tracking import CODE, PRUNED, ROWS, Tracker

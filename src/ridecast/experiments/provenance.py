@@ -5,8 +5,8 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-import ridecast
 from ridecast.base.files import digest
+from ridecast.base.installed import source_hash
 
 ARITHMETIC = ("base", "data", "features", "forecasting", "nn")
 
@@ -14,10 +14,8 @@ ARITHMETIC = ("base", "data", "features", "forecasting", "nn")
 @cache
 def code_hash(folders: tuple[str, ...] = (".",)) -> str:
     """Of the package as imported, and the versions of the libraries that compute its numbers."""
-    package = Path(ridecast.__file__).parent
-    paths = [path for folder in folders for path in sorted((package / folder).rglob("*.py"))]
-    versions = [version(name).encode() for name in ("numpy", "pandas")]
-    return digest(b"".join([*(path.read_bytes() for path in paths), *versions]))
+    versions = [version(name) for name in ("numpy", "pandas")]
+    return digest(" ".join([source_hash(folders), *versions]).encode())
 
 
 def git_tags(root: Path) -> dict[str, str]:

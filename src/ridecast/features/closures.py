@@ -6,8 +6,8 @@ A network would need many such days to learn that, and each would pass for a slu
 import numpy as np
 
 from ridecast.data.clock import Mask
-from ridecast.data.ingest import TARGET
 from ridecast.data.panel import Panel
+from ridecast.data.table import TARGET
 from ridecast.nn import Array
 
 MOST_VALUES = 10  # in a column that can be a switch

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ridecast.base.errors import require
 from ridecast.base.settings import FeatureSettings, frozen
-from ridecast.data.ingest import TARGET
 from ridecast.data.panel import Panel
+from ridecast.data.table import TARGET
 from ridecast.features.calendar import Calendar
 from ridecast.features.encoders import OneHot, Scaler
 from ridecast.features.rows import Queries, Rows

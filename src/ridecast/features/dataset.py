@@ -11,9 +11,9 @@ import pandas as pd
 
 from ridecast.base.files import digest, to_json
 from ridecast.base.settings import Settings
-from ridecast.data.ingest import TARGET, table_hash
 from ridecast.data.panel import Panel
 from ridecast.data.splitting import periods
+from ridecast.data.table import TARGET, table_hash
 from ridecast.features.columns import ColumnEncoding
 from ridecast.features.experience import Experience
 from ridecast.features.history import HistoryEncoding

@@ -6,8 +6,8 @@ from typing import Self
 
 import pandas as pd
 
-from ridecast.data.ingest import TARGET, times_of
 from ridecast.data.panel import Panel
+from ridecast.data.table import TARGET, times_of
 
 FAR = 0.5  # outside the training range by this share of its width
 MOST_SERIES = 5

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ridecast.base.settings import parse_duration
+from ridecast.base.durations import parse_duration
 from ridecast.base.threads import one_thread
 from ridecast.data.clock import DAY, Positions
 from ridecast.features.calendar import Calendar

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from ridecast.base.durations import parse_duration
 from ridecast.base.errors import require
-from ridecast.base.settings import parse_duration
 
 CLOCK: dict[str, Callable[[pd.DatetimeIndex], Any]] = {
     "hour_of_day": lambda times: times.hour + times.minute / 60,

@@ -1,13 +1,14 @@
 """Forecasting the past as if live: a refit each fold, an origin each horizon."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ridecast.base.durations import spell
 from ridecast.base.settings import Settings
 from ridecast.data.panel import Panel
 from ridecast.data.splitting import backtest_folds
@@ -34,6 +35,8 @@ def backtest(
     """`map_folds` acts as `map` does, and may spread the folds over processes or machines."""
     panel = Panel(table, settings)
     folds = backtest_folds(panel)
+    # A fold's own past might suggest another step.
+    settings = replace(settings, data=replace(settings.data, step=spell(panel.grid.step)))
     results: list[Forecasts] = list(map_folds(partial(_run_fold, table, settings), folds))
     forecasts = {
         information: label(pd.concat(result[information] for result in results), panel)

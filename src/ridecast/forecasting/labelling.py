@@ -3,8 +3,8 @@
 import pandas as pd
 
 from ridecast.data.clock import DAY, is_repeated_hour, localise
-from ridecast.data.ingest import REPEAT, TARGET
 from ridecast.data.panel import Panel
+from ridecast.data.table import REPEAT, TARGET
 from ridecast.forecasting.intervals import BOUNDS
 from ridecast.forecasting.prediction import ORIGIN, STEP, SUMMED
 

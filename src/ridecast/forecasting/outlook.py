@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridecast.base.durations import spell
 from ridecast.base.errors import require
-from ridecast.data.clock import Mask, spell, usual_step
+from ridecast.data.clock import Mask
+from ridecast.data.findings import some
 from ridecast.data.future import with_future
-from ridecast.data.ingest import table_hash, times_of
 from ridecast.data.panel import Panel
+from ridecast.data.reading.cells import Cells
+from ridecast.data.table import table_hash, times_of, usual_step
 from ridecast.features.rows import Queries
 from ridecast.forecasting.labelling import COLUMNS, label
 from ridecast.forecasting.model import Model
 from ridecast.forecasting.model_file import model_id
 from ridecast.forecasting.prediction import BLIND, lacking, predict
-
-MOST_NAMES = 10
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,7 @@ class Forecast:
     facts: dict[str, Any]  # what it was made from, and how far such forecasts have missed
 
 
-def forecast(
-    model: Model, history: pd.DataFrame, future: pd.DataFrame | None, total: bool
-) -> Forecast:
+def forecast(model: Model, history: pd.DataFrame, future: Cells | None, total: bool) -> Forecast:
     """From a tidy history and, if given, a user's rows of future covariates."""
     settings, step = model.settings, model.experience.step
     found = usual_step(history) or step
@@ -44,7 +43,7 @@ def forecast(
 
     ended = panel.has_ended(origin)
     queries = Queries.ahead(panel, origin, ~ended)
-    rows = predict(model, panel, queries, np.full(len(queries), total))
+    rows = predict(model, panel, queries, np.full(len(queries), total or settings.forecast.total))
     table, share_blind = label(rows, panel), float(rows[BLIND].iloc[: len(queries)].mean())
     informed, blind = model.informed_and_blind()
     mae = share_blind * blind.mae + (1 - share_blind) * informed.mae
@@ -76,7 +75,7 @@ def _on_gaps(gaps: dict[str, Mask]) -> Iterator[str]:
     ]
     if names:
         yield (
-            f"Forecast without future values of {_some(names)}. Such rows have the intervals and "
+            f"Forecast without future values of {some(names)}. Such rows have the intervals and "
             "the error of forecasts without future covariates. To supply them, give future rows "
             "(--future FILE), or end the table with rows that have an empty target."
         )
@@ -89,9 +88,9 @@ def _on_series(panel: Panel, ended: Mask) -> Iterator[str]:
         if names := [
             f"{name} ({time:%Y-%m-%d})" for name, time in _last_seen(panel, which).items()
         ]:
-            yield f"{what}: {_some(names)}."
+            yield f"{what}: {some(names)}."
     if new := [panel.series[index] for index in np.flatnonzero(last < 0)]:
-        yield f"Forecast as a typical series, for want of any history: {_some(new)}."
+        yield f"Forecast as a typical series, for want of any history: {some(new)}."
 
 
 def _on_inputs(model: Model, panel: Panel) -> Iterator[str]:
@@ -108,8 +107,3 @@ def _on_inputs(model: Model, panel: Panel) -> Iterator[str]:
 def _last_seen(panel: Panel, which: Mask) -> dict[str, pd.Timestamp]:
     last = panel.last_seen[:, panel.end]
     return {panel.series[index]: panel.grid.time(last[index]) for index in np.flatnonzero(which)}
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
-    return ", ".join(names[:MOST_NAMES]) + more

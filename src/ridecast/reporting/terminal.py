@@ -6,6 +6,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ridecast.base.settings import Settings
+from ridecast.data.findings import some
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.evaluation import Metrics
 from ridecast.forecasting.fitting import train
@@ -42,7 +43,7 @@ def summary(model: Model, dataset: Dataset, metrics: Metrics) -> str:
         for name, part in dataset.parts.items()
     ]
     return (
-        f"{' and '.join(data.target)} in {data.path}: {members} x {shape}, "
+        f"{some(data.target)} in {data.path}: {members} x {shape}, "
         f"{len(model.curves.train_loss)} epochs, weights of epoch {kept}\n"
         + table(["", "rows", "from", "to", "MAE", "RMSE", "scaled MSE"], rows)
         + (

@@ -1,6 +1,7 @@
 """DVC's stages, a module each. A stage loads, calls the library and saves."""
 
 NAMES = (
+    "version",
     "config",
     "ingest",
     "features",

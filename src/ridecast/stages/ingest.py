@@ -1,13 +1,19 @@
-"""Check the raw file, and save it typed and in time order."""
+"""Read the raw files into the tidy table, and save what there is to say about them."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 from ridecast.base import project
-from ridecast.base.files import replace_file
+from ridecast.base.files import replace_file, to_json
 from ridecast.config.resolved import Config
-from ridecast.data.ingest import ingest
+from ridecast.data.inspection import Inspection
+from ridecast.data.reading.cells import Cells
+from ridecast.reporting.readings import findings_text
 
 
 def run(root: Path) -> None:
-    table = ingest(Config.of_pipeline(root).settings.data, root)
+    data = Config.of_pipeline(root).settings.data
+    inspection, table = Inspection.of(Cells.read([root / data.path], data), data)
     replace_file(root / project.TABLE, table.to_parquet())
+    replace_file(root / project.FINDINGS, to_json(asdict(inspection)))
+    print(findings_text(inspection))

@@ -1,0 +1,105 @@
+"""Rows with the same series and time become one, or are refused."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo, available_timezones
+
+import numpy as np
+import pandas as pd
+
+from ridecast.base.data_settings import DataSettings
+from ridecast.base.errors import RidecastError
+from ridecast.data.findings import Finding, counted, option
+from ridecast.data.reading.cells import Cells
+from ridecast.data.table import REPEAT, SERIES, TARGET, TIME, in_order, instants
+
+MOST_REPEATED_TIMES = 10_000  # of the hours that clocks repeat, in all of a table's years
+
+
+def without_duplicates(
+    rows: pd.DataFrame, cells: Cells, settings: DataSettings, findings: list[Finding]
+) -> pd.DataFrame:
+    """In order. No rule but that of the repeated hour depends on the order of the file."""
+    rows = in_order(rows)
+    if (is_first := _is_first(rows)).all():
+        return rows
+    if settings.rule == "agree" and len(second := _second_passes(rows, settings, cells)):
+        text = f"Took {counted(len(second), 'row')} for the second pass through an hour that "
+        text += f"clocks repeat, first {cells.place(rows.index[second[0]])}."
+        findings += [Finding("repeated_hour", len(second), text)]
+        is_second = np.bincount(second, minlength=len(rows)).astype(bool)
+        rows = in_order(rows.assign(**{REPEAT: rows[REPEAT] | is_second}))
+        is_first = _is_first(rows)
+
+    groups = rows.groupby(is_first.cumsum())
+    targets = groups[TARGET]
+    combined = targets.agg("min" if settings.rule == "agree" else settings.rule)
+    merged = {TARGET: combined.where(targets.count() > 0)}  # a sum of nothing is no 0
+    merged |= {name: groups[name].mean() for name in settings.numbers}
+    merged |= {name: groups[name].min() for name in settings.categories}
+    if (count := int((~is_first).sum())) and not settings.count_rows:
+        how = "and target" if settings.rule == "agree" else f"by their {settings.rule}"
+        first = cells.place(rows.index[int(is_first.argmin())])
+        text = f"Merged {counted(count, 'row')} into others of the same time {how}, first {first}."
+        findings += [Finding("duplicates", count, text)]
+    return rows[is_first].assign(**{name: column.array for name, column in merged.items()})
+
+
+def without_overlap(rows: pd.DataFrame, cells: Cells, findings: list[Finding]) -> pd.DataFrame:
+    """An event that two files hold counts once, provided that no file has two alike of its own."""
+    sheets = pd.Series(cells.sheet_at(rows.index.to_numpy()), rows.index)
+    at_time = sheets.groupby(rows[TIME])
+    shared = np.sort(rows.index[at_time.transform("min") < at_time.transform("max")])
+    text = cells.rows(shared)
+    again = text.index[text.duplicated()]
+    if again.empty or text.shape[1] < 2 or text.assign(**{" file": sheets}).duplicated().any():
+        return rows
+    note = f"Left out {counted(len(again), 'row')} that an earlier file has too, first "
+    findings += [Finding("duplicates", len(again), f"{note}{cells.place(again[0])}.")]
+    return rows.drop(again)
+
+
+def _is_first(rows: pd.DataFrame) -> np.ndarray:
+    changes = (np.diff(instants(rows)) != 0) | (np.diff(rows[SERIES].cat.codes) != 0)
+    return np.concatenate([[True], changes])
+
+
+def _second_passes(rows: pd.DataFrame, settings: DataSettings, cells: Cells) -> np.ndarray:
+    """The places of the rows whose target differs from the first. Only clocks may cause that."""
+    groups = _is_first(rows).cumsum()
+    targets = pd.Series(rows[TARGET].to_numpy())
+    first = targets.groupby(groups).transform("first")
+    places = np.flatnonzero(targets.notna() & (targets != first))
+    others, times = targets.iloc[places], rows[TIME].iloc[places]
+    is_third = (others != others.groupby(groups[places]).transform("first")).to_numpy()
+    is_daily = (rows[TIME] == rows[TIME].dt.normalize()).all()
+    is_explained = ~is_third & ~rows[REPEAT].to_numpy()[places] & (not is_daily)
+    is_explained &= times.isin(_repeated(times, settings.timezone)).to_numpy()
+    if is_explained.all():
+        return places
+
+    clash = places[is_explained.argmin()]
+    other = np.flatnonzero((groups == groups[clash]) & (targets == first[clash]))[0]
+    one, two = (cells.place(position) for position in np.sort(rows.index[[other, clash]]))
+    raise RidecastError(
+        f"{one} and {two.removeprefix(f'{cells.name}, ')} have the same time, "
+        f"{rows[TIME].iloc[clash]}, and different targets "
+        f"({counted((~is_explained).sum(), 'such pair')}): name the column that tells them apart "
+        f"with {option('series')}, or combine them with {option('duplicates')} set to sum or mean"
+    )
+
+
+def _repeated(times: pd.Series, timezone: str) -> list[datetime]:
+    """Those in an hour that the zone repeats or, without one, that the best-fitting zone does."""
+    distinct = list(times.drop_duplicates().iloc[:MOST_REPEATED_TIMES].dt.to_pydatetime())
+    if not distinct:
+        return []
+    zones = map(ZoneInfo, [timezone] if timezone else sorted(available_timezones()))
+    fitting = (zone for zone in zones if _is_repeated(distinct[0], zone))
+    found = ([time for time in distinct if _is_repeated(time, zone)] for zone in fitting)
+    return max(found, key=len, default=[])
+
+
+def _is_repeated(time: datetime, zone: ZoneInfo) -> bool:
+    """Also at that hour's end, by which some tables name it."""
+    moments = (time.replace(tzinfo=zone) - timedelta(seconds=back) for back in (0, 1))
+    return any(moment.timestamp() < moment.replace(fold=1).timestamp() for moment in moments)

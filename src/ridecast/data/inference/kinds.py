@@ -1,0 +1,85 @@
+"""What each remaining column is: a number, a category, or of no use and why."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ridecast.base.errors import RidecastError
+from ridecast.data.inference.sampling import ROWS, places, sample, words
+from ridecast.data.inference.time_columns import holds_times
+from ridecast.data.reading.cells import NO_NUMBER, NO_VALUE, Cells
+from ridecast.data.reading.names import bare_text
+from ridecast.data.reading.numbers import looks_numeric
+
+IDENTIFIER = {"id", "uuid", "guid", "key"}
+MOST_LEVELS = 200
+FORECAST_OR_PLANNED = re.compile(
+    "temp|hum|wind|rain|snow|precip|cloud|weather|visib|solar|sun|dew|pressure|holiday|work|season|"
+    "school|event|promo|price|discount|open|closed|function|forecast|plan|capacity|^(t|rh)$"
+)
+
+
+def is_number(cells: Cells, name: str) -> bool:
+    """Mostly: the odd word among numbers is a mistake, and no category."""
+    text = sample(cells, name).astype("str")
+    text = text[~bare_text(text).isin(NO_VALUE + NO_NUMBER + cells.missing)]
+    return bool(2 * looks_numeric(text).sum() >= len(text))
+
+
+def is_row_counter(cells: Cells, name: str) -> bool:
+    """Whole numbers that go up by one or, in shuffled rows, differ and leave few gaps."""
+    values = cells.numbers(name)
+    some = pd.Series(values[places(cells)]).dropna()
+    if len(some) < 10 or (some % 1).any():
+        return False
+    goes_by_one = np.mean(np.diff(values[:ROWS]) == 1) > 0.99
+    return bool(goes_by_one or (some.is_unique and some.max() - some.min() < 1.2 * len(cells)))
+
+
+def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) -> str:
+    """Empty if the column may serve as a covariate."""
+    if {*words(name)[-1:], *words(name)[:1]} & IDENTIFIER:
+        return "an identifier"
+    if holds_times(cells, name):
+        return "another time"
+    if is_number(cells, name):
+        try:
+            values = cells.checked_numbers(name, clock.notna().to_numpy())
+        except RidecastError as error:
+            return str(error)
+        if is_row_counter(cells, name):
+            return "a row counter"
+    else:
+        levels = cells.levels(name).cat
+        if len(levels.categories) > min(MOST_LEVELS, max(len(cells) / 2, 2)):
+            return f"text with {len(levels.categories):,} different values"
+        values = np.where(levels.codes < 0, np.nan, levels.codes)
+    if np.isnan(values).all():
+        return "empty"
+    if _is_fixed(values[:ROWS], series[:ROWS]) and _is_fixed(values, series):
+        return "the same throughout a series"
+    if _is_calendar(pd.Series(values).take(places(cells)), clock):
+        return "says what the time says"
+    return ""
+
+
+def may_be_known(name: str) -> bool:
+    return bool(FORECAST_OR_PLANNED.search(name.lower()))
+
+
+def _is_fixed(values: np.ndarray, series: np.ndarray) -> bool:
+    one_of_each = np.empty(series.max() + 1)
+    one_of_each[series] = values
+    return np.array_equal(one_of_each[series], values, equal_nan=True)
+
+
+def _is_calendar(values: pd.Series, clock: pd.Series) -> bool:
+    """Whether it matches a part of the time, one to one."""
+    if not 1 < (count := values.nunique()) <= 60:
+        return False
+    time = clock.loc[values.index].dt
+    return any(
+        part.nunique() == count == values.groupby([part, values]).ngroups
+        for part in (time.year, time.month, time.day, time.day_of_week, time.hour, time.minute)
+    )

@@ -1,0 +1,52 @@
+"""How a table was read and what is wrong with it, as `inspect` shows and `ingest` saves it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from ridecast.base.data_settings import DataSettings
+from ridecast.base.errors import require
+from ridecast.data.findings import Finding, quoted
+from ridecast.data.giveaways import refuse_giveaways
+from ridecast.data.ingest import read_table
+from ridecast.data.quality import review
+from ridecast.data.reading.cells import Cells
+from ridecast.data.reading.names import fold
+from ridecast.data.table import TARGET, times_of
+
+
+@dataclass(frozen=True)
+class Inspection:
+    observations: int  # the values of the target
+    series: int
+    step_seconds: float
+    first: str  # the times of the first and the last of them, on the local clock
+    last: str
+    target_sum: float
+    files: dict[str, str]  # how each was saved
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, cells: Cells, settings: DataSettings) -> tuple[Self, pd.DataFrame]:
+        """And the tidy table."""
+        reading = read_table(cells, settings)
+        table, step, findings = reading.table, reading.step, reading.findings
+        require(step, f"{cells.name} has too few rows: no series has two")
+        assert step
+        refuse_giveaways(table, settings)
+        used = set(map(fold, settings.columns + settings.covariates))
+        if unused := [name for name in cells.header if fold(name) not in used]:
+            findings += [Finding("unused", len(unused), f"Not used: {quoted(unused)}.")]
+        times = times_of(table)[table[TARGET].notna()]
+        seconds, total = step.total_seconds(), float(f"{table[TARGET].sum():.15g}")
+        return cls(
+            observations=len(times),
+            series=len(table.index.levels[0]),  # type: ignore[attr-defined]
+            step_seconds=int(seconds) if seconds.is_integer() else seconds,
+            first=times.min().isoformat(),
+            last=times.max().isoformat(),
+            target_sum=int(total) if total.is_integer() else total,
+            files={sheet.name: sheet.form for sheet in cells.sheets},
+            findings=[*findings, *review(table, step, settings)],
+        ), table

@@ -1,0 +1,1 @@
+"""From files, however they were saved, to columns of numbers, names and times."""

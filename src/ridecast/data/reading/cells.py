@@ -1,0 +1,177 @@
+"""All sheets as one table, whose columns are read on request and refused by their line."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ridecast.base.data_settings import TableOptions
+from ridecast.base.errors import RidecastError, require
+from ridecast.data.clock import Mask
+from ridecast.data.findings import option, quoted
+from ridecast.data.reading.dates import date_order
+from ridecast.data.reading.files import read_sheets
+from ridecast.data.reading.names import as_categories, bare_text, distinct_text, fold
+from ridecast.data.reading.numbers import to_numbers
+from ridecast.data.reading.sheet import Sheet
+from ridecast.data.reading.times import Times, to_times, written_dates
+from ridecast.nn import Array
+
+NO_VALUE = ["", "na", "n/a", "nan", "null", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"]
+NO_NUMBER = ["none", "?"]  # which may well name a category
+LARGEST = 1e30  # leaves float32 room to compute
+MARKS = {"point": ".", "comma": ",", "": ""}
+
+T = TypeVar("T")
+
+
+def _once(convert: Callable[["Cells", str], T]) -> Callable[["Cells", str], T]:
+    """Inference and ingestion ask for the same columns. `cache` would keep every table alive."""
+
+    @wraps(convert)
+    def remembered(cells: "Cells", name: str) -> Any:
+        if (convert, name) not in cells.converted:
+            cells.converted[convert, name] = convert(cells, name)
+        return cells.converted[convert, name]
+
+    return remembered
+
+
+class Cells:
+    """Rows go by their position, from 0."""
+
+    def __init__(self, sheets: Sequence[Sheet], options: TableOptions) -> None:
+        self.sheets, self.options = sheets, options
+        self.name = sheets[0].name if len(sheets) == 1 else f"{sheets[0].name} and the other files"
+        self.starts = np.cumsum([0, *(len(sheet.rows) for sheet in sheets)])
+        require(len(self), f"{self.name} has no rows below its header")
+        self.missing = [fold(str(value)) for value in options.missing]
+        self.converted: dict[tuple[object, str], Any] = {}
+
+    @classmethod
+    def read(cls, paths: Sequence[Path], options: TableOptions) -> Self:
+        return cls(read_sheets(paths, options), options)
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame, options: TableOptions, name: str) -> Self:
+        return cls([Sheet.of_frame(frame, name)], options)
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def header(self) -> list[str]:
+        names = list(self.sheets[0].rows.columns)
+        for sheet in self.sheets[1:]:
+            seen = set(map(fold, names))
+            names += [name for name in sheet.rows.columns if fold(name) not in seen]
+        return names
+
+    @cached_property
+    def readable(self) -> list[str]:
+        """The header without names that a file has twice."""
+        twice = {name for one in self.sheets for name in one.twins}
+        return [name for name in self.header if name not in twice]
+
+    def has(self, name: str) -> bool:
+        return any(sheet.find(name) is not None for sheet in self.sheets)
+
+    def require_columns(self, names: Sequence[str], everywhere: bool = False) -> None:
+        for part in [Cells([one], self.options) for one in self._filled] if everywhere else [self]:
+            absent = quoted(name for name in names if not part.has(name))
+            require(not absent, f"{part.name} has no column {absent}; it has {quoted(part.header)}")
+
+    def column(self, name: str) -> pd.Series:
+        """As the files have it."""
+        parts = [cells for _, cells in self._parts(name)]
+        if len({part.dtype for part in parts}) > 1:
+            parts = [part.astype("str") for part in parts]
+        return pd.concat(parts, ignore_index=True)
+
+    def rows(self, positions: np.ndarray) -> pd.DataFrame:
+        columns = {name: self.column(name).take(positions) for name in self.readable}
+        return pd.DataFrame(columns)
+
+    def filled(self, positions: np.ndarray) -> np.ndarray:
+        """How many cells these rows have."""
+        return np.asarray(self.rows(positions).count(axis=1))
+
+    def sheet_at(self, positions: np.ndarray | int) -> np.ndarray:
+        return np.asarray(self.starts.searchsorted(positions, side="right") - 1)
+
+    def place(self, position: int) -> str:
+        at = int(self.sheet_at(position))
+        sheet = self.sheets[at]
+        lines = sheet.rows.index
+        return f"{sheet.name}, {lines.name} {lines[position - self.starts[at]]}"
+
+    def refuse(self, positions: np.ndarray, name: str, expected: str) -> None:
+        if len(positions):
+            text = self.column(name).iloc[positions[:1]].astype("str").fillna("").iloc[0][:60]
+            more = f" ({len(positions):,} such cells)" if len(positions) > 1 else ""
+            place = f"{self.place(positions[0])}, column {name!r}{more}"
+            raise RidecastError(f"{place}: {text!r} is not {expected}")
+
+    def checked_numbers(self, name: str, rows: Mask) -> Array:
+        """Among these rows, each cell must be a number or stand for none."""
+        values = self.numbers(name)
+        odd = np.flatnonzero(rows & ~(np.abs(values) < LARGEST))
+        codes, text = distinct_text(self.column(name).take(odd))
+        is_gap = bare_text(text).isin(NO_VALUE + NO_NUMBER + self.missing).to_numpy()
+        hint = f"a number. If it stands for no value, name it with {option('missing')}"
+        self.refuse(odd[~is_gap[codes]], name, hint)
+        is_marker = np.isin(values, self._missing_numbers)
+        return np.where(is_marker, np.nan, values) if is_marker.any() else values
+
+    @_once
+    def numbers(self, name: str) -> Array:
+        """NaN where a cell is no number."""
+        parts = []
+        for sheet, cells in self._parts(name):
+            try:
+                parts += [to_numbers(cells, MARKS[self.options.decimal], sheet.decimal_mark)]
+            except RidecastError as error:
+                raise RidecastError(f"{sheet.name}, {error}") from None
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+    @_once
+    def levels(self, name: str) -> pd.Series:
+        """As categories in small letters, so that any later file's spelling matches."""
+        codes, distinct = distinct_text(self.column(name))
+        names = distinct.map(fold)
+        return as_categories(codes, names.where(~names.isin(NO_VALUE + self.missing)))
+
+    @_once
+    def times(self, name: str) -> Times:
+        parts = [to_times(cells, self.date_order(name)) for _, cells in self._parts(name)]
+        return Times(*(pd.concat(each, ignore_index=True) for each in zip(*parts, strict=True)))
+
+    @_once
+    def date_order(self, name: str) -> str:
+        """One for all files, as a short one may leave it open."""
+        dates = (written_dates(cells) for _, cells in self._parts(name))
+        try:
+            return self.options.dates or date_order(pd.concat(dates, ignore_index=True), name)
+        except RidecastError as error:
+            raise RidecastError(f"{self.name}, {error}") from None
+
+    @property
+    def _filled(self) -> list[Sheet]:
+        return [sheet for sheet in self.sheets if len(sheet.rows)]
+
+    def _parts(self, name: str) -> Iterator[tuple[Sheet, pd.Series]]:
+        for sheet in self._filled:
+            cells = sheet.find(name)
+            yield sheet, pd.Series(np.nan, sheet.rows.index, "str") if cells is None else cells
+
+    @cached_property
+    def _missing_numbers(self) -> list[float]:
+        numbers = []
+        for text in self.missing:
+            with suppress(ValueError):
+                numbers += [float(text.replace(",", "."))]
+        return numbers

@@ -1,0 +1,149 @@
+"""A text file of separated cells as a sheet."""
+
+import csv
+import io
+import itertools
+import statistics
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import chardet
+import clevercsv
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from ridecast.base.data_settings import TableOptions
+from ridecast.base.errors import RidecastError, require
+from ridecast.data.findings import Finding, counted, option
+from ridecast.data.limits import require_shape
+from ridecast.data.reading.sheet import TOP, Sheet, find_header
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+# A few names are too little text to choose between code pages, so there is only one among these.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+HEAD = 2**20  # bytes, for the dialect and the header
+BLOCK = 2**24  # bytes, and so the longest row
+SNIFFED = 300  # characters of each line
+
+
+def read_delimited(name: str, content: bytes, options: TableOptions) -> Sheet:
+    encoding = options.encoding or _encoding(content)
+    hint = f"If it is text, name its code page with {option('encoding')}"
+    require(encoding, f"{name} is not text, xlsx, Parquet, gzip or zip. {hint}")
+    head = io.StringIO(content[:HEAD].decode(encoding, "ignore").replace("\0", ""), newline=None)
+    lines = list(itertools.islice(head, TOP))
+    require("".join(lines).strip(), f"{name} is empty")
+    try:
+        return _Text(name, content, encoding, _separator(lines)).sheet(lines, options)
+    except (UnicodeError, csv.Error, pa.ArrowInvalid) as error:
+        if isinstance(error, UnicodeError) or "UTF8" in str(error):
+            raise RidecastError(f"{name} is not {encoding} throughout. {hint}") from None
+        raise RidecastError(f"{name} has a line without end: is a quote left open?") from None
+
+
+def _encoding(content: bytes) -> str:
+    # All of it, as the first accent may come late.
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    return (found["encoding"] or "").lower()
+
+
+def _separator(lines: list[str]) -> str:
+    sample = "\n".join(line[:SNIFFED].rstrip("\n") for line in lines)
+    dialect = clevercsv.Sniffer().sniff(sample, list(SEPARATORS))
+    return (dialect and dialect.delimiter) or ","
+
+
+@dataclass(frozen=True)
+class _Text:
+    name: str
+    content: bytes
+    encoding: str
+    separator: str
+
+    def sheet(self, lines: list[str], options: TableOptions) -> Sheet:
+        top = list(self._split(lines))
+        header = find_header(top, options.columns)
+        named = len(top[header])
+        # Exporters may end each row, but not the header, with a separator.
+        width = max(named, statistics.mode(map(len, top[header:][::-1])))
+        line_count = self.content.count(b"\n") or self.content.count(b"\r")
+        require_shape(self.name, line_count, width)
+
+        table, uneven = self._parse(width)
+        for line, cells in uneven.items():
+            if line > header and "".join(cells[named:]).strip():
+                raise self._too_long(line, named)
+        text = _with_rows(table, uneven)
+        if len(text) < line_count:
+            self._refuse_open_quotes(text)
+        for at in range(named, width):
+            if len(filled := text.index[header:][text[at].iloc[header:].str.strip().str.len() > 0]):
+                raise self._too_long(filled[0], named)
+
+        form = f"{SEPARATORS[self.separator]}, {self.encoding}"
+        usual_mark = "." if self.separator == "," else ""
+        sheet = Sheet.below_header(self.name, text, header, form, usual_mark)
+        short = sheet.rows.index.intersection([n for n in uneven if len(uneven[n]) < named])
+        if short.empty:
+            return sheet
+        note = f"{self.name}: took the rest of {counted(len(short), 'short line')} as empty, first "
+        finding = Finding("short_rows", len(short), f"{note}line {short[0]}.")
+        return replace(sheet, findings=[*sheet.findings, finding])
+
+    def _split(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+
+    def _parse(self, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
+        """The rows of that width, and the others by their line."""
+        uneven: dict[int, str] = {}
+
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            uneven[row.number] = row.text
+            return "skip"
+
+        names = list(map(str, range(width)))
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(self.content),
+            pyarrow.csv.ReadOptions(  # on threads it knows no line numbers
+                column_names=names, block_size=BLOCK, encoding=self.encoding, use_threads=False
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+        return table, {line: next(self._split([text]), []) for line, text in uneven.items()}
+
+    def _refuse_open_quotes(self, text: pd.DataFrame) -> None:
+        """A cell may span lines, but one that holds a whole row has swallowed it."""
+        row = rf"[\r\n][^\r\n]*(?:[{self.separator}][^\r\n]*){{{min(text.shape[1] - 1, 100)}}}"
+        for _, column in text.items():
+            if (swallows := column.str.contains(row)).any():
+                raise RidecastError(f"{self.name}, line {swallows.idxmax()}: a quote is left open")
+
+    def _too_long(self, line: int, named: int) -> RidecastError:
+        return RidecastError(
+            f"{self.name}, line {line} has more cells than the header's {named}: a cell with the "
+            "separator in it needs quotes"
+        )
+
+
+def _with_rows(table: pa.Table, uneven: dict[int, list[str]]) -> pd.DataFrame:
+    """All lines in their order, with the uneven ones cut or padded to the table's width."""
+    width = table.num_columns
+    lines = pd.RangeIndex(1, len(table) + len(uneven) + 1, name="line")
+    if uneven:
+        padded = ((cells + [""] * width)[:width] for cells in uneven.values())
+        columns = [[cell or None for cell in column] for column in zip(*padded, strict=True)]
+        order = np.isin(lines, list(uneven)).argsort(kind="stable").argsort(kind="stable")
+        table = pa.concat_tables([table, pa.table(columns, schema=table.schema)]).take(order)
+    return pd.DataFrame(table.to_pandas()).set_axis(lines).set_axis(range(width), axis=1)

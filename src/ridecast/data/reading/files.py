@@ -1,0 +1,137 @@
+"""Files, folders and archives as sheets. A file's first bytes tell its kind, and not its name."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+import pyarrow as pa
+
+from ridecast.base.data_settings import TableOptions
+from ridecast.base.errors import RidecastError, require
+from ridecast.data import limits
+from ridecast.data.findings import Finding, quoted
+from ridecast.data.reading.delimited import read_delimited
+from ridecast.data.reading.names import fold
+from ridecast.data.reading.sheet import Sheet
+
+TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".zip")
+HIDDEN = (".", "~$", "__MACOSX")
+MOST_LAYERS = 3  # of archives within archives
+DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, pa.ArrowException, OSError)
+
+
+def files_in(paths: Sequence[Path]) -> list[Path]:
+    """The files themselves, and those of a folder by name."""
+    files = []
+    for path in paths:
+        found = [path]
+        if path.is_dir():
+            found = sorted(file for file in path.iterdir() if not file.name.startswith(HIDDEN))
+            require(found, f"the folder {path} is empty")
+        for file in found:
+            require(file.is_file(), f"there is no file {file}")
+        files += found
+    return list({file.resolve(): file for file in files}.values())
+
+
+def read_sheets(paths: Sequence[Path], options: TableOptions) -> list[Sheet]:
+    files = files_in(paths)
+    size = sum(file.stat().st_size for file in files)
+    require(
+        size <= limits.MAX_BYTES,
+        f"{quoted(file.name for file in files)}: {_gigabytes(size)} is over the limit of "
+        + _gigabytes(limits.MAX_BYTES),
+    )
+    reader = _Reader(options, size)
+    return [sheet for file in files for sheet in reader.read(file.name, file.read_bytes())]
+
+
+class _Reader:
+    def __init__(self, options: TableOptions, packed: int) -> None:
+        self.options = options
+        most = max(limits.MAX_PACKING * packed, limits.ALWAYS_UNPACKED)
+        self.limit = self.room = min(most, limits.MAX_BYTES)
+
+    def read(self, name: str, content: bytes, layer: int = 0) -> list[Sheet]:
+        require(layer <= MOST_LAYERS, f"{name} is packed more than {MOST_LAYERS} times over")
+        try:
+            if content.startswith(b"\x1f\x8b"):
+                return self.read(name, self._gunzip(name, content), layer + 1)
+            if content.startswith(b"PK\x03\x04"):
+                return self._unzip(name, content, layer)
+            if content.startswith(b"PAR1"):
+                return [_read_parquet(name, content)]
+        except DAMAGE as error:
+            raise RidecastError(f"{name} is damaged or cut short: {error}") from None
+        return [read_delimited(name, content, self.options)]
+
+    def _take_room(self, name: str, size: int) -> None:
+        self.room -= size
+        require(
+            self.room >= 0,
+            f"{name} unpacks to over {_gigabytes(self.limit)}, the limit for a file of its size",
+        )
+
+    def _gunzip(self, name: str, content: bytes) -> bytes:
+        with gzip.open(io.BytesIO(content)) as file:
+            while block := file.read(2**24):  # gzip states no size that can be trusted
+                self._take_room(name, len(block))
+            file.seek(0)
+            return file.read()
+
+    def _unzip(self, name: str, content: bytes, layer: int) -> list[Sheet]:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            self._take_room(name, sum(member.file_size for member in archive.infolist()))
+            if "xl/workbook.xml" in archive.namelist():
+                from ridecast.data.reading.workbook import read_workbook
+
+                return self._one_table(name, read_workbook(name, content, self.options), [])
+            members = sorted(filter(_is_shown, archive.namelist()))
+            tables = [member for member in members if member.lower().endswith(TABLES)] or members
+            try:
+                contents = {member: archive.read(member) for member in tables}
+            except RuntimeError as error:  # a password, or an unknown way of packing
+                raise RidecastError(f"{name} cannot be unpacked: {error}") from None
+        sheets = [
+            sheet
+            for member in tables
+            for sheet in self.read(f"{name}/{member}", contents.pop(member), layer + 1)
+        ]
+        return self._one_table(name, sheets, sorted(set(members) - set(tables)))
+
+    def _one_table(self, name: str, sheets: list[Sheet], others: list[str]) -> list[Sheet]:
+        """The sheet with the wanted columns, or else the most rows, and all that are like it."""
+        require(sheets, f"{name} is empty")
+        headers = {sheet: set(map(fold, sheet.rows.columns)) for sheet in sheets}
+        wanted = set(map(fold, self.options.columns))
+        main = headers[max(sheets, key=lambda one: (len(headers[one] & wanted), len(one.rows)))]
+        parts = [sheet for sheet in sheets if 2 * len(headers[sheet] & main) > len(main)] or sheets
+        if others := others + [sheet.name for sheet in sheets if sheet not in parts]:
+            text = f"{name}: left out {quoted(others)}, for not having the table's columns."
+            finding = Finding("other_sheets", len(others), text)
+            parts[0] = replace(parts[0], findings=[finding, *parts[0].findings])
+        return parts
+
+
+def _read_parquet(name: str, content: bytes) -> Sheet:
+    import pyarrow.parquet
+
+    file = pyarrow.parquet.ParquetFile(pa.py_buffer(content))
+    about = file.metadata
+    limits.require_shape(name, about.num_rows, about.num_columns)
+    size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+    require(size <= limits.MAX_BYTES, f"{name} unpacks to over {_gigabytes(limits.MAX_BYTES)}")
+    return Sheet.of_frame(file.read().to_pandas(date_as_object=False), name, "Parquet")
+
+
+def _is_shown(member: str) -> bool:
+    is_hidden = any(part.startswith(HIDDEN) for part in PurePosixPath(member).parts)
+    return not (is_hidden or member.endswith("/"))
+
+
+def _gigabytes(size: int) -> str:
+    return f"{size / 1e9:.3g} GB"

@@ -1,0 +1,50 @@
+"""Text as names, whatever its spaces, its letter case and the way its accents are stored."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+# Quotes stay in a cell where a space came before them, and a gap turns codes into decimals.
+DRESSING = re.compile(r'"(.*)"|(-?\d+)\.0+')
+
+
+def clean(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+    match = DRESSING.fullmatch(text)
+    return (match[1] or match[2] or "") if match else text
+
+
+def fold(text: str) -> str:
+    """Equal for all spellings of a name."""
+    return clean(text).lower()
+
+
+def distinct_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Each cell's place among the column's distinct texts, and those. An empty cell is ""."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return codes, pd.Series(distinct).astype("str").fillna("")
+
+
+def bare_text(text: pd.Series) -> pd.Series:
+    """As `fold`, for the many and mostly ASCII cells of a column of numbers or times."""
+    spaced = text.str.replace("[\\s\u00a0\u2009\u202f\\x00]+", " ", regex=True)
+    return spaced.str.strip(' "').str.lower()
+
+
+def usual_spellings(cells: pd.Series, counts_for: np.ndarray) -> tuple[pd.Series, list[str]]:
+    """As categories, each name in its most common spelling, and the spellings that gave way."""
+    codes, distinct = distinct_text(cells)
+    spellings = distinct.map(clean)
+    counts = pd.Series(np.bincount(codes, counts_for)).groupby(spellings).sum()
+    used = counts[counts > 0].drop("", errors="ignore").sort_values(kind="stable").index
+    usual = {name.lower(): name for name in used}
+    names = spellings.map(lambda name: usual.get(name.lower()))
+    return as_categories(codes, names), [name for name in used if usual[name.lower()] != name]
+
+
+def as_categories(codes: np.ndarray, names: pd.Series) -> pd.Series:
+    """The name at each code, as categories in alphabetical order."""
+    places, levels = pd.factorize(names.astype("str"), sort=True)
+    return pd.Series(pd.Categorical.from_codes(places[codes], levels, ordered=True))

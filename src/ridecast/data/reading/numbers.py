@@ -1,0 +1,83 @@
+"""A column of text as numbers, with a decimal point or a decimal comma."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ridecast.base.errors import RidecastError
+from ridecast.data.findings import option
+from ridecast.data.reading.names import bare_text, distinct_text
+from ridecast.nn import Array
+
+OTHER = {".": ",", ",": "."}
+EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1.234 is about one, or about a thousand
+SAMPLE = 1000
+
+
+def _pattern(mark: str) -> str:
+    point, gap = re.escape(mark), f"[{OTHER[mark]} '\u2019]"
+    whole = rf"\d+|[1-9]\d{{0,2}}({gap}\d{{2,3}})*{gap}\d{{3}}"  # India has groups of two
+    return rf"[+-]?(({whole})({point}\d*)?|{point}\d+)(e[+-]?\d+)?"
+
+
+def to_numbers(cells: pd.Series, given: str, elsewhere: Callable[[], str]) -> Array:
+    """NaN where a cell is no number.
+
+    The decimal mark is the one `given`, or else the column's own, or else that used `elsewhere`.
+    """
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.to_numpy(float, na_value=np.nan)
+    cells = cells.astype("str")
+    mark = given or shown_mark(cells.iloc[:SAMPLE])
+    if mark == "." or not cells.str.contains(".", regex=False).any():
+        with suppress(pa.ArrowInvalid):  # plain numbers need none of what follows
+            return _floats(cells)
+
+    codes, distinct = distinct_text(cells)
+    text = _unadorned(distinct)
+    mark = given or _mark(text)
+    if not mark and (doubtful := text[text.str.fullmatch(EITHER)]).size:
+        mark = _mark_of_counts(text, doubtful) or elsewhere()
+        if not mark:
+            raise RidecastError(
+                f"column {cells.name!r}: {doubtful.iloc[0]!r} may have a decimal mark or a "
+                f"thousands separator: set {option('decimal')} to point or comma"
+            )
+    mark = mark or "."
+    text = text.where(text.str.fullmatch(_pattern(mark)))
+    digits = text.str.replace(f"[^0-9e{mark}+-]", "", regex=True).str.replace(mark, ".")
+    return np.asarray(_floats(digits)[codes])
+
+
+def shown_mark(cells: pd.Series) -> str:
+    """The decimal mark that these cells leave no doubt about, or ""."""
+    return _mark(_unadorned(cells.astype("str").dropna()))
+
+
+def looks_numeric(cells: pd.Series) -> pd.Series:
+    return _unadorned(cells.astype("str")).str.fullmatch("|".join(map(_pattern, OTHER)))
+
+
+def _floats(text: pd.Series) -> Array:
+    return np.asarray(pa.array(text).cast(pa.float64()), float)
+
+
+def _unadorned(text: pd.Series) -> pd.Series:
+    """Without a currency or percent sign, and with a minus for those of print and accounting."""
+    text = bare_text(text).str.replace(" ?[$€£¥%] ?", "", regex=True).str.replace("\u2212", "-")
+    return text.str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)
+
+
+def _mark(text: pd.Series) -> str:
+    points, commas = (text.str.fullmatch(_pattern(mark)).sum() for mark in ".,")
+    return "." if points > commas else "," if commas > points else ""
+
+
+def _mark_of_counts(text: pd.Series, doubtful: pd.Series) -> str:
+    """A format that pads 1.23 to 1.230 would pad 987 as well. So there, the mark groups digits."""
+    has_hundreds = text.str.fullmatch(r"\d{3}").sum() >= 3
+    return OTHER[doubtful.iloc[0][-4]] if has_hundreds and doubtful.str.endswith("0").any() else ""

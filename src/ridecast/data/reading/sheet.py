@@ -1,0 +1,110 @@
+"""One table of one file: its header, and its rows by the number that the user sees them under."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ridecast.base.errors import require
+from ridecast.data.findings import Finding, counted
+from ridecast.data.reading.names import clean, fold
+from ridecast.data.reading.numbers import SAMPLE, shown_mark
+
+TOP = 200  # the rows among which the header is sought
+VALUE = re.compile(r"[\W_]*\d.*|")  # starts as numbers and most dates do, or is empty
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    name: str
+    rows: pd.DataFrame  # an empty cell is NaN
+    form: str = ""  # how it was saved
+    usual_mark: str = "."  # of decimals in such files, or "" if either is common
+    findings: list[Finding] = field(default_factory=list)
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame, name: str, form: str = "") -> Self:
+        """Its index may hold the time."""
+        named = [level for level in frame.index.names if level not in (None, *frame.columns)]
+        rows = (frame.reset_index(named) if named else frame).reset_index(drop=True)
+        return cls(name, rows.rename(columns=lambda c: clean(str(c))).rename_axis("row"), form)
+
+    @classmethod
+    def below_header(
+        cls, name: str, text: pd.DataFrame, header_row: int, form: str, usual_mark: str = "."
+    ) -> Self:
+        """From all of a file's rows as text, without those and the columns that hold nothing."""
+        header = [clean(cell) for cell in text.iloc[header_row].fillna("")]
+        rows, unit = text.iloc[header_row + 1 :], str(text.index.name)
+        is_empty = _equals(rows, [""] * len(header))
+        is_header = _equals(rows, header)
+        if is_empty.any() or is_header.any():
+            rows = rows[~(is_empty | is_header)]
+        kept = [at for at, title in enumerate(header) if title or not _blank(rows[at]).all()]
+        rows = rows[kept].set_axis([header[at] or f"column {at + 1}" for at in kept], axis=1)
+        left_out = [
+            ("title", header_row, unit, "above the header"),
+            ("blank_rows", int(is_empty.sum()), f"blank {unit}", "below the header"),
+            ("repeated_header", int(is_header.sum()), unit, "with the header again"),
+            ("blank_columns", len(header) - len(kept), "blank column", "without a name"),
+        ]
+        findings = [
+            Finding(kind, count, f"{name}: left out {counted(count, noun)} {where}.")
+            for kind, count, noun, where in left_out
+            if count
+        ]
+        return cls(name, rows, form, usual_mark, findings)
+
+    def find(self, name: str) -> pd.Series | None:
+        """The column of that name or, failing that, of that name in other letters."""
+        places = self._places.get(fold(name), [])
+        places = [at for at in places if self.rows.columns[at] == name] or places
+        require(len(places) < 2, f"{self.name} has more than one column named {name!r}")
+        return self.rows.iloc[:, places[0]] if places else None
+
+    @property
+    def twins(self) -> list[str]:
+        return list(self.rows.columns[self.rows.columns.duplicated()])
+
+    def decimal_mark(self) -> str:
+        """For a column that does not show its own."""
+        text = self.rows.iloc[:SAMPLE].select_dtypes(["str", "object"])
+        marks = {shown_mark(column) for _, column in text.items()} - {""}
+        return marks.pop() if len(marks) == 1 else self.usual_mark
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for at, name in enumerate(self.rows.columns):
+            places.setdefault(fold(name), []).append(at)
+        return places
+
+
+def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
+    """The first row with the most of the wanted names, and then with the most words."""
+    names = set(map(fold, wanted))
+
+    def likeness(at: int) -> tuple[int, int]:
+        cells = set(map(fold, top[at]))
+        return len(cells & names), sum(not VALUE.fullmatch(cell) for cell in cells)
+
+    return max(range(len(top)), key=likeness)
+
+
+def _blank(cells: pd.Series) -> pd.Series:
+    return cells.isna() | cells.str.isspace()
+
+
+def _equals(rows: pd.DataFrame, cells: list[str]) -> np.ndarray:
+    """Column by column, as the first leaves few rows for the others."""
+    places = np.arange(len(rows))
+    for at, cell in enumerate(cells):
+        column = rows[at].take(places) if at else rows[at]
+        places = places[(column == cell) if cell else _blank(column)]
+        if not len(places):
+            break
+    return np.bincount(places, minlength=len(rows)).astype(bool)

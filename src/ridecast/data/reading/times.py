@@ -1,0 +1,117 @@
+"""A column as times: what the clock showed, and its offset from UTC where the text has one."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ridecast.data.reading.dates import DATE, to_dates
+from ridecast.data.reading.names import bare_text, distinct_text
+
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+CLOCK = (
+    r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d(?:\.\d+)?))?|\.0|h)?"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?"
+)
+ZONE = r"(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[+-])(?P<ahead>\d\d?):?(?P<ahead_minutes>\d\d)?)"
+STAMP = rf"^(?:{WEEKDAY})?(?P<date>{DATE})[.日일]?(?:[ t_,:]+{CLOCK} ?{ZONE}?)?$"
+COMPACT = r"^(\d{8})((?:\d\d){0,3})(?:\.0)?$"  # 202401311700
+CLOCK_OR_RANGE = rf"^{CLOCK}(?: ?[-\x{{2013}}] ?\d[\d:. apm]*)?$"
+
+# Numbers that stand for times: their range, origin, and seconds to the unit. The ranges leave out
+# 20240131 and 2024013117, which are read as text.
+COUNTS = {
+    "a spreadsheet's days": (2e4, 8e4, "1899-12-30", 86400),
+    "Unix seconds": (3e8, 1.9e9, "1970-01-01", 1),
+    "Unix milliseconds": (3e11, 1.9e12, "1970-01-01", 1e-3),
+}
+
+
+class Times(NamedTuple):
+    clock: pd.Series  # NaT where a cell is no time
+    offset: pd.Series  # in seconds, and NaN without one
+
+
+def to_times(cells: pd.Series, order: str) -> Times:
+    no_offset = pd.Series(np.nan, cells.index)
+    if pd.api.types.is_datetime64_any_dtype(cells):
+        clock = cells.dt.tz_localize(None).dt.as_unit("us")
+        ahead = (clock - cells.dt.tz_convert(None)).dt.total_seconds() if cells.dt.tz else no_offset
+        return Times(clock, ahead)
+    if (clock := _iso(cells)) is not None:
+        return Times(clock, no_offset)
+    codes, distinct = distinct_text(cells)
+    times = _counted(distinct) or _written(distinct, order)
+    return Times(*(pd.Series(part.to_numpy()[codes], cells.index) for part in times))
+
+
+def to_clock_times(cells: pd.Series) -> pd.Series:
+    """The time since midnight, from 17, 17:00, 5 PM or 17:00-18:00. NaT where there is none."""
+    codes, distinct = distinct_text(cells)
+    since = _since_midnight(_extract(bare_text(distinct), CLOCK_OR_RANGE))
+    return pd.Series(since.to_numpy()[codes], cells.index)
+
+
+def written_dates(cells: pd.Series) -> pd.Series:
+    """The date in each distinct cell, as text. None where the column cannot need an order."""
+    if pd.api.types.is_datetime64_any_dtype(cells) or _iso(cells.iloc[:100]) is not None:
+        cells = cells.iloc[:0]
+    return _extract(bare_text(distinct_text(cells)[1]), STAMP)["date"]
+
+
+def _iso(cells: pd.Series) -> pd.Series | None:
+    with suppress(pa.ArrowInvalid):
+        clock = pa.array(cells.astype("str")).cast(pa.timestamp("us"))
+        return pd.Series(np.asarray(clock), cells.index)
+    return None
+
+
+def _counted(text: pd.Series) -> Times | None:
+    is_number = text.str.fullmatch(r" *\d+([.,]\d+)? *")
+    if 2 * is_number.sum() < len(text):
+        return None
+    numbers = text.where(is_number).str.replace(",", ".").astype(float)
+    for name, (low, high, origin, seconds) in COUNTS.items():
+        if low < numbers.median() < high:
+            since = (numbers.where(numbers.between(low, high)) * seconds).round()
+            offset = pd.Series(0.0 if name.startswith("Unix") else np.nan, text.index)
+            return Times(pd.Timestamp(origin) + _seconds(since), offset)
+    return None
+
+
+def _written(text: pd.Series, order: str) -> Times:
+    spaced = bare_text(text).str.replace(COMPACT, r"\1 \2", regex=True).str.strip()
+    parts = _extract(spaced, STAMP)
+    codes, days = pd.factorize(parts["date"])
+    dates = to_dates(pd.Series(days), order).to_numpy()[codes]
+    since = _since_midnight(parts).where(parts["hour"] != "", pd.Timedelta(0))
+    ahead = 3600 * _number(parts["ahead"]) + 60 * _number(parts["ahead_minutes"])
+    offset = ahead.where(parts["sign"] != "-", -ahead).where(parts["zone"] != "")
+    return Times((dates + since).where(ahead <= 14 * 3600), offset)
+
+
+def _since_midnight(parts: pd.DataFrame) -> pd.Series:
+    hour, minute, second = (_number(parts[name]) for name in ("hour", "minute", "second"))
+    has_half = parts["half"] != ""
+    is_valid = (parts["hour"] != "") & (minute < 60) & (second < 60) & ~(has_half & (hour > 12))
+    hour = hour.where(~has_half, hour % 12 + 12 * (parts["half"] == "p"))
+    seconds = 3600 * hour + 60 * minute + second
+    return _seconds(seconds.where(is_valid & (seconds <= 86400)))  # 24:00 ends the day
+
+
+def _extract(text: pd.Series, pattern: str) -> pd.DataFrame:
+    """The pattern's groups, empty where they or it do not match. pandas would loop in Python."""
+    groups = pc.extract_regex(pa.array(text, pa.large_string()), pattern)
+    return pd.DataFrame(pa.Table.from_struct_array(groups).to_pandas()).fillna("")
+
+
+def _number(digits: pd.Series) -> pd.Series:
+    numbers = pa.array(digits.where(digits != "", "0")).cast(pa.float64())
+    return pd.Series(np.asarray(numbers), digits.index)
+
+
+def _seconds(seconds: pd.Series) -> pd.Series:
+    return pd.Series((seconds.to_numpy() * 1e6).round().astype("timedelta64[us]"), seconds.index)

@@ -1,0 +1,1 @@
+"""A new project, from the files that ridecast's own repository has."""

@@ -1,0 +1,117 @@
+"""What is inferred from a table, and what is found wrong in it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ridecast
+from ridecast.base.errors import RidecastError
+from tests.support import configured, demand
+
+ROWS = demand(days=20, stations=2).drop(columns="queue")
+ONE = ROWS[ROWS["station"] == "s0"].drop(columns="station")
+NOISE = np.random.default_rng(0).random(len(ROWS))
+
+
+def test_the_kind_of_each_column(read):
+    rows = ROWS.assign(
+        n=np.random.default_rng(0).permutation(len(ROWS)),
+        tripId=(NOISE * 1e9).astype(int),
+        number=ROWS["station"].map({"s0": 7, "s1": 9}),
+        weekday=ROWS["when"].dt.day_name(),
+        saved=ROWS["when"] + pd.Timedelta(days=1),
+        remark=[f"checked {value}" for value in NOISE],
+        nothing=np.nan,
+        snow=["T", *NOISE[1:].round(1)],
+        sky=np.where(NOISE < 0.5, "sun", "None"),
+        strike=np.arange(len(ROWS)) == 700,
+    )
+    reading = read(rows, known="SKY")
+    data = reading.settings
+    assert (data.time, data.series, data.known) == (("when",), ("station",), ("sky",))
+    assert (data.numbers, data.categories) == (("rain",), ("sky", "strike"))
+    assert reading.likely_known == ["rain"]
+    assert "line 2, column 'snow': 'T' is not a number" in reading.unused.pop("snow")
+    assert reading.unused == {
+        "n": "a row counter",
+        "tripId": "an identifier",
+        "number": "the same throughout a series",
+        "weekday": "says what the time says",
+        "saved": "another time",
+        "remark": "text with 960 different values",
+        "nothing": "empty",
+    }
+    with pytest.raises(RidecastError, match="'n' only counts the rows"):
+        read(rows, known="n")
+
+
+def test_two_columns_may_make_a_series(read):
+    rows = pd.concat([ROWS.assign(way="in"), ROWS.assign(way="out", rides=ROWS["rides"] + 1)])
+    names = read(rows).table.index.unique("series")
+    assert list(names) == ["s0 / in", "s0 / out", "s1 / in", "s1 / out"]
+
+
+def test_a_few_conflicts_make_no_covariate_a_series(read):
+    rows = pd.concat([ONE.assign(sky="sun"), ONE[:3].assign(sky="fog", rides=-1)])
+    with pytest.raises(RidecastError, match=r"same time.*3 such pairs"):
+        read(rows)
+
+
+def test_an_hour_under_an_unknown_name_is_not_taken_for_24_series(read):
+    rows = ONE.assign(slot=ONE["when"].dt.hour + 1, when=ONE["when"].dt.date)
+    with pytest.raises(RidecastError, match="'slot' may be the time of day"):
+        read(rows)
+    assert read(rows, time=("when", "slot")).step_seconds == 3600
+
+
+def test_a_name_with_a_comma(read):
+    reading = read(ONE.rename(columns={"rides": "Rides, all"}), target=("Rides", " all"))
+    assert reading.target_sum == ONE["rides"].sum()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"casual": (casual := (ROWS["rides"] * NOISE).round()), "members": ROWS["rides"] - casual},
+        {
+            "casual": casual.where(NOISE < 0.8),
+            "members": (ROWS["rides"] - casual).mask(NOISE < 0.01, 9e3),
+        },
+        {"thousands": (ROWS["rides"] / 1000).round(3)},
+        {"arrived": NOISE * 1e5, "stayed": NOISE * 1e5 - ROWS["rides"]},
+        {"root": np.sqrt(ROWS["rides"])},
+        {"price": 1 + NOISE, "revenue": (1 + NOISE) * ROWS["rides"]},
+    ],
+)
+def test_columns_that_determine_the_target_cannot_be_known(read, columns):
+    rows, names = ROWS.assign(**columns), ", ".join(map(repr, columns))
+    assert read(rows).counts["giveaway"] == len(columns)
+    with pytest.raises(RidecastError, match=f"follows from {names}, which"):
+        read(rows, known=("rain", *columns))
+    with pytest.raises(RidecastError, match=f"follows from {names}, which"):
+        ridecast.fit(rows, configured(known=("rain", *columns), past=()))
+
+
+def test_nor_can_the_total_of_a_wide_table(read):
+    wide = ROWS.pivot(index="when", columns="station", values="rides").reset_index()
+    wide = wide.assign(s2=NOISE[:480] * 900 // 1).eval("total = s0 + s1 + s2")
+    with pytest.raises(RidecastError, match="follows from 'total'"):
+        read(wide, target=("s0", "s1", "s2"), known="total")
+
+
+def test_a_good_forecast_or_a_series_size_may_be_known(read):
+    rows = ROWS.assign(plan=ROWS["rides"] * (0.9 + NOISE / 5), docks=ROWS["station"] == "s0")
+    assert "giveaway" not in read(rows, known=("plan", "docks")).counts
+
+
+def test_findings_count_what_was_planted(read):
+    rows = ONE.assign(temp=(15 + 10 * NOISE[:480]).round(1))
+    assert read(rows).counts == {}
+    rows.loc[10:39, "rides"] = 77
+    rows.loc[[100, 101], "rides"] = np.nan
+    rows.loc[200, "rides"] = -1
+    rows.loc[300, "temp"] = 212
+    rows.loc[[310, 320, 330], "temp"] = -999
+    expected = {"gaps": 4, "no_target": 2, "stuck": 30, "negative": 1, "outliers": 1}
+    assert read(rows.drop(range(400, 404))).counts == expected | {"marker": 3}
+    assert read(rows.drop(range(400, 404)), missing="-999").counts == expected | {"no_value": 3}

@@ -1,0 +1,111 @@
+"""Long and wide tables, logs of events, and rows that share a time."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ridecast.base.errors import RidecastError
+from ridecast.data.table import REPEAT, TARGET, times_of
+from tests.support import demand
+
+LONG = demand(days=5, stations=3)[["when", "station", "rides"]]
+
+
+def targets(reading):
+    return reading.table[TARGET].unstack("series").rename_axis(index=None, columns=None)
+
+
+@pytest.mark.parametrize("target", [("s0", "s1", "s2"), "*", "S*"])
+def test_wide_equals_long(read, target):
+    wide = LONG.pivot(index="when", columns="station", values="rides").reset_index()
+    pd.testing.assert_frame_equal(read(wide.reset_index(), target=target).table, read(LONG).table)
+
+
+def test_series_with_several_targets(read):
+    sums = targets(read(LONG.assign(back=1), target=("rides", "back"))).sum()
+    assert (len(sums), sums["s1: back"]) == (6, 120)
+    assert sums["s2: rides"] == LONG["rides"][LONG["station"] == "s2"].sum()
+
+
+def test_a_log_is_counted_and_empty_steps_are_zero(read):
+    counts = LONG.assign(rides=LONG["rides"] // 150).set_index(["when", "station"])["rides"]
+    counts.iloc[[0, -1]] = 1
+    trips = (
+        counts.index.repeat(counts.astype(int)).to_frame(index=False).sample(frac=1, random_state=0)
+    )
+    trips["when"] += pd.to_timedelta(np.random.default_rng(0).integers(3600, size=len(trips)), "s")
+    trips.insert(0, "ended", trips["when"] + pd.Timedelta("50min"))
+    reading = read(trips, count_rows=True, series="station")
+    np.testing.assert_array_equal(targets(reading), counts.unstack())
+    assert reading.counts["zeros"] == (counts == 0).sum() > 100
+    assert read(trips, count_rows=True, step="1d").observations == 5
+
+    early, late = trips[trips["when"] < "2024-02-28"], trips[trips["when"] >= "2024-02-27"]
+    overlapping = read(early, late, count_rows=True)
+    assert overlapping.target_sum == len(trips)
+    assert overlapping.counts["duplicates"] == len(early) + len(late) - len(trips)
+
+
+def test_a_log_keeps_events_without_a_station_and_invents_no_skipped_hour(read):
+    log = "at,dock\n2024-03-31 01:10,A\n2024-03-31 01:10,A\n2024-03-31 04:00,\n"
+    table = targets(read(log, count_rows=True, series="dock", timezone="Europe/Zurich"))
+    assert table.index.hour.tolist() == [1, 3, 4]
+    assert table.to_dict("list") == {"(blank)": [0, 0, 1], "A": [2, 0, 0]}
+
+
+def test_an_absent_row_is_unknown_unless_told(read):
+    rows = LONG.drop([5, 6, 200])
+    assert (read(rows).observations, read(rows).counts["gaps"]) == (357, 3)
+    filled = read(rows, absent="zero")
+    assert (filled.observations, filled.target_sum) == (360, rows["rides"].sum())
+    with pytest.raises(RidecastError, match="empty just where the target is 0"):
+        read(rows.assign(price=rows.index % 7), absent="zero", known="price")
+
+
+def test_rows_that_agree_collapse_and_others_need_a_choice(read):
+    text = "at,rides,temp\n2024-01-01,1,4\n2024-01-02,5,1\n2024-01-02,5,3\n2024-01-02,,\n"
+    assert read(text).table[[TARGET, "temp"]].to_numpy().tolist() == [[1, 4], [5, 2]]
+    text += "2024-01-02,8,2\n"
+    with pytest.raises(RidecastError, match=r"line 3 and line 6 .*--series.* sum or mean"):
+        read(text)
+    assert [read(text, duplicates=rule).target_sum for rule in ("sum", "mean")] == [19, 7]
+
+
+def test_uneven_times_are_gathered_only_when_asked(read):
+    text = "at,rides\n" + "".join(f"2024-01-01 {at},2\n" for at in ("0:00", "1:00", "2:00", "2:07"))
+    with pytest.raises(RidecastError, match=r"line 5: .* between .*--step"):
+        read(text)
+    assert read(text, step="1h", duplicates="sum").table[TARGET].tolist() == [2, 2, 4]
+    with pytest.raises(RidecastError, match=r"is 30min, but the rows of a\.csv are 1h apart"):
+        read(LONG, step="30min")
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize(
+    ("times", "timezone"),
+    [
+        (["2024-10-27 01:00", "2024-10-27 02:00", "2024-10-27 02:00"], "Europe/Zurich"),
+        (["2024-10-27 01:00", "2024-10-27 02:00", "2024-10-27 02:00"], ""),
+        (["2024-10-27T01:00+02:00", "2024-10-27T02:00+02:00", "2024-10-27T02:00+01:00"], ""),
+        (["2024-10-26T23:00Z", "2024-10-27T00:00Z", "2024-10-27T01:00Z"], "Europe/Zurich"),
+    ],
+)
+def test_the_hour_that_clocks_repeat(read, times, timezone, backwards):
+    rows = pd.DataFrame({"at": times, "rides": range(3)})
+    table = read(rows[::-1] if backwards else rows, timezone=timezone).table
+    found = zip(times_of(table).hour, table[REPEAT], table[TARGET], strict=True)
+    assert list(found) == [(1, False, 0), (2, False, 1), (2, True, 2)]
+
+
+@pytest.mark.parametrize(
+    ("times", "timezone"),
+    [
+        (["2024-10-27 01:00", "2024-10-27 02:00", "2024-10-27 02:00"], "America/New_York"),
+        (["2024-10-20 01:00", "2024-10-20 02:00", "2024-10-20 02:00"], ""),
+        (["2024-10-27 01:00", *["2024-10-27 02:00"] * 3], "Europe/Zurich"),
+        (["2024-11-02", "2024-11-03", "2024-11-03"], ""),  # Havana repeats that midnight
+    ],
+)
+def test_no_other_conflict_passes_for_that_hour(read, times, timezone):
+    with pytest.raises(RidecastError, match="same time"):
+        read(pd.DataFrame({"at": times, "rides": range(len(times))}), timezone=timezone)
