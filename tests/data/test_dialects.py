@@ -104,6 +104,7 @@ def as_bytes(lines, chance):
 def assert_same(reading, expected):
     found = reading.table.drop(columns=" repeat").rename(columns=str.lower)
     found = found.rename(columns={TARGET: "rides"}).rename_axis([None, None])
+    found = found.astype({"sky": "str"})
     pd.testing.assert_frame_equal(found, expected, check_like=True, check_index_type=False)
 
 

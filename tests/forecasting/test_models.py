@@ -46,6 +46,7 @@ def test_only_the_reference_presets_see_past_the_training_rows(preset):
     changed = bikes(overrides).copy()
     later = times_of(changed) > dataset.parts["train"].times[-1]
     for name, column in changed.drop(columns=REPEAT).items():
+        changed[name] = column if column.dtype == float else column.astype("str")
         changed.loc[later, name] = column[later] * 3 + 1 if column.dtype == float else "new"
     other, _ = train(overrides, changed)
     assert (other.encoding == model.encoding) == (preset not in LEAKY)

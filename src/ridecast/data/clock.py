@@ -18,6 +18,12 @@ from ridecast.base.errors import RidecastError, require
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+EPOCH = pd.Timestamp("1970")
+
+
+def ticks_in(duration: timedelta) -> int:
+    """Microseconds, the unit of every time here."""
+    return duration // timedelta(microseconds=1)
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,9 @@ class Grid:
         return int(self.positions(pd.DatetimeIndex([time]))[0])
 
     def times(self, positions: Positions) -> pd.DatetimeIndex:
-        return pd.DatetimeIndex(self.start.to_datetime64() + positions * np.timedelta64(self.step))
+        # In whole numbers, which NumPy multiplies ten times as fast as durations.
+        ticks = ticks_in(self.start - EPOCH) + positions * np.int64(ticks_in(self.step))
+        return pd.DatetimeIndex(ticks.view("datetime64[us]"), copy=False)
 
     def time(self, position: int) -> pd.Timestamp:
         return self.start + int(position) * self.step
@@ -60,9 +68,19 @@ class Grid:
 
 def usual_distance(times: np.ndarray, continues: Mask) -> timedelta | None:
     """The most common one between the rows of a series, if any has two."""
-    distances = np.diff(times)[continues]
-    modes = pd.Series(distances[distances.astype(bool)]).mode()
-    return modes[0].to_pytimedelta() if len(modes) else None
+    distances = np.diff(times.view(np.int64))
+    counts = continues & (distances != 0)
+    if not counts.any():
+        return None
+    usual = distances[counts.argmax()]
+    if 2 * np.count_nonzero(counts & (distances == usual)) <= np.count_nonzero(counts):
+        usual = pd.Series(distances[counts]).mode()[0]
+    return timedelta(microseconds=int(usual))
+
+
+def are_dates(times: pd.Series) -> bool:
+    """Whether all are at midnight. A few mostly tell."""
+    return not any((some > some.dt.normalize()).any() for some in (times.iloc[::1009], times))
 
 
 def localise(times: pd.Series, timezone: str, second_pass: Any, skipped: Any = "NaT") -> pd.Series:

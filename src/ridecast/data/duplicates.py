@@ -8,9 +8,10 @@ import pandas as pd
 
 from ridecast.base.data_settings import DataSettings
 from ridecast.base.errors import RidecastError
+from ridecast.data.clock import are_dates
 from ridecast.data.findings import Finding, counted, option
 from ridecast.data.reading.cells import Cells
-from ridecast.data.table import REPEAT, SERIES, TARGET, TIME, in_order, instants
+from ridecast.data.table import REPEAT, TARGET, TIME, advances, in_order
 
 MOST_REPEATED_TIMES = 10_000  # of the hours that clocks repeat, in all of a table's years
 
@@ -59,8 +60,7 @@ def without_overlap(rows: pd.DataFrame, cells: Cells, findings: list[Finding]) -
 
 
 def _is_first(rows: pd.DataFrame) -> np.ndarray:
-    changes = (np.diff(instants(rows)) != 0) | (np.diff(rows[SERIES].cat.codes) != 0)
-    return np.concatenate([[True], changes])
+    return np.concatenate([[True], advances(rows) > 0])
 
 
 def _second_passes(rows: pd.DataFrame, settings: DataSettings, cells: Cells) -> np.ndarray:
@@ -71,8 +71,7 @@ def _second_passes(rows: pd.DataFrame, settings: DataSettings, cells: Cells) -> 
     places = np.flatnonzero(targets.notna() & (targets != first))
     others, times = targets.iloc[places], rows[TIME].iloc[places]
     is_third = (others != others.groupby(groups[places]).transform("first")).to_numpy()
-    is_daily = (rows[TIME] == rows[TIME].dt.normalize()).all()
-    is_explained = ~is_third & ~rows[REPEAT].to_numpy()[places] & (not is_daily)
+    is_explained = ~is_third & ~rows[REPEAT].to_numpy()[places] & (not are_dates(rows[TIME]))
     is_explained &= times.isin(_repeated(times, settings.timezone)).to_numpy()
     if is_explained.all():
         return places

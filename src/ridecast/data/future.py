@@ -46,7 +46,12 @@ def with_future(panel: Panel, future: Cells) -> pd.DataFrame:
             f"{SOURCE} name a series that the history lacks, {strangers[0]!r}: correct it or, for "
             "a new one, add a row with an empty target to the history"
         )
-    new, old = (table.set_index(REPEAT, append=True) for table in (rows, history))
+    new, old = (
+        table.astype({name: "str" for name in data.categories if name in table}).set_index(
+            REPEAT, append=True
+        )
+        for table in (rows, history)
+    )
     return new.combine_first(old).sort_index().reset_index(REPEAT)[history.columns]
 
 
@@ -67,4 +72,4 @@ def _tidy(future: Cells, data: DataSettings) -> pd.DataFrame:
         "and write the times on the history's clock",
     )
     rows = with_targets(rows, settings, [np.nan] * len(settings.target))
-    return indexed(one_row_a_step(rows, future, settings, []))
+    return indexed(one_row_a_step(rows, future, settings, []), None)

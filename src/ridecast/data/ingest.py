@@ -40,18 +40,20 @@ def tidy(rows: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
 
 
 def read_table(cells: Cells, settings: DataSettings) -> Reading:
+    """This uses the cells up."""
     findings = [finding for sheet in cells.sheets for finding in sheet.findings]
     rows = typed_rows(cells, settings, findings)
     spacing.refuse_strays(rows, cells)
     if settings.count_rows and len(cells.sheets) > 1:
         rows = without_overlap(rows, cells, findings)
     rows = with_targets(rows, settings, read_targets(cells, settings, rows))
+    cells.release()
     require(rows[TARGET].count(), f"{cells.name} has no value of {quoted(settings.target)}")
     rows = one_row_a_step(rows, cells, settings, findings)
     step = spacing.checked_step(rows, cells, settings)
     if step and settings.fills_zeros:
         rows = spacing.with_zeros(rows, step, settings, findings)
-    return Reading(indexed(rows), step, findings)
+    return Reading(indexed(rows, step), step, findings)
 
 
 def one_row_a_step(

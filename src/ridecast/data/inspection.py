@@ -1,7 +1,7 @@
 """How a table was read and what is wrong with it, as `inspect` shows and `ingest` saves it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from ridecast.data.ingest import read_table
 from ridecast.data.quality import review
 from ridecast.data.reading.cells import Cells
 from ridecast.data.reading.names import fold
-from ridecast.data.table import TARGET, times_of
+from ridecast.data.table import TARGET
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,15 @@ class Inspection:
         used = set(map(fold, settings.columns + settings.covariates))
         if unused := [name for name in cells.header if fold(name) not in used]:
             findings += [Finding("unused", len(unused), f"Not used: {quoted(unused)}.")]
-        times = times_of(table)[table[TARGET].notna()]
+        index: Any = table.index
+        places = index.codes[1][table[TARGET].notna().to_numpy()]  # among the times, which rise
         seconds, total = step.total_seconds(), float(f"{table[TARGET].sum():.15g}")
         return cls(
-            observations=len(times),
-            series=len(table.index.levels[0]),  # type: ignore[attr-defined]
+            observations=len(places),
+            series=len(index.levels[0]),
             step_seconds=int(seconds) if seconds.is_integer() else seconds,
-            first=times.min().isoformat(),
-            last=times.max().isoformat(),
+            first=index.levels[1][places.min()].isoformat(),
+            last=index.levels[1][places.max()].isoformat(),
             target_sum=int(total) if total.is_integer() else total,
             files={sheet.name: sheet.form for sheet in cells.sheets},
             findings=[*findings, *review(table, step, settings)],

@@ -11,7 +11,7 @@ from ridecast.data.findings import Finding, counted, option
 from ridecast.data.reading.cells import Cells
 from ridecast.data.reading.dates import to_dates
 from ridecast.data.reading.names import distinct_text, fold
-from ridecast.data.reading.times import Times, to_clock_times
+from ridecast.data.reading.times import Times, no_offsets, to_clock_times
 
 MOST_REMARKS, SHARE_OF_REMARKS = 5, 0.01  # rows without a time, whichever allows more
 YEAR = r" *\d{4}(\.0)? *$"
@@ -22,7 +22,7 @@ Parts = list[tuple[str, pd.Series, str]]  # a column, its values, and what they 
 
 def read_times(cells: Cells, names: Sequence[str], findings: list[Finding]) -> Times:
     """NaT for the few rows that are no part of the table: units, totals and footnotes."""
-    offset = pd.Series(np.nan, range(len(cells)))
+    offset = no_offsets(pd.RangeIndex(len(cells)))
     starts_with_year = cells.column(names[0]).iloc[:100].astype("str").str.match(YEAR).any()
     if len(names) > 3 or (len(names) == 3 and starts_with_year):
         parts = _date_parts(cells, *names[:3])
@@ -48,12 +48,12 @@ def on_local_clock(
     Without a time zone, the clock is the one that the file shows.
     """
     clock, offset = times
-    if timezone and (has_offset := offset.notna()).any():
+    if not (has_offset := offset.notna()).any():
+        return clock, has_offset
+    if timezone:
         utc = (clock - pd.to_timedelta(offset, unit="s")).dt.as_unit("us").dt.tz_localize("UTC")
         local = utc.dt.tz_convert(timezone)
         return local.dt.tz_localize(None).where(has_offset, clock), is_second_pass(local)
-    if not offset.min() < offset.max():
-        return clock, pd.Series(False, clock.index)
     by_series = offset.groupby(series)
     require(
         (by_series.max() - by_series.min()).max() <= 3600,
@@ -93,7 +93,7 @@ def _refuse_all_but_remarks(cells: Cells, parts: Parts) -> None:
         odd = np.flatnonzero(values.isna() & ~is_remark)
         if len(odd) > most:
             cells.refuse(odd, name, expected)
-        has_digit = cells.column(name).take(odd).astype("str").str.contains(r"\d").to_numpy()
+        has_digit = cells.at(name, odd).str.contains(r"\d").to_numpy()
         is_alone = (cells.filled(odd) == 1) & (len(cells.header) > 1)
         cells.refuse(odd[has_digit & ~is_alone], name, expected)
         is_remark[odd] = True

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.base.data_settings import DataSettings
+from ridecast.data.clock import ticks_in
 from ridecast.data.findings import Finding, counted, option, quoted, some
 from ridecast.data.giveaways import giveaways
 from ridecast.data.table import TARGET, continues_series, times_of
@@ -62,8 +63,10 @@ def marker(values: Array) -> float | None:
 
 
 def _on_gaps(table: pd.DataFrame, step: timedelta) -> Iterator[Finding]:
-    absent = np.diff(times_of(table).to_numpy()) // np.timedelta64(step) - 1
-    absent = absent.clip(0) * continues_series(table)
+    absent = np.diff(times_of(table).to_numpy().view(np.int64))
+    absent //= ticks_in(step)
+    absent -= 1
+    absent[(absent < 0) | ~continues_series(table)] = 0
     if count := int(absent.sum()):
         text = f"{counted(count, 'step')} without a row, in {counted((absent > 0).sum(), 'gap')}. "
         text += f"The longest has {absent.max():,}, after {_where(table, absent.argmax())}."

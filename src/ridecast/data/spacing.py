@@ -9,10 +9,10 @@ from ridecast.base.data_settings import DataSettings
 from ridecast.base.durations import parse_duration, spell
 from ridecast.base.errors import RidecastError, require
 from ridecast.data import limits
-from ridecast.data.clock import DAY, HOUR, localise, usual_distance
+from ridecast.data.clock import DAY, HOUR, localise, ticks_in, usual_distance
 from ridecast.data.findings import Finding, counted, option
 from ridecast.data.reading.cells import Cells
-from ridecast.data.table import REPEAT, SERIES, TARGET, TIME, in_order
+from ridecast.data.table import REPEAT, SERIES, TARGET, TIME, in_order, series_codes, ticks
 
 MONDAY = pd.Timestamp("2001-01-01")  # where steps start: on the hour, at midnight, on a Monday
 STRAY_SHARE, STRAY_GAP = 0.05, 300 * DAY
@@ -23,15 +23,16 @@ def refuse_strays(rows: pd.DataFrame, cells: Cells) -> None:
 
     The forecast would start from there, and the grid would have to reach it.
     """
-    days = rows[TIME].to_numpy().astype("datetime64[D]").view(np.int64)
-    counts = np.bincount(days - days.min())
+    days = ticks(rows) // ticks_in(DAY)
+    days -= days.min()
+    counts = np.bincount(days)
     used = np.flatnonzero(counts)
     so_far, few = counts[used].cumsum(), max(STRAY_SHARE * len(rows), 1)
     first, last = so_far.searchsorted([few, len(rows) - few - 1], "right").clip(max=len(used) - 1)
     far = max(STRAY_GAP.days, 2 * (used[last] - used[first]))
     for gap in np.flatnonzero(np.diff(used) > far):
         if gap < first or gap >= last:
-            stray = int(np.argmax(days - days.min() == used[gap + (gap >= last)]))
+            stray = int(np.argmax(days == used[gap + (gap >= last)]))
             raise RidecastError(
                 f"{cells.place(rows.index[stray])}: {rows[TIME].iloc[stray]} lies "
                 f"{np.diff(used)[gap]:,} days from the other times: correct its year, or remove it"
@@ -48,16 +49,16 @@ def gathered(rows: pd.DataFrame, step: timedelta) -> pd.DataFrame:
 
 def checked_step(rows: pd.DataFrame, cells: Cells, settings: DataSettings) -> timedelta | None:
     """The given step or else the usual one, if any series has two rows. All times must be on it."""
-    times = rows[TIME].to_numpy()
-    usual = usual_distance(times, np.diff(rows[SERIES].cat.codes) == 0)
+    times = ticks(rows)
+    usual = usual_distance(times, np.diff(series_codes(rows)) == 0)
     step = parse_duration(settings.step) if settings.step else usual
     if not step:
         return None
-    past = (times - times[0]) % np.timedelta64(step)
-    if past.any():
+    past = times % ticks_in(step)
+    if past.min() < past.max():
         off = np.flatnonzero(past != pd.Series(past).mode()[0])
         raise RidecastError(
-            f"{cells.place(rows.index[off[0]])}: {pd.Timestamp(times[off[0]])} lies between the "
+            f"{cells.place(rows.index[off[0]])}: {rows[TIME].iloc[off[0]]} lies between the "
             f"table's steps of {spell(step)} ({counted(len(off), 'row')} in all). Steps must be "
             f"equal on the local clock, which months are not. To gather rows into steps, set "
             f"{option('step')}, and {option('duplicates')} to sum or mean"

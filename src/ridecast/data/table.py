@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.base.files import digest, to_json
-from ridecast.data.clock import Mask, usual_distance
+from ridecast.data.clock import EPOCH, Grid, Mask, ticks_in, usual_distance
 
 # Names that no header has, since headers are stripped of spaces.
 TARGET = " target"
@@ -21,28 +21,53 @@ SERIES, TIME = " series", " time"  # columns until the rows are tidy, and then t
 
 def in_order(rows: pd.DataFrame) -> pd.DataFrame:
     """By series and time. Rows with the same of both keep their order."""
-    series, times = rows[SERIES].cat.codes.to_numpy(), instants(rows)
     # Most files are in time order within each series, which spares the costly sort.
-    order = series.argsort(kind="stable")
-    if ((np.diff(times[order]) < 0) & (np.diff(series[order]) == 0)).any():
-        order = np.lexsort((times, series))
-    return rows.take(order)
+    if not rows[SERIES].cat.codes.is_monotonic_increasing:
+        rows = _taken(rows, series_codes(rows).argsort(kind="stable"))
+    if (advances(rows) < 0).any():
+        rows = _taken(rows, np.lexsort((rows[REPEAT], rows[TIME], series_codes(rows))))
+    return rows
 
 
-def instants(rows: pd.DataFrame) -> np.ndarray:
-    """A number for each time, with the two passes of a repeated hour apart."""
-    return np.asarray(2 * rows[TIME].to_numpy().view(np.int64) + rows[REPEAT].to_numpy())
+def _taken(rows: pd.DataFrame, order: np.ndarray) -> pd.DataFrame:
+    """Column by column, in a third of the time that `DataFrame.take` needs."""
+    columns = {name: column.array[order] for name, column in rows.items()}
+    return pd.DataFrame(columns, rows.index[order], copy=False)
 
 
-def indexed(rows: pd.DataFrame) -> pd.DataFrame:
-    """The tidy table, from rows that are in order."""
-    series = rows[SERIES].cat.remove_unused_categories().cat
-    codes, times = pd.factorize(rows[TIME], sort=True)
-    levels: Any = [series.categories, times]
-    places: Any = [series.codes, codes]
+def series_codes(rows: pd.DataFrame) -> np.ndarray:
+    return np.asarray(rows[SERIES].cat.codes)
+
+
+def ticks(rows: pd.DataFrame) -> np.ndarray:
+    return rows[TIME].to_numpy().view(np.int64)
+
+
+def advances(rows: pd.DataFrame) -> np.ndarray:
+    """For each row but the first: 1 if it is later or starts a series, -1 if earlier, or else 0."""
+    times, repeat = ticks(rows), rows[REPEAT].to_numpy().view(np.int8)
+    signs = (times[1:] > times[:-1]).view(np.int8) - (times[1:] < times[:-1]).view(np.int8)
+    is_new_series = np.diff(series_codes(rows)) != 0
+    return np.asarray(np.sign(4 * is_new_series.view(np.int8) + 2 * signs + np.diff(repeat)))
+
+
+def indexed(rows: pd.DataFrame, step: timedelta | None) -> pd.DataFrame:
+    """The tidy table, from rows that are in order and, given a step, on its grid."""
+    times: pd.Index
+    if step:  # then the times' places need neither sorting nor hashing
+        first = rows[TIME].min()
+        positions = ticks(rows) - ticks_in(first - EPOCH)
+        positions //= ticks_in(step)
+        is_used = np.zeros(positions.max() + 1, bool)
+        is_used[positions] = True
+        codes = positions if is_used.all() else (is_used.cumsum() - 1)[positions]
+        times = Grid(first, step).times(np.flatnonzero(is_used))
+    else:
+        codes, times = pd.factorize(rows[TIME], sort=True)
+    levels: Any = [rows[SERIES].cat.categories, times]
+    places: Any = [series_codes(rows), codes]
     index = pd.MultiIndex(levels, places, names=["series", "time"], verify_integrity=False)
-    table = rows.drop(columns=[SERIES, TIME]).set_axis(index)
-    return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+    return rows.drop(columns=[SERIES, TIME]).set_axis(index)
 
 
 def times_of(table: pd.DataFrame) -> pd.DatetimeIndex:

@@ -1,6 +1,7 @@
 """The columns that the settings name, with their types. The index is each row's position."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,11 +32,12 @@ def typed_rows(cells: Cells, settings: DataSettings, findings: list[Finding]) ->
     kept = times.clock.notna().to_numpy()
     series = _series(cells, settings, kept, findings)
     clock, repeat = on_local_clock(times, series, settings.timezone, cells.name)
-    columns = {SERIES: series, TIME: clock, REPEAT: repeat}
-    columns |= {name: pd.Series(cells.checked_numbers(name, kept)) for name in settings.numbers}
+    columns: dict[str, Any] = {SERIES: series, TIME: clock, REPEAT: repeat}
+    columns |= {name: cells.checked_numbers(name, kept) for name in settings.numbers}
     columns |= {name: _category(cells, name) for name in settings.categories}
     rows = pd.DataFrame(columns, copy=False)
-    rows = rows if kept.all() else rows[kept]
+    if not kept.all():
+        rows = rows[kept].assign(**{SERIES: series[kept].cat.remove_unused_categories()})
     # In a file that runs backwards, the first of an hour's two passes comes last.
     return rows[::-1] if rows[TIME].iloc[0] > rows[TIME].iloc[-1] else rows
 
@@ -51,7 +53,7 @@ def with_targets(
         f"there are {count:,} series; the limit is {limits.MAX_SERIES:,}",
     )
     if len(targets) == 1:
-        return rows.assign(**{TARGET: values[0]})
+        return rows.assign(**{TARGET: pd.Series(values[0], rows.index, copy=False)})
     labels = [f"{name}: {one}" if settings.series else one for one in targets for name in names]
     codes = rows[SERIES].cat.codes.to_numpy() + len(names) * np.arange(len(targets))[:, None]
     stacked = pd.concat(rows.assign(**{TARGET: column}) for column in values)
@@ -67,8 +69,16 @@ def read_targets(cells: Cells, settings: DataSettings, rows: pd.DataFrame) -> li
         len(rows) * len(settings.target) <= limits.MAX_VALUES,
         f"{cells.name} has over {limits.MAX_VALUES:,} values of the target, which is the limit",
     )
-    kept = np.bincount(rows.index, minlength=len(cells)).astype(bool)
-    return [cells.checked_numbers(name, kept)[rows.index] for name in settings.target]
+    kept = np.zeros(len(cells), bool)
+    kept[places := _places(rows)] = True
+    return [cells.checked_numbers(name, kept)[places] for name in settings.target]
+
+
+def _places(rows: pd.DataFrame) -> slice | np.ndarray:
+    """As a slice where it can be, which copies nothing."""
+    index = rows.index
+    is_plain = isinstance(index, pd.RangeIndex) and index.step == 1
+    return slice(index[0], index[-1] + 1) if is_plain else index.to_numpy()
 
 
 def _series(cells: Cells, settings: DataSettings, kept: Mask, findings: list[Finding]) -> pd.Series:
@@ -76,7 +86,7 @@ def _series(cells: Cells, settings: DataSettings, kept: Mask, findings: list[Fin
         return as_categories(np.zeros(len(cells), np.int8), pd.Series(settings.target[:1]))
     parts = []
     for name in settings.series:
-        part, respelled = usual_spellings(cells.column(name), kept)
+        part, respelled = usual_spellings(cells.column(name))
         if respelled:
             text = f"In {name!r}, took {quoted(respelled)} for other spellings of a series."
             findings += [Finding("spellings", len(respelled), text)]

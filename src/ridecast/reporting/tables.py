@@ -19,8 +19,9 @@ def to_csv(table: pd.DataFrame) -> bytes:
         return f"'{text}" if FORMULA.match(text) else text
 
     safe = table.copy()
-    for name in table.select_dtypes(["str", "object"]):
-        safe[name] = table[name].map({text: inert(text) for text in table[name].dropna().unique()})
+    for name in table.select_dtypes(["str", "object", "category"]):
+        texts = table[name].astype("str")
+        safe[name] = texts.map({text: inert(text) for text in texts.dropna().unique()})
     times = table.select_dtypes("datetime64")
     if any((column != column.dt.normalize()).any() for _, column in times.items()):
         for name, column in times.items():  # pandas would drop the time from midnights alone

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ridecast.base.data_settings import DataSettings, TableOptions
 from ridecast.base.errors import require
+from ridecast.data.clock import are_dates
 from ridecast.data.findings import option, quoted
 from ridecast.data.inference.kinds import is_number, is_row_counter, may_be_known, why_unused
 from ridecast.data.inference.series_columns import find_series
@@ -47,7 +48,7 @@ def guess(cells: Cells, options: TableOptions) -> Guess:
     target = () if is_pattern else _spelled(cells, options.target)
     time = time or find_time(cells, _free(cells, target, series))
     clock, offset = read_times(cells, time, [])
-    zone = options.timezone or ("UTC" if offset.min() == offset.max() == 0 else "")
+    zone = options.timezone or ("UTC" if (offset == 0).sum() == clock.count() else "")
     dates = cells.date_order(time[0])  # kept, so that a few future rows are read as the history was
     settings = replace(options, time=time, series=series, known=known, timezone=zone, dates=dates)
     if options.count_rows:
@@ -63,8 +64,7 @@ def _of_log(cells: Cells, options: TableOptions, clock: pd.Series) -> Guess:
     """What a log says about an event is not known before it, nor for a step without one."""
     columns = quoted(filter(cells.has, options.target))
     require(not columns, f"--count-rows counts rows: to add up {columns}, give --duplicates sum")
-    has_clock = (clock.dropna() != clock.dropna().dt.normalize()).any()
-    step = options.step or ("1h" if has_clock else "1d")
+    step = options.step or ("1d" if are_dates(clock) else "1h")
     options = replace(options, target=options.target or ("rows",), step=step)
     unused = dict.fromkeys(_free(cells, options.time, options.series), "describes single events")
     return Guess(DataSettings(path="", numbers=options.known, **asdict(options)), unused, [])
@@ -76,9 +76,10 @@ def _with_covariates(cells: Cells, options: TableOptions, clock: pd.Series) -> G
             not (is_number(cells, name) and is_row_counter(cells, name)),
             f"{name!r} only counts the rows: leave it out of {option('known')}",
         )
-    series = np.zeros(len(cells), np.intp)
-    for name in options.series:
-        series = pd.factorize(series * len(cells) + cells.levels(name).cat.codes.to_numpy())[0]
+    codes = [cells.levels(name).cat.codes for name in options.series]
+    series = np.zeros(len(cells), np.int8) if not codes else codes[0].to_numpy()
+    if len(codes) > 1:
+        series = codes[0].groupby(codes).ngroup().to_numpy()
     unused = {
         name: "its name is there twice" for name in cells.header if name not in cells.readable
     }

@@ -22,7 +22,7 @@ FORECAST_OR_PLANNED = re.compile(
 
 def is_number(cells: Cells, name: str) -> bool:
     """Mostly: the odd word among numbers is a mistake, and no category."""
-    text = sample(cells, name).astype("str")
+    text = sample(cells, name)
     text = text[~bare_text(text).isin(NO_VALUE + NO_NUMBER + cells.missing)]
     return bool(2 * looks_numeric(text).sum() >= len(text))
 
@@ -41,8 +41,11 @@ def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) ->
     """Empty if the column may serve as a covariate."""
     if {*words(name)[-1:], *words(name)[:1]} & IDENTIFIER:
         return "an identifier"
+    if sample(cells, name).empty:
+        return "empty"
     if holds_times(cells, name):
         return "another time"
+    values: np.ndarray
     if is_number(cells, name):
         try:
             values = cells.checked_numbers(name, clock.notna().to_numpy())
@@ -54,9 +57,7 @@ def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) ->
         levels = cells.levels(name).cat
         if len(levels.categories) > min(MOST_LEVELS, max(len(cells) / 2, 2)):
             return f"text with {len(levels.categories):,} different values"
-        values = np.where(levels.codes < 0, np.nan, levels.codes)
-    if np.isnan(values).all():
-        return "empty"
+        values = levels.codes.to_numpy()
     if _is_fixed(values[:ROWS], series[:ROWS]) and _is_fixed(values, series):
         return "the same throughout a series"
     if _is_calendar(pd.Series(values).take(places(cells)), clock):
@@ -69,7 +70,7 @@ def may_be_known(name: str) -> bool:
 
 
 def _is_fixed(values: np.ndarray, series: np.ndarray) -> bool:
-    one_of_each = np.empty(series.max() + 1)
+    one_of_each = np.empty(int(series.max()) + 2)  # the last is for -1, which is no series
     one_of_each[series] = values
     return np.array_equal(one_of_each[series], values, equal_nan=True)
 

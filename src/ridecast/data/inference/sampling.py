@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ridecast.data.reading.cells import Cells
+from ridecast.data.reading.cells import Cells, once
 
 ROWS = 2000
 
@@ -15,11 +15,13 @@ def places(cells: Cells) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(len(cells), min(ROWS, len(cells)), False))
 
 
+@once
 def sample(cells: Cells, name: str) -> pd.Series:
-    """Without empty cells. A column that is nearly empty gives its first values."""
-    column = cells.column(name)
-    some = column.take(places(cells)).dropna()
-    return some if len(some) > ROWS / 100 else column.dropna().iloc[:ROWS]
+    """As text, without empty cells. A column that is nearly empty gives its first values."""
+    some = cells.at(name, places(cells)).dropna()
+    if len(some) > ROWS / 100:
+        return some
+    return cells.at(name, np.flatnonzero(cells.column(name).notna())[:ROWS])
 
 
 def words(name: str) -> list[str]:

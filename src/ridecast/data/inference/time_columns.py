@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ridecast.base.errors import require
+from ridecast.data.clock import are_dates
 from ridecast.data.findings import option, quoted
 from ridecast.data.inference.sampling import sample, words
 from ridecast.data.reading.cells import Cells
@@ -24,9 +25,9 @@ def find_time(cells: Cells, free: list[str]) -> tuple[str, ...]:
         finest = [name for name, count in detail.items() if 2 * count > max(detail.values())]
         # Of a start and an end, the start.
         name = min(finest, key=lambda one: cells.times(one).clock.iloc[:10_000].mean())
-        clock = cells.times(name).clock.dropna()
-        is_date = (clock.to_numpy() == clock.to_numpy().astype("datetime64[D]")).all()
-        return (name, *_time_of_day(cells, free)) if is_date and not clock.is_unique else (name,)
+        clock = cells.times(name).clock
+        has_hours = not are_dates(clock) or clock.dropna().is_unique
+        return (name,) if has_hours else (name, *_time_of_day(cells, free))
     date = tuple(filter(None, (_named(free, names) for names in (YEAR, MONTH, DAY))))
     require(
         len(date) == 3,
@@ -39,6 +40,8 @@ def find_time(cells: Cells, free: list[str]) -> tuple[str, ...]:
 def holds_times(cells: Cells, name: str) -> bool:
     """Numbers count, as 20240131 or as Unix time, only under a name that says so."""
     values = sample(cells, name).iloc[:200]
+    if not values.str.contains(r"\d").any():
+        return False
     if looks_numeric(values).all() and not any(word.endswith(TIME) for word in words(name)):
         return False
     readings = (to_times(values, order).clock for order in ("day-first", "month-first"))

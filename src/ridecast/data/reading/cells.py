@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ridecast.base.data_settings import TableOptions
 from ridecast.base.errors import RidecastError, require
 from ridecast.data.clock import Mask
 from ridecast.data.findings import option, quoted
+from ridecast.data.reading.chunks import take
 from ridecast.data.reading.dates import date_order
 from ridecast.data.reading.files import read_sheets
 from ridecast.data.reading.names import as_categories, bare_text, distinct_text, fold
@@ -29,7 +32,7 @@ MARKS = {"point": ".", "comma": ",", "": ""}
 T = TypeVar("T")
 
 
-def _once(convert: Callable[["Cells", str], T]) -> Callable[["Cells", str], T]:
+def once(convert: Callable[["Cells", str], T]) -> Callable[["Cells", str], T]:
     """Inference and ingestion ask for the same columns. `cache` would keep every table alive."""
 
     @wraps(convert)
@@ -41,6 +44,10 @@ def _once(convert: Callable[["Cells", str], T]) -> Callable[["Cells", str], T]:
     return remembered
 
 
+def _joined(parts: Sequence[pd.Series]) -> pd.Series:
+    return (pd.concat(parts) if len(parts) > 1 else parts[0]).reset_index(drop=True)
+
+
 class Cells:
     """Rows go by their position, from 0."""
 
@@ -49,6 +56,10 @@ class Cells:
         self.name = sheets[0].name if len(sheets) == 1 else f"{sheets[0].name} and the other files"
         self.starts = np.cumsum([0, *(len(sheet.rows) for sheet in sheets)])
         require(len(self), f"{self.name} has no rows below its header")
+        self.header = list(sheets[0].rows.columns)
+        for sheet in sheets[1:]:
+            seen = set(map(fold, self.header))
+            self.header += [name for name in sheet.rows.columns if fold(name) not in seen]
         self.missing = [fold(str(value)) for value in options.missing]
         self.converted: dict[tuple[object, str], Any] = {}
 
@@ -62,14 +73,6 @@ class Cells:
 
     def __len__(self) -> int:
         return int(self.starts[-1])
-
-    @cached_property
-    def header(self) -> list[str]:
-        names = list(self.sheets[0].rows.columns)
-        for sheet in self.sheets[1:]:
-            seen = set(map(fold, names))
-            names += [name for name in sheet.rows.columns if fold(name) not in seen]
-        return names
 
     @cached_property
     def readable(self) -> list[str]:
@@ -90,15 +93,26 @@ class Cells:
         parts = [cells for _, cells in self._parts(name)]
         if len({part.dtype for part in parts}) > 1:
             parts = [part.astype("str") for part in parts]
-        return pd.concat(parts, ignore_index=True)
+        return _joined(parts)
+
+    def at(self, name: str, positions: np.ndarray) -> pd.Series:
+        """As text, at rising positions."""
+        return take(self.column(name), positions).astype("str")
 
     def rows(self, positions: np.ndarray) -> pd.DataFrame:
-        columns = {name: self.column(name).take(positions) for name in self.readable}
-        return pd.DataFrame(columns)
+        return pd.DataFrame({name: self.at(name, positions) for name in self.readable})
 
     def filled(self, positions: np.ndarray) -> np.ndarray:
         """How many cells these rows have."""
         return np.asarray(self.rows(positions).count(axis=1))
+
+    def release(self) -> None:
+        """Let go of the cells, which take more memory than all that follows. Places remain."""
+        self.sheets = [
+            replace(sheet, rows=pd.DataFrame(index=sheet.rows.index)) for sheet in self.sheets
+        ]
+        self.converted.clear()
+        pa.default_memory_pool().release_unused()
 
     def sheet_at(self, positions: np.ndarray | int) -> np.ndarray:
         return np.asarray(self.starts.searchsorted(positions, side="right") - 1)
@@ -111,7 +125,7 @@ class Cells:
 
     def refuse(self, positions: np.ndarray, name: str, expected: str) -> None:
         if len(positions):
-            text = self.column(name).iloc[positions[:1]].astype("str").fillna("").iloc[0][:60]
+            text = self.at(name, positions[:1]).fillna("").iloc[0][:60]
             more = f" ({len(positions):,} such cells)" if len(positions) > 1 else ""
             place = f"{self.place(positions[0])}, column {name!r}{more}"
             raise RidecastError(f"{place}: {text!r} is not {expected}")
@@ -119,15 +133,16 @@ class Cells:
     def checked_numbers(self, name: str, rows: Mask) -> Array:
         """Among these rows, each cell must be a number or stand for none."""
         values = self.numbers(name)
-        odd = np.flatnonzero(rows & ~(np.abs(values) < LARGEST))
-        codes, text = distinct_text(self.column(name).take(odd))
-        is_gap = bare_text(text).isin(NO_VALUE + NO_NUMBER + self.missing).to_numpy()
-        hint = f"a number. If it stands for no value, name it with {option('missing')}"
-        self.refuse(odd[~is_gap[codes]], name, hint)
-        is_marker = np.isin(values, self._missing_numbers)
-        return np.where(is_marker, np.nan, values) if is_marker.any() else values
+        if not -LARGEST < values.min() <= values.max() < LARGEST:  # also with any NaN
+            odd = np.flatnonzero(rows & ~(np.abs(values) < LARGEST))
+            codes, text = distinct_text(self.at(name, odd))
+            is_gap = bare_text(text).isin(NO_VALUE + NO_NUMBER + self.missing).to_numpy()
+            hint = f"a number. If it stands for no value, name it with {option('missing')}"
+            self.refuse(odd[~is_gap[codes]], name, hint)
+        markers = self._missing_numbers
+        return np.where(np.isin(values, markers), np.nan, values) if markers else values
 
-    @_once
+    @once
     def numbers(self, name: str) -> Array:
         """NaN where a cell is no number."""
         parts = []
@@ -138,19 +153,19 @@ class Cells:
                 raise RidecastError(f"{sheet.name}, {error}") from None
         return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
-    @_once
+    @once
     def levels(self, name: str) -> pd.Series:
         """As categories in small letters, so that any later file's spelling matches."""
         codes, distinct = distinct_text(self.column(name))
         names = distinct.map(fold)
         return as_categories(codes, names.where(~names.isin(NO_VALUE + self.missing)))
 
-    @_once
+    @once
     def times(self, name: str) -> Times:
         parts = [to_times(cells, self.date_order(name)) for _, cells in self._parts(name)]
-        return Times(*(pd.concat(each, ignore_index=True) for each in zip(*parts, strict=True)))
+        return Times(*map(_joined, zip(*parts, strict=True)))
 
-    @_once
+    @once
     def date_order(self, name: str) -> str:
         """One for all files, as a short one may leave it open."""
         dates = (written_dates(cells) for _, cells in self._parts(name))

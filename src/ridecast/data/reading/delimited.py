@@ -18,21 +18,21 @@ from ridecast.base.data_settings import TableOptions
 from ridecast.base.errors import RidecastError, require
 from ridecast.data.findings import Finding, counted, option
 from ridecast.data.limits import require_shape
+from ridecast.data.reading.content import BLOCK, Content, blocks, count
 from ridecast.data.reading.sheet import TOP, Sheet, find_header
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 # A few names are too little text to choose between code pages, so there is only one among these.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-HEAD = 2**20  # bytes, for the dialect and the header
-BLOCK = 2**24  # bytes, and so the longest row
+LONGEST_ROW = 2**22  # bytes
 SNIFFED = 300  # characters of each line
 
 
-def read_delimited(name: str, content: bytes, options: TableOptions) -> Sheet:
+def read_delimited(name: str, content: Content, options: TableOptions) -> Sheet:
     encoding = options.encoding or _encoding(content)
     hint = f"If it is text, name its code page with {option('encoding')}"
     require(encoding, f"{name} is not text, xlsx, Parquet, gzip or zip. {hint}")
-    head = io.StringIO(content[:HEAD].decode(encoding, "ignore").replace("\0", ""), newline=None)
+    head = io.StringIO(content[:BLOCK].decode(encoding, "ignore").replace("\0", ""), newline=None)
     lines = list(itertools.islice(head, TOP))
     require("".join(lines).strip(), f"{name} is empty")
     try:
@@ -43,9 +43,9 @@ def read_delimited(name: str, content: bytes, options: TableOptions) -> Sheet:
         raise RidecastError(f"{name} has a line without end: is a quote left open?") from None
 
 
-def _encoding(content: bytes) -> str:
-    # All of it, as the first accent may come late.
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+def _encoding(content: Content) -> str:
+    telling = next((block for block in blocks(content) if not block.isascii()), content[:BLOCK])
+    found = chardet.detect(telling, max_bytes=BLOCK, include_encodings=ENCODINGS)
     return (found["encoding"] or "").lower()
 
 
@@ -58,7 +58,7 @@ def _separator(lines: list[str]) -> str:
 @dataclass(frozen=True)
 class _Text:
     name: str
-    content: bytes
+    content: Content
     encoding: str
     separator: str
 
@@ -68,10 +68,13 @@ class _Text:
         named = len(top[header])
         # Exporters may end each row, but not the header, with a separator.
         width = max(named, statistics.mode(map(len, top[header:][::-1])))
-        line_count = self.content.count(b"\n") or self.content.count(b"\r")
+        line_count = count(self.content, "\n") or count(self.content, "\r")
         require_shape(self.name, line_count, width)
 
-        table, uneven = self._parse(width)
+        try:
+            table, uneven = self._parse(width, on_threads=True)
+        except pa.ArrowInvalid:
+            table, uneven = self._parse(width, on_threads=False)
         for line, cells in uneven.items():
             if line > header and "".join(cells[named:]).strip():
                 raise self._too_long(line, named)
@@ -95,8 +98,8 @@ class _Text:
     def _split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
 
-    def _parse(self, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
-        """The rows of that width, and the others by their line."""
+    def _parse(self, width: int, on_threads: bool) -> tuple[pa.Table, dict[int, list[str]]]:
+        """The rows of that width, and the others by their line, which threads cannot tell."""
         uneven: dict[int, str] = {}
 
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -106,14 +109,17 @@ class _Text:
         names = list(map(str, range(width)))
         table = pyarrow.csv.read_csv(
             pa.py_buffer(self.content),
-            pyarrow.csv.ReadOptions(  # on threads it knows no line numbers
-                column_names=names, block_size=BLOCK, encoding=self.encoding, use_threads=False
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                block_size=LONGEST_ROW,
+                encoding=self.encoding,
+                use_threads=on_threads,
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=True,
+                newlines_in_values=self.content.find(b'"', 0) >= 0,
                 ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
+                invalid_row_handler=None if on_threads else set_aside,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()),

@@ -14,6 +14,7 @@ from ridecast.base.data_settings import TableOptions
 from ridecast.base.errors import RidecastError, require
 from ridecast.data import limits
 from ridecast.data.findings import Finding, quoted
+from ridecast.data.reading.content import Content, content_of
 from ridecast.data.reading.delimited import read_delimited
 from ridecast.data.reading.names import fold
 from ridecast.data.reading.sheet import Sheet
@@ -47,7 +48,7 @@ def read_sheets(paths: Sequence[Path], options: TableOptions) -> list[Sheet]:
         + _gigabytes(limits.MAX_BYTES),
     )
     reader = _Reader(options, size)
-    return [sheet for file in files for sheet in reader.read(file.name, file.read_bytes())]
+    return [sheet for file in files for sheet in reader.read(file.name, content_of(file))]
 
 
 class _Reader:
@@ -56,14 +57,15 @@ class _Reader:
         most = max(limits.MAX_PACKING * packed, limits.ALWAYS_UNPACKED)
         self.limit = self.room = min(most, limits.MAX_BYTES)
 
-    def read(self, name: str, content: bytes, layer: int = 0) -> list[Sheet]:
+    def read(self, name: str, content: Content, layer: int = 0) -> list[Sheet]:
         require(layer <= MOST_LAYERS, f"{name} is packed more than {MOST_LAYERS} times over")
+        start = content[:4]
         try:
-            if content.startswith(b"\x1f\x8b"):
+            if start.startswith(b"\x1f\x8b"):
                 return self.read(name, self._gunzip(name, content), layer + 1)
-            if content.startswith(b"PK\x03\x04"):
+            if start.startswith(b"PK\x03\x04"):
                 return self._unzip(name, content, layer)
-            if content.startswith(b"PAR1"):
+            if start.startswith(b"PAR1"):
                 return [_read_parquet(name, content)]
         except DAMAGE as error:
             raise RidecastError(f"{name} is damaged or cut short: {error}") from None
@@ -76,20 +78,20 @@ class _Reader:
             f"{name} unpacks to over {_gigabytes(self.limit)}, the limit for a file of its size",
         )
 
-    def _gunzip(self, name: str, content: bytes) -> bytes:
+    def _gunzip(self, name: str, content: Content) -> bytes:
         with gzip.open(io.BytesIO(content)) as file:
             while block := file.read(2**24):  # gzip states no size that can be trusted
                 self._take_room(name, len(block))
             file.seek(0)
             return file.read()
 
-    def _unzip(self, name: str, content: bytes, layer: int) -> list[Sheet]:
+    def _unzip(self, name: str, content: Content, layer: int) -> list[Sheet]:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             self._take_room(name, sum(member.file_size for member in archive.infolist()))
             if "xl/workbook.xml" in archive.namelist():
                 from ridecast.data.reading.workbook import read_workbook
 
-                return self._one_table(name, read_workbook(name, content, self.options), [])
+                return self._one_table(name, read_workbook(name, content[:], self.options), [])
             members = sorted(filter(_is_shown, archive.namelist()))
             tables = [member for member in members if member.lower().endswith(TABLES)] or members
             try:
@@ -117,7 +119,7 @@ class _Reader:
         return parts
 
 
-def _read_parquet(name: str, content: bytes) -> Sheet:
+def _read_parquet(name: str, content: Content) -> Sheet:
     import pyarrow.parquet
 
     file = pyarrow.parquet.ParquetFile(pa.py_buffer(content))

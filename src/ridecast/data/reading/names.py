@@ -6,6 +6,8 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
+from ridecast.data.reading.chunks import encode
+
 # Quotes stay in a cell where a space came before them, and a gap turns codes into decimals.
 DRESSING = re.compile(r'"(.*)"|(-?\d+)\.0+')
 
@@ -23,6 +25,8 @@ def fold(text: str) -> str:
 
 def distinct_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Each cell's place among the column's distinct texts, and those. An empty cell is ""."""
+    if cells.dtype == "str":
+        return encode(cells)
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     return codes, pd.Series(distinct).astype("str").fillna("")
 
@@ -33,12 +37,12 @@ def bare_text(text: pd.Series) -> pd.Series:
     return spaced.str.strip(' "').str.lower()
 
 
-def usual_spellings(cells: pd.Series, counts_for: np.ndarray) -> tuple[pd.Series, list[str]]:
+def usual_spellings(cells: pd.Series) -> tuple[pd.Series, list[str]]:
     """As categories, each name in its most common spelling, and the spellings that gave way."""
     codes, distinct = distinct_text(cells)
     spellings = distinct.map(clean)
-    counts = pd.Series(np.bincount(codes, counts_for)).groupby(spellings).sum()
-    used = counts[counts > 0].drop("", errors="ignore").sort_values(kind="stable").index
+    counts = pd.Series(np.bincount(codes)).groupby(spellings).sum()
+    used = counts.drop("", errors="ignore").sort_values(kind="stable").index
     usual = {name.lower(): name for name in used}
     names = spellings.map(lambda name: usual.get(name.lower()))
     return as_categories(codes, names), [name for name in used if usual[name.lower()] != name]
@@ -47,4 +51,5 @@ def usual_spellings(cells: pd.Series, counts_for: np.ndarray) -> tuple[pd.Series
 def as_categories(codes: np.ndarray, names: pd.Series) -> pd.Series:
     """The name at each code, as categories in alphabetical order."""
     places, levels = pd.factorize(names.astype("str"), sort=True)
-    return pd.Series(pd.Categorical.from_codes(places[codes], levels, ordered=True))
+    few = pd.Categorical.from_codes(places, levels, ordered=True)
+    return pd.Series(pd.Categorical.from_codes(few.codes[codes], dtype=few.dtype), copy=False)

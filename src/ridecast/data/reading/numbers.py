@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ridecast.base.errors import RidecastError
 from ridecast.data.findings import option
+from ridecast.data.reading.chunks import cast
 from ridecast.data.reading.names import bare_text, distinct_text
 from ridecast.nn import Array
 
@@ -35,7 +36,7 @@ def to_numbers(cells: pd.Series, given: str, elsewhere: Callable[[], str]) -> Ar
     mark = given or shown_mark(cells.iloc[:SAMPLE])
     if mark == "." or not cells.str.contains(".", regex=False).any():
         with suppress(pa.ArrowInvalid):  # plain numbers need none of what follows
-            return _floats(cells)
+            return cast(cells, pa.float64())
 
     codes, distinct = distinct_text(cells)
     text = _unadorned(distinct)
@@ -50,7 +51,7 @@ def to_numbers(cells: pd.Series, given: str, elsewhere: Callable[[], str]) -> Ar
     mark = mark or "."
     text = text.where(text.str.fullmatch(_pattern(mark)))
     digits = text.str.replace(f"[^0-9e{mark}+-]", "", regex=True).str.replace(mark, ".")
-    return np.asarray(_floats(digits)[codes])
+    return np.asarray(cast(digits, pa.float64())[codes])
 
 
 def shown_mark(cells: pd.Series) -> str:
@@ -60,10 +61,6 @@ def shown_mark(cells: pd.Series) -> str:
 
 def looks_numeric(cells: pd.Series) -> pd.Series:
     return _unadorned(cells.astype("str")).str.fullmatch("|".join(map(_pattern, OTHER)))
-
-
-def _floats(text: pd.Series) -> Array:
-    return np.asarray(pa.array(text).cast(pa.float64()), float)
 
 
 def _unadorned(text: pd.Series) -> pd.Series:

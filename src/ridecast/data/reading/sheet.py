@@ -100,11 +100,10 @@ def _blank(cells: pd.Series) -> pd.Series:
 
 
 def _equals(rows: pd.DataFrame, cells: list[str]) -> np.ndarray:
-    """Column by column, as the first leaves few rows for the others."""
-    places = np.arange(len(rows))
+    """Column by column, as the first mostly rules out every row."""
+    is_equal = np.ones(len(rows), bool)
     for at, cell in enumerate(cells):
-        column = rows[at].take(places) if at else rows[at]
-        places = places[(column == cell) if cell else _blank(column)]
-        if not len(places):
+        is_equal &= ((rows[at] == cell) if cell else _blank(rows[at])).to_numpy()
+        if not is_equal.any():
             break
-    return np.bincount(places, minlength=len(rows)).astype(bool)
+    return is_equal

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ridecast.data.reading.chunks import cast
 from ridecast.data.reading.dates import DATE, to_dates
 from ridecast.data.reading.names import bare_text, distinct_text
 
@@ -35,8 +36,12 @@ class Times(NamedTuple):
     offset: pd.Series  # in seconds, and NaN without one
 
 
+def no_offsets(index: pd.Index) -> pd.Series:
+    return pd.Series(np.broadcast_to(np.nan, len(index)), index, copy=False)  # takes no memory
+
+
 def to_times(cells: pd.Series, order: str) -> Times:
-    no_offset = pd.Series(np.nan, cells.index)
+    no_offset = no_offsets(cells.index)
     if pd.api.types.is_datetime64_any_dtype(cells):
         clock = cells.dt.tz_localize(None).dt.as_unit("us")
         ahead = (clock - cells.dt.tz_convert(None)).dt.total_seconds() if cells.dt.tz else no_offset
@@ -64,8 +69,7 @@ def written_dates(cells: pd.Series) -> pd.Series:
 
 def _iso(cells: pd.Series) -> pd.Series | None:
     with suppress(pa.ArrowInvalid):
-        clock = pa.array(cells.astype("str")).cast(pa.timestamp("us"))
-        return pd.Series(np.asarray(clock), cells.index)
+        return pd.Series(cast(cells.astype("str"), pa.timestamp("us")), cells.index, copy=False)
     return None
 
 
@@ -109,8 +113,7 @@ def _extract(text: pd.Series, pattern: str) -> pd.DataFrame:
 
 
 def _number(digits: pd.Series) -> pd.Series:
-    numbers = pa.array(digits.where(digits != "", "0")).cast(pa.float64())
-    return pd.Series(np.asarray(numbers), digits.index)
+    return pd.Series(cast(digits.where(digits != "", "0"), pa.float64()), digits.index)
 
 
 def _seconds(seconds: pd.Series) -> pd.Series:
