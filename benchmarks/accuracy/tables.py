@@ -31,8 +31,7 @@ class Table:
 
 
 def read_seoul(path):
-    rows = pd.read_csv(path, encoding="latin-1")
-    return rows.assign(Date=pd.to_datetime(rows["Date"], dayfirst=True))
+    return pd.read_csv(path, encoding="latin-1")
 
 
 def read_metro(path):
