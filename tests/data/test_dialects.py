@@ -126,7 +126,7 @@ def test_typed_files_read_back(tmp_path, kind):
     table, path = made_up(0), tmp_path / f"table.{kind}"
     rows = table.rename_axis(["station", "when"])
     if kind == "parquet":
-        rows.to_parquet(path)
+        rows.assign(shape=b"\xff", stops=[[1]] * len(rows)).to_parquet(path)
     else:
         with pd.ExcelWriter(path) as book:
             pd.DataFrame({"note": ["Counted by loops"]}).to_excel(book, sheet_name="About")

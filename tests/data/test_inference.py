@@ -19,7 +19,7 @@ def test_the_kind_of_each_column(read):
         tripId=(NOISE * 1e9).astype(int),
         number=ROWS["station"].map({"s0": 7, "s1": 9}),
         weekday=ROWS["when"].dt.day_name(),
-        saved=ROWS["when"] + pd.Timedelta(days=1),
+        saved=ROWS["when"] + pd.Timedelta(minutes=5),
         remark=[f"checked {value}" for value in NOISE],
         nothing=np.nan,
         snow=["T", *NOISE[1:].round(1)],
@@ -115,3 +115,44 @@ def test_findings_count_what_was_planted(read):
     expected = {"gaps": 4, "no_target": 2, "stuck": 30, "negative": 1, "outliers": 1}
     assert read(rows.drop(range(400, 404))).counts == expected | {"marker": 3}
     assert read(rows.drop(range(400, 404)), missing="-999").counts == expected | {"no_value": 3}
+
+
+LOG = pd.DataFrame({"Start": pd.date_range("2024-01-13", periods=960, freq="7min")})
+AS_TEXT = {"Start Date": LOG["Start"].dt.date, "Start Time": LOG["Start"].dt.time}
+ENDS = LOG["Start"] + pd.to_timedelta(NOISE * 50, "min").round("s")
+BIRTHS = pd.Timestamp("1970") + pd.to_timedelta(NOISE * 9000 // 1, "D")
+
+
+@pytest.mark.parametrize(
+    ("rows", "time"),
+    [
+        (ONE.assign(visits=25_000 + ONE.index), ("when",)),
+        (ONE.assign(last_year=ONE["when"] - pd.Timedelta(days=364), date=ONE["when"]), ("date",)),
+        (LOG.assign(End=ENDS)[["End", "Start"]], ("Start",)),
+        (pd.DataFrame({"End Date": ENDS.dt.date, "End Time": ENDS.dt.time} | AS_TEXT), (*AS_TEXT,)),
+        (pd.DataFrame({"Trip": (ENDS - LOG["Start"]).astype(str).str[7:]} | AS_TEXT), (*AS_TEXT,)),
+        (pd.DataFrame({"hour": LOG["Start"].dt.hour} | AS_TEXT), (*AS_TEXT,)),
+        (ROWS[::24].assign(peak_hour=ROWS.index[::24] % 7 + 7), ("when",)),
+    ],
+)
+def test_which_columns_are_the_time(read, rows, time):
+    assert read(rows, count_rows="rides" not in rows).settings.time == time
+
+
+def test_unrelated_times_are_not_chosen_between(read):
+    with pytest.raises(RidecastError, match=r"several times, 'born', 'ordered'.*--time"):
+        read(pd.DataFrame({"ordered": LOG["Start"].dt.date, "born": BIRTHS}), count_rows=True)
+
+
+def test_a_pattern_takes_counters_and_no_calendar(read):
+    when = ONE["when"].dt
+    rows = pd.DataFrame({"Date": when.strftime("%b %d %Y"), "Year": when.year, "Hour": when.hour})
+    rows = rows.assign(Weekday=when.day_of_week, **{"101": ONE["rides"], "102": NOISE[:480]})
+    rows.loc[5, "101"] = np.nan
+    text = "Counts,Zurich\n" + rows.to_csv(index=False, na_rep="NA")
+    assert read(text, target="*").settings.target == ("101", "102")
+
+
+def test_codes_of_digits_and_letters_are_a_category(read):
+    rows = ONE.assign(holiday=np.select([NOISE[:480] < 0.02, NOISE[:480] > 0.98], ["a", "b"], "0"))
+    assert read(rows, known="holiday").settings.categories == ("holiday",)

@@ -73,7 +73,7 @@ MISTYPED = [*pd.date_range("2020", periods=29_999, freq="min"), pd.Timestamp("29
         (many_blank_lines, "", "the limit is 500,000,000 cells"),
         (table(name=NAMES), "--series name", "30,000 series; the limit is 20,000"),
         (table(name=NAMES), "--known name", "30,000 levels; the limit is 10,000"),
-        (table(at=MISTYPED), "--count-rows --step 1min", "line 30001: 2920-01-01 00:00:00 lies"),
+        (table(at=MISTYPED), "--time at", "line 30001: 2920-01-01 00:00:00 lies"),
         (
             table(name=NAMES[:15_000] * 2),
             "--count-rows --series name",

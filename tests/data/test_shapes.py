@@ -109,3 +109,23 @@ def test_the_hour_that_clocks_repeat(read, times, timezone, backwards):
 def test_no_other_conflict_passes_for_that_hour(read, times, timezone):
     with pytest.raises(RidecastError, match="same time"):
         read(pd.DataFrame({"at": times, "rides": range(len(times))}), timezone=timezone)
+
+
+def test_a_sum_is_whole_or_unknown_and_takes_an_overlap_once(read):
+    rows = pd.DataFrame({"at": pd.date_range("2024", periods=97, freq="15min"), "rides": 10.0})
+    rows.loc[5, "rides"] = np.nan
+    for files in ([rows], [rows[:60], rows[40:]]):
+        reading = read(*files, step="1h", duplicates="sum")
+        assert (reading.observations, reading.target_sum) == (23, 23 * 40)
+        assert reading.counts["partial_steps"] == 2
+    gates = [LONG[LONG["station"] == name][["when", "rides"]] for name in ("s0", "s1")]
+    gates[1].iloc[:20, 1] = gates[0].iloc[:20, 1]
+    assert read(*gates, duplicates="sum").target_sum == pd.concat(gates)["rides"].sum()
+
+
+def test_a_few_stray_events_add_no_months_of_zeros(read):
+    log = pd.DataFrame({"at": pd.date_range("2023", periods=3000, freq="10min")})
+    log.loc[[7, 9], "at"] = pd.to_datetime(["2008-12-31", "2023-09-10"])
+    reading = read(log, count_rows=True)
+    assert (reading.observations, reading.target_sum) == (500, 2998)
+    assert reading.counts["stray_events"] == 2

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ridecast
 from ridecast.base.errors import RidecastError
 from ridecast.data.ingest import tidy
 from ridecast.data.panel import Panel
@@ -88,3 +89,12 @@ def test_a_table_that_fits_no_grid_is_refused(change, overrides, cause):
         rows.loc[row, "when"] = pd.Timestamp(time)
     with pytest.raises(RidecastError, match=cause):
         panel_of(rows, overrides)
+
+
+@pytest.mark.parametrize("end", ["2023-04-05", "2023-05-20", "2023-06-20"])
+def test_a_seasonal_table_validates_on_the_season_before(end):
+    rows = demand(500, "6h", end=end)
+    rows, chosen = rows[rows["when"].dt.month.between(4, 10)], configured()
+    panel = Panel(tidy(rows, chosen.data), chosen)
+    assert np.isin(panel.labelled, periods(panel)["valid"]).sum() >= 40
+    assert ridecast.backtest(rows, chosen).scores["rows"] > 0

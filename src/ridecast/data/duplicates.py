@@ -13,6 +13,8 @@ from ridecast.data.findings import Finding, counted, option
 from ridecast.data.reading.cells import Cells
 from ridecast.data.table import REPEAT, TARGET, TIME, advances, in_order
 
+SAME_EXPORT = 0.9  # of the later rows at shared times. Two counters agree far less often
+REGULAR = 0.8  # of the steps
 MOST_REPEATED_TIMES = 10_000  # of the hours that clocks repeat, in all of a table's years
 
 
@@ -34,7 +36,9 @@ def without_duplicates(
     groups = rows.groupby(is_first.cumsum())
     targets = groups[TARGET]
     combined = targets.agg("min" if settings.rule == "agree" else settings.rule)
-    merged = {TARGET: combined.where(targets.count() > 0)}  # a sum of nothing is no 0
+    if settings.rule == "sum" and not settings.count_rows:
+        combined = _whole_sums(combined, targets.count(), findings)
+    merged = {TARGET: combined}
     merged |= {name: groups[name].mean() for name in settings.numbers}
     merged |= {name: groups[name].min() for name in settings.categories}
     if (count := int((~is_first).sum())) and not settings.count_rows:
@@ -46,17 +50,29 @@ def without_duplicates(
 
 
 def without_overlap(rows: pd.DataFrame, cells: Cells, findings: list[Finding]) -> pd.DataFrame:
-    """An event that two files hold counts once, provided that no file has two alike of its own."""
+    """Where two exports cover the same time with the same rows, a sum takes those once."""
     sheets = pd.Series(cells.sheet_at(rows.index.to_numpy()), rows.index)
     at_time = sheets.groupby(rows[TIME])
-    shared = np.sort(rows.index[at_time.transform("min") < at_time.transform("max")])
-    text = cells.rows(shared)
-    again = text.index[text.duplicated()]
-    if again.empty or text.shape[1] < 2 or text.assign(**{" file": sheets}).duplicated().any():
+    first = at_time.transform("min")
+    text = cells.rows(np.sort(rows.index[first < at_time.transform("max")])).fillna("")
+    # The nth of some rows that are alike within a file matches only the nth in another.
+    nth = text.groupby([sheets[text.index], *(column for _, column in text.items())]).cumcount()
+    again = text.index[text.assign(**{" nth": nth}).duplicated()]
+    if again.empty or len(again) < SAME_EXPORT * (sheets > first).sum():
         return rows
     note = f"Left out {counted(len(again), 'row')} that an earlier file has too, first "
     findings += [Finding("duplicates", len(again), f"{note}{cells.place(again[0])}.")]
     return rows.drop(again)
+
+
+def _whole_sums(sums: pd.Series, counts: pd.Series, findings: list[Finding]) -> pd.Series:
+    """Where most steps have as many values, such as four quarters, one with fewer is unknown."""
+    usual = counts[counts > 0].mode().max()
+    needed = usual if (counts == usual).sum() >= REGULAR * (counts > 0).sum() else 1
+    if partial := int(((counts > 0) & (counts < needed)).sum()):
+        text = f"Took {counted(partial, 'sum')} of fewer than the usual {usual} values as unknown."
+        findings += [Finding("partial_steps", partial, text)]
+    return sums.where(counts >= needed)
 
 
 def _is_first(rows: pd.DataFrame) -> np.ndarray:

@@ -43,8 +43,10 @@ def read_table(cells: Cells, settings: DataSettings) -> Reading:
     """This uses the cells up."""
     findings = [finding for sheet in cells.sheets for finding in sheet.findings]
     rows = typed_rows(cells, settings, findings)
+    if settings.count_rows:
+        rows = spacing.without_stray_events(rows, cells, findings)
     spacing.refuse_strays(rows, cells)
-    if settings.count_rows and len(cells.sheets) > 1:
+    if settings.rule == "sum" and len(cells.sheets) > 1:
         rows = without_overlap(rows, cells, findings)
     rows = with_targets(rows, settings, read_targets(cells, settings, rows))
     cells.release()

@@ -32,3 +32,7 @@ def require_grid(series: int, first: pd.Timestamp, last: pd.Timestamp, step: tim
         f"{series:,} series in steps of {spell(step)} from {first} to {last} are over the limit of "
         f"{MAX_VALUES:,} values: is one of those times mistyped?",
     )
+
+
+def gigabytes(size: int) -> str:
+    return f"{size / 1e9:.3g} GB"

@@ -59,7 +59,11 @@ def marker(values: Array) -> float | None:
     if is_low and counts[0] >= FEWEST_MARKERS and distinct[0] % 1 == 0:
         return float(distinct[0])
     is_nines = not f"{distinct[-1]:.10g}".strip("9.")
-    return float(distinct[-1]) if is_nines and distinct[-1] > high else None
+    return (
+        float(distinct[-1])
+        if is_nines and distinct[-1] > high and counts[-1] >= FEWEST_MARKERS
+        else None
+    )
 
 
 def _on_gaps(table: pd.DataFrame, step: timedelta) -> Iterator[Finding]:

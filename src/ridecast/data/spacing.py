@@ -15,28 +15,42 @@ from ridecast.data.reading.cells import Cells
 from ridecast.data.table import REPEAT, SERIES, TARGET, TIME, in_order, series_codes, ticks
 
 MONDAY = pd.Timestamp("2001-01-01")  # where steps start: on the hour, at midnight, on a Monday
-STRAY_SHARE, STRAY_GAP = 0.05, 300 * DAY
 
 
 def refuse_strays(rows: pd.DataFrame, cells: Cells) -> None:
-    """A few times that lie years from the rest, and twice as far as those span, are mistyped.
+    """A mistyped year would be the start of the forecast, and the grid would have to reach it."""
+    if len(strays := _strays(rows, few=max(0.05 * len(rows), 1), days=300, spans=2)):
+        raise RidecastError(
+            f"{cells.place(rows.index[strays[0]])}: {rows[TIME].iloc[strays[0]]} lies far from "
+            f"the other times ({counted(len(strays), 'such row')}): correct its year, or remove it"
+        )
 
-    The forecast would start from there, and the grid would have to reach it.
-    """
-    days = ticks(rows) // ticks_in(DAY)
-    days -= days.min()
-    counts = np.bincount(days)
+
+def without_stray_events(rows: pd.DataFrame, cells: Cells, findings: list[Finding]) -> pd.DataFrame:
+    """Large logs have a few, from meters with a wrong clock. Each would add weeks of zeros."""
+    strays = rows.index[_strays(rows, few=0.001 * len(rows), days=7, spans=0.25)]
+    if strays.empty:
+        return rows
+    text = f"Left out {counted(len(strays), 'event')} far in time from the rest, first "
+    findings += [Finding("stray_events", len(strays), f"{text}{cells.place(strays[0])}.")]
+    rows = rows.drop(strays)
+    return rows.assign(**{SERIES: rows[SERIES].cat.remove_unused_categories()})
+
+
+def _strays(rows: pd.DataFrame, few: float, days: int, spans: float) -> np.ndarray:
+    """The places of a few rows beyond a gap of so many days, and so many spans of the others."""
+    dates = ticks(rows) // ticks_in(DAY)
+    dates -= dates.min()
+    counts = np.bincount(dates)
     used = np.flatnonzero(counts)
-    so_far, few = counts[used].cumsum(), max(STRAY_SHARE * len(rows), 1)
-    first, last = so_far.searchsorted([few, len(rows) - few - 1], "right").clip(max=len(used) - 1)
-    far = max(STRAY_GAP.days, 2 * (used[last] - used[first]))
-    for gap in np.flatnonzero(np.diff(used) > far):
-        if gap < first or gap >= last:
-            stray = int(np.argmax(days == used[gap + (gap >= last)]))
-            raise RidecastError(
-                f"{cells.place(rows.index[stray])}: {rows[TIME].iloc[stray]} lies "
-                f"{np.diff(used)[gap]:,} days from the other times: correct its year, or remove it"
-            )
+    middle = counts[used].cumsum().searchsorted([few, len(rows) - few - 1], "right")
+    first, last = middle.clip(max=len(used) - 1)
+    gaps = np.flatnonzero(np.diff(used) > max(days, spans * (used[last] - used[first])))
+    start, end = (
+        gaps[gaps < first].max(initial=-1) + 1,
+        gaps[gaps >= last].min(initial=len(used) - 1),
+    )
+    return np.flatnonzero((dates < used[start]) | (dates > used[end]))
 
 
 def gathered(rows: pd.DataFrame, step: timedelta) -> pd.DataFrame:

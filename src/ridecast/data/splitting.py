@@ -21,13 +21,18 @@ def periods(panel: Panel) -> dict[str, range]:
     if split.test != AUTO:
         test = min(test, _start(panel, panel.end, split.test))
     valid = _start(panel, test, split.valid)
+    if split.valid == AUTO:
+        valid = _across_gaps(panel, valid, test)
     _require_training_rows(panel, valid)
     found = {"train": range(valid), "valid": range(valid, test), "test": range(test, panel.end)}
     if valid == test:
         del found["valid"]
     else:
         is_valid = (panel.labelled >= valid) & (panel.labelled < test)
-        require(is_valid.any(), f"split.valid={split.valid} holds no rows")
+        require(
+            is_valid.any(),
+            f"split.valid={split.valid} holds no rows: lengthen it, or set it to auto",
+        )
     return found
 
 
@@ -36,10 +41,7 @@ def held_out(panel: Panel) -> range:
     start = _start(panel, panel.end, panel.settings.split.valid)
     if start == panel.end:
         start = _start(panel, panel.end, AUTO)
-    # After a gap, the few newest rows would say nothing of how often an interval misses.
-    fewest = min(panel.end - start, len(panel.labelled) // 2) // 2
-    if fewest and (short := start - int(panel.labelled[-fewest])) > 0:
-        start -= math.ceil(short / panel.horizon) * panel.horizon
+    start = _across_gaps(panel, start, panel.end)
     _require_training_rows(panel, start)
     return range(start, panel.end)
 
@@ -59,6 +61,15 @@ def backtest_folds(panel: Panel) -> list[range]:
     first = panel.end - count * length
     _require_training_rows(panel, first)
     return [range(start, start + length) for start in range(first, panel.end, length)]
+
+
+def _across_gaps(panel: Panel, start: int, end: int) -> int:
+    """Early enough for a period to be half full. A few rows after a gap would say little."""
+    earlier = panel.labelled[panel.labelled < end]
+    fewest = min(end - start, len(earlier) // 2) // 2
+    if fewest and (short := start - int(earlier[-fewest])) > 0:
+        start -= math.ceil(short / panel.horizon) * panel.horizon
+    return start
 
 
 def _usual_fold(panel: Panel) -> int:

@@ -43,10 +43,22 @@ class Ranker:
         return np.where(values.isna(), np.nan, ranks)
 
 
-def covariate_features(
+def past_only_features(
+    track: Track, calendar: Calendar, queries: Queries, history_ends: Positions
+) -> list[Array]:
+    """How the last hours differ from the last day, and that from the last week.
+
+    Its level would tell little about the horizon, and let a network learn the date by heart.
+    """
+    starts = (history_ends - calendar.grid.steps_in(days) for days in (1 / 8, 1, 7))
+    hours, day, week = (track.mean(queries.series, at, history_ends, history_ends) for at in starts)
+    return [hours - day, day - week]
+
+
+def known_features(
     track: Track, calendar: Calendar, queries: Queries, history_ends: Positions, limit: Positions
 ) -> list[Array]:
-    """The covariate is read up to the limit, which lies past the step only if it is known."""
+    """The covariate is read up to the limit, which lies before the step where it is hidden."""
     series, steps, days = queries.series, queries.steps, calendar.grid.steps_in
     spans = [(steps - length, steps) for length in sorted({days(h / 24) for h in (1, 3, 8)})]
     spans += [(steps + 1, steps + 1 + days(1 / 12)), (steps - days(1 / 2), steps + days(1 / 2) + 1)]

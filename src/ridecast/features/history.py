@@ -10,7 +10,7 @@ from ridecast.base.settings import frozen
 from ridecast.data.panel import Panel
 from ridecast.features.calendar import Calendar
 from ridecast.features.closures import Closures, closed_steps, find_closures
-from ridecast.features.covariates import Ranker, covariate_features
+from ridecast.features.covariates import Ranker, known_features, past_only_features
 from ridecast.features.demand import Demand
 from ridecast.features.hindsight import Fit, Hindsight
 from ridecast.features.regression import Regression
@@ -113,7 +113,7 @@ class _Encoder:
     def _encode(self, queries: Queries) -> Rows:
         panel, series, origins, steps = self.panel, queries.series, queries.origins, queries.steps
         history_ends = origins - panel.delay
-        limits = dict.fromkeys(self.covariates, history_ends)
+        limits = {}
         for name, is_hidden in zip(self.covariates, queries.hidden.T, strict=True):
             if name in self.known:
                 limits[name] = np.where(is_hidden, origins, origins + panel.horizon)
@@ -129,7 +129,10 @@ class _Encoder:
         columns = [*signs, *summary.context, 2 * (steps - origins) / panel.horizon]
         columns += self.calendar.features(steps)
         for name, track in self.covariates.items():
-            columns += covariate_features(track, self.calendar, queries, history_ends, limits[name])
+            if name in limits:
+                columns += known_features(track, self.calendar, queries, history_ends, limits[name])
+            else:
+                columns += past_only_features(track, self.calendar, queries, history_ends)
         inputs = np.array(columns, np.float32)
         inputs[np.isnan(inputs)] = 0
         inputs = np.subtract(inputs.T, np.array(self.encoding.means or 0, np.float32), order="C")

@@ -48,7 +48,7 @@ def create(folder: Path, files: list[Path], outline: Outline | None) -> None:
             _build(Path(scratch).absolute(), files, outline)
             if (folder / ".git").exists():  # the user's own repository, and theirs to commit to
                 shutil.rmtree(Path(scratch, ".git"))
-            _move(Path(scratch), folder)
+            _move(Path(scratch), folder, files)
     finally:
         if is_new and not any(folder.iterdir()):
             folder.rmdir()
@@ -98,11 +98,12 @@ def _run(root: Path, *command: str) -> None:
     require(done.returncode == 0, f"cannot set up git and DVC: {done.stderr}")
 
 
-def _move(built: Path, folder: Path) -> None:
+def _move(built: Path, folder: Path, tables: list[Path]) -> None:
     """data/ and data/raw/ may be there already, and then gain files."""
     shared = [Path(), *(path for path in (RAW.parent, RAW) if (folder / path).is_dir())]
     entries = [path.relative_to(built) for one in shared for path in (built / one).iterdir()]
-    entries = [entry for entry in entries if entry not in shared]
+    in_place = {table.resolve() for table in tables if len(tables) == 1}
+    entries = [e for e in entries if e not in shared and (folder / e).resolve() not in in_place]
     _require_free(folder, entries)
     for entry in entries:
         (built / entry).rename(folder / entry)

@@ -10,14 +10,20 @@ from ridecast.base.data_settings import DataSettings, TableOptions
 from ridecast.base.errors import require
 from ridecast.data.clock import are_dates
 from ridecast.data.findings import option, quoted
-from ridecast.data.inference.kinds import is_number, is_row_counter, may_be_known, why_unused
+from ridecast.data.inference.kinds import (
+    is_number,
+    is_row_counter,
+    may_be_demand,
+    may_be_known,
+    why_unused,
+)
 from ridecast.data.inference.series_columns import find_series
 from ridecast.data.inference.time_columns import find_time
 from ridecast.data.moments import read_times
 from ridecast.data.reading.cells import Cells
 from ridecast.data.reading.names import clean, fold
 
-MOST_PAST_ONLY = 30  # each is 13 inputs of the network
+MOST_PAST_ONLY = 30  # as in a wide table, where they are the other counters
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ def guess(cells: Cells, options: TableOptions) -> Guess:
     if options.count_rows:
         return _of_log(cells, settings, clock)
 
-    target = target or _matching(cells, options.target[0], _free(cells, time, series, known))
+    target = target or _matching(cells, options.target[0], _free(cells, time, series, known), clock)
     if not series and options.duplicates == "agree":
         series = find_series(cells, _free(cells, time, target, known), clock, target[0])
     return _with_covariates(cells, replace(settings, target=target, series=series), clock)
@@ -115,9 +121,9 @@ def _is_pattern(cells: Cells, target: tuple[str, ...]) -> bool:
     return len(target) == 1 and "*" in target[0] and not cells.has(target[0])
 
 
-def _matching(cells: Cells, pattern: str, free: list[str]) -> tuple[str, ...]:
+def _matching(cells: Cells, pattern: str, free: list[str], clock: pd.Series) -> tuple[str, ...]:
     matches = (name for name in free if fnmatch.fnmatchcase(fold(name), fold(pattern)))
-    names = tuple(n for n in matches if is_number(cells, n) and not is_row_counter(cells, n))
+    names = tuple(name for name in matches if may_be_demand(cells, name, clock))
     require(names, f"{cells.name} has no column of numbers like {pattern!r}: {quoted(free)}")
     return names
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ridecast.base.errors import RidecastError
 from ridecast.data.inference.sampling import ROWS, places, sample, words
-from ridecast.data.inference.time_columns import holds_times
+from ridecast.data.inference.time_columns import MONTHS, YEARS, holds_times
 from ridecast.data.reading.cells import NO_NUMBER, NO_VALUE, Cells
 from ridecast.data.reading.names import bare_text
 from ridecast.data.reading.numbers import looks_numeric
@@ -21,8 +21,8 @@ FORECAST_OR_PLANNED = re.compile(
 
 
 def is_number(cells: Cells, name: str) -> bool:
-    """Mostly: the odd word among numbers is a mistake, and no category."""
-    text = sample(cells, name)
+    """By most of its values: the odd word among numbers is a mistake, and no category."""
+    text = sample(cells, name).drop_duplicates()
     text = text[~bare_text(text).isin(NO_VALUE + NO_NUMBER + cells.missing)]
     return bool(2 * looks_numeric(text).sum() >= len(text))
 
@@ -60,9 +60,14 @@ def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) ->
         values = levels.codes.to_numpy()
     if _is_fixed(values[:ROWS], series[:ROWS]) and _is_fixed(values, series):
         return "the same throughout a series"
-    if _is_calendar(pd.Series(values).take(places(cells)), clock):
-        return "says what the time says"
-    return ""
+    return "says what the time says" if _is_calendar(cells, values, clock) else ""
+
+
+def may_be_demand(cells: Cells, name: str, clock: pd.Series) -> bool:
+    if not is_number(cells, name) or is_row_counter(cells, name):
+        return False
+    is_named_as_date = " ".join(words(name)) in YEARS | MONTHS
+    return not (is_named_as_date or _is_calendar(cells, cells.numbers(name), clock))
 
 
 def may_be_known(name: str) -> bool:
@@ -75,8 +80,9 @@ def _is_fixed(values: np.ndarray, series: np.ndarray) -> bool:
     return np.array_equal(one_of_each[series], values, equal_nan=True)
 
 
-def _is_calendar(values: pd.Series, clock: pd.Series) -> bool:
+def _is_calendar(cells: Cells, column: np.ndarray, clock: pd.Series) -> bool:
     """Whether it matches a part of the time, one to one."""
+    values = pd.Series(column[some := places(cells)], some)
     if not 1 < (count := values.nunique()) <= 60:
         return False
     time = clock.loc[values.index].dt

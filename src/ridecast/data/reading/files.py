@@ -44,8 +44,8 @@ def read_sheets(paths: Sequence[Path], options: TableOptions) -> list[Sheet]:
     size = sum(file.stat().st_size for file in files)
     require(
         size <= limits.MAX_BYTES,
-        f"{quoted(file.name for file in files)}: {_gigabytes(size)} is over the limit of "
-        + _gigabytes(limits.MAX_BYTES),
+        f"{quoted(file.name for file in files)}: {limits.gigabytes(size)} is over the limit of "
+        + limits.gigabytes(limits.MAX_BYTES),
     )
     reader = _Reader(options, size)
     return [sheet for file in files for sheet in reader.read(file.name, content_of(file))]
@@ -66,7 +66,9 @@ class _Reader:
             if start.startswith(b"PK\x03\x04"):
                 return self._unzip(name, content, layer)
             if start.startswith(b"PAR1"):
-                return [_read_parquet(name, content)]
+                from ridecast.data.reading.parquet import read_parquet
+
+                return [read_parquet(name, content)]
         except DAMAGE as error:
             raise RidecastError(f"{name} is damaged or cut short: {error}") from None
         return [read_delimited(name, content, self.options)]
@@ -75,7 +77,7 @@ class _Reader:
         self.room -= size
         require(
             self.room >= 0,
-            f"{name} unpacks to over {_gigabytes(self.limit)}, the limit for a file of its size",
+            f"{name} unpacks to over {limits.gigabytes(self.limit)}, the limit at its size",
         )
 
     def _gunzip(self, name: str, content: Content) -> bytes:
@@ -119,21 +121,6 @@ class _Reader:
         return parts
 
 
-def _read_parquet(name: str, content: Content) -> Sheet:
-    import pyarrow.parquet
-
-    file = pyarrow.parquet.ParquetFile(pa.py_buffer(content))
-    about = file.metadata
-    limits.require_shape(name, about.num_rows, about.num_columns)
-    size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-    require(size <= limits.MAX_BYTES, f"{name} unpacks to over {_gigabytes(limits.MAX_BYTES)}")
-    return Sheet.of_frame(file.read().to_pandas(date_as_object=False), name, "Parquet")
-
-
 def _is_shown(member: str) -> bool:
     is_hidden = any(part.startswith(HIDDEN) for part in PurePosixPath(member).parts)
     return not (is_hidden or member.endswith("/"))
-
-
-def _gigabytes(size: int) -> str:
-    return f"{size / 1e9:.3g} GB"

@@ -15,7 +15,8 @@ from ridecast.data.reading.names import clean, fold
 from ridecast.data.reading.numbers import SAMPLE, shown_mark
 
 TOP = 200  # the rows among which the header is sought
-VALUE = re.compile(r"[\W_]*\d.*|")  # starts as numbers and most dates do, or is empty
+NUMERIC = re.compile(r"[\W_]*\d")
+DATED = re.compile(r"(\w+[-/., ]+){1,3}\d{1,2}[-/., ]+\d{2,4}\b|\d+[-/. ]\w{3,9}[-/. ]\d{2,4}\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,9 @@ class Sheet:
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, name: str, form: str = "") -> Self:
         """Its index may hold the time."""
+        frame = pd.DataFrame(frame)
+        if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name is None:
+            frame = frame.rename_axis("index")
         named = [level for level in frame.index.names if level not in (None, *frame.columns)]
         rows = (frame.reset_index(named) if named else frame).reset_index(drop=True)
         return cls(name, rows.rename(columns=lambda c: clean(str(c))).rename_axis("row"), form)
@@ -85,12 +89,14 @@ class Sheet:
 
 
 def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
-    """The first row with the most of the wanted names, and then with the most words."""
+    """The first row with the most wanted names; then without a date; then with the most words."""
     names = set(map(fold, wanted))
+    rows = [set(map(fold, row)) - {""} for row in top]
 
-    def likeness(at: int) -> tuple[int, int]:
-        cells = set(map(fold, top[at]))
-        return len(cells & names), sum(not VALUE.fullmatch(cell) for cell in cells)
+    def likeness(at: int) -> tuple[int, bool, int]:
+        cells = rows[at]
+        is_dated = any(map(DATED.match, cells))
+        return len(cells & names), not is_dated, sum(1 if NUMERIC.match(c) else 2 for c in cells)
 
     return max(range(len(top)), key=likeness)
 

@@ -18,7 +18,8 @@ CLOCK = (
     r"(?: ?(?P<half>[ap])\.?m\.?)?"
 )
 ZONE = r"(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[+-])(?P<ahead>\d\d?):?(?P<ahead_minutes>\d\d)?)"
-STAMP = rf"^(?:{WEEKDAY})?(?P<date>{DATE})[.日일]?(?:[ t_,:]+{CLOCK} ?{ZONE}?)?$"
+TAIL = r"(?: - \d[\d/.: -]+)?(?: \(?[a-z]{1,2}[sde]t\)?)?"  # the end of a range, and CET or EST
+STAMP = rf"^(?:{WEEKDAY})?(?P<date>{DATE})[.日일]?(?:[ t_,:]+{CLOCK} ?{ZONE}?)?{TAIL}$"
 COMPACT = r"^(\d{8})((?:\d\d){0,3})(?:\.0)?$"  # 202401311700
 CLOCK_OR_RANGE = rf"^{CLOCK}(?: ?[-\x{{2013}}] ?\d[\d:. apm]*)?$"
 
