@@ -31,6 +31,7 @@ stages:
       - reports/config.yaml: [data]
     outs:
       - data/prepared/table.parquet
+      - data/prepared/example.parquet
       - reports/findings.json: {cache: false}
 
   features:
@@ -111,6 +112,7 @@ stages:
     cmd: ridecast stage refit
     deps:
       - data/prepared/table.parquet
+      - data/prepared/example.parquet
       - ${code}
       - uv.lock
     params:
@@ -128,6 +130,25 @@ stages:
     outs:
       - reports/forecast.csv: {persist: true}
       - reports/forecast.json: {persist: true}
+
+  report:
+    cmd: ridecast stage report
+    deps:
+      - data/prepared/table.parquet
+      - models/evaluated
+      - models/final
+      - reports/backtest.csv
+      - reports/backtest.json
+      - reports/backtest_breakdown.csv
+      - reports/config.yaml
+      - reports/findings.json
+      - reports/forecast.csv
+      - reports/forecast.json
+      - reports/metrics.json
+      - ${code}
+      - uv.lock
+    outs:
+      - reports/report.html: {persist: true}
 
 plots:
   - Loss:

@@ -2,15 +2,23 @@ use: {experiment: null, data: bike, split: by_time, features: history, model: fo
     quantiles}
 seed: 0
 data:
-  path: data/raw/bike_hourly.csv
   time: [dteday, hr]
   target: [cnt]
-  series: ''
+  series: []
+  known: [holiday, workingday, temp, atemp, hum, windspeed, weathersit]
+  timezone: ''
+  step: ''
+  count_rows: false
+  duplicates: agree
+  absent: unknown
+  missing: []
+  dates: ''
+  decimal: ''
+  encoding: ''
+  path: data/raw/bike_hourly.csv
   unit: rides per hour
   numbers: [holiday, workingday, temp, atemp, hum, windspeed]
   categories: [weathersit]
-  known: [holiday, workingday, temp, atemp, hum, windspeed, weathersit]
-  timezone: ''
   country: US-DC
 forecast: {horizon: 24h, delay: 0h, total: false}
 split: {valid: auto, test: auto}

@@ -1,5 +1,6 @@
 """Settings and throwaway projects for the tests."""
 
+import importlib
 import json
 import os
 import re
@@ -19,12 +20,15 @@ import pandas as pd
 import pytest
 
 import ridecast
+from ridecast.base.data_settings import TableOptions
 from ridecast.config.composer import Composer
 from ridecast.config.params import Params
 from ridecast.config.trees import read_yaml, to_yaml, with_values
 from ridecast.data.ingest import ingest
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting import fitting
+from ridecast.scaffold.folder import create
+from ridecast.scaffold.outline import Outline
 
 ROOT = Path(__file__).parents[1]
 BIKES = "data/raw/bike_hourly.csv"
@@ -91,6 +95,17 @@ def configured(overrides="", **changes):
 
 def stages_run(done):
     return re.findall(r"Running stage '(\w+)'", done.stdout)
+
+
+def run_stages(root, rows, params=None, horizon="", country="", **options):
+    """`init`, and each stage in this process, which is far quicker than through DVC."""
+    rows.to_csv(path := root.with_suffix(".csv"), index=False)
+    table = TableOptions(**{"target": ("rides",)} | options)
+    create(root, [path], Outline.of([path], table, country, horizon))
+    Project(root).set_params(QUICK_PARAMS | {"compute.workers": 1} | (params or {}))
+    for name in STAGES:
+        importlib.import_module(f"ridecast.stages.{name}").run(root)
+    return root
 
 
 def free_port():

@@ -8,6 +8,7 @@ from typing import Any
 
 from ridecast import commands, stages
 from ridecast.base.errors import RidecastError, SweepError
+from ridecast.base.installed import release
 from ridecast.base.process import tune_process
 from ridecast.table_options import MEANING, SPELLING, add_options
 
@@ -32,11 +33,20 @@ BACKTEST_EXAMPLES = """examples:
   ridecast backtest experiment=fast                      quicker, and a little less accurate"""
 
 
+class _Version(argparse.Action):
+    """Looks it up only when asked."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *unused: object) -> None:
+        print(f"ridecast {release()}")
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "ridecast",
         description="Forecast demand with neural networks that are tracked and compared.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     choices = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
@@ -81,7 +91,7 @@ def build_parser() -> argparse.ArgumentParser:
     forecast.add_argument(
         "--model",
         metavar="MODEL",
-        help="a folder, or a run's id, name or URI (default: models/final)",
+        help="a folder, a run, or a URI such as models:/ridecast@champion (default: models/final)",
     )
     forecast.add_argument("--total", action="store_true", help="add the sum of all series")
     for writer in (backtest, forecast):

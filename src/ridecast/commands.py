@@ -103,40 +103,38 @@ def backtest(arguments: Namespace) -> None:
     config = plan.composer.config(plan.overrides)
     print(plan.composer.params.in_force(config.changes), end="")
     table = ingest(config.settings.data, root)
-    run_backtest(table, config.settings, plan.compute, _out(root, arguments))
+    run_backtest(table, config.settings, plan.compute, _out(arguments))
 
 
 def forecast(arguments: Namespace) -> None:
     from ridecast import api
-    from ridecast.config.params import Params
     from ridecast.data.ingest import read_table
     from ridecast.data.reading.cells import Cells
     from ridecast.forecasting import outlook
     from ridecast.reporting.forecasts import deliver_forecast
 
-    root = project.find_root()
-    folder = Path(arguments.model or root / project.FINAL_MODEL)
+    folder = Path(arguments.model or project.find_root() / project.FINAL_MODEL)
     if folder.exists():
         model = api.load(folder)
     else:
-        require(
-            arguments.model,
-            "there is no final model yet: run `dvc repro` or `ridecast repro` first",
-        )
-        from ridecast.experiments.run_models import model_of_run
+        require(arguments.model, "there is no final model yet: run `ridecast repro` first")
+        from ridecast.experiments.registry import fetch_model
 
-        model = model_of_run(root, arguments.model)
+        model = fetch_model(project.find_root(), arguments.model)
     data = replace(model.settings.data, **given(arguments))
-    own = data.path if arguments.model else ""
-    paths = arguments.history or [root / (own or Params.read(root).data_path)]
+    if not (paths := arguments.history):
+        from ridecast.config.params import Params
+
+        root, own = project.find_root(), data.path if arguments.model else ""
+        paths = [root / (own or Params.read(root).data_path)]
     history = read_table(Cells.read(paths, data), data).table
     future = Cells.read([arguments.future], data) if arguments.future else None
     result = outlook.forecast(model, history, future, arguments.total)
-    print(deliver_forecast(result, _out(root, arguments)))
+    print(deliver_forecast(result, _out(arguments)))
 
 
-def _out(root: Path, arguments: Namespace) -> Path:
-    return Path(arguments.out or root / project.OUTPUTS)
+def _out(arguments: Namespace) -> Path:
+    return Path(arguments.out or project.find_root() / project.OUTPUTS)
 
 
 def compare(arguments: Namespace) -> None:

@@ -1,27 +1,13 @@
 """The MLflow UI as a new user meets it. Screenshots land in pytest's temporary folder."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support import QUICK, QUICK_PARAMS, free_port, wait_for
 
-BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 JOBS = ["lr=0.01", "lr=0.03"]
-
-
-@pytest.fixture
-def page():
-    if not BROWSER:
-        pytest.skip("Chromium is not on the PATH")
-    flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=BROWSER, args=flags)
-        yield browser.new_page(viewport={"width": 1600, "height": 1000})
-        browser.close()
 
 
 @pytest.fixture

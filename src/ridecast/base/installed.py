@@ -13,6 +13,11 @@ def release() -> str:
     return version("ridecast")
 
 
-def source_hash(folders: tuple[str, ...] = (".",)) -> str:
-    paths = [path for folder in folders for path in sorted((PACKAGE / folder).rglob("*.py"))]
-    return digest(b"".join(path.read_bytes() for path in paths))
+def source_files(parts: tuple[str, ...] = ("",)) -> list[Path]:
+    """Those in these files and folders of the package."""
+    files = (path for kind in ("*.py", "*.html", "*.css") for path in PACKAGE.rglob(kind))
+    return sorted(path for path in files if any(path.is_relative_to(PACKAGE / p) for p in parts))
+
+
+def source_hash(parts: tuple[str, ...] = ("",)) -> str:
+    return digest(b"".join(path.read_bytes() for path in source_files(parts)))

@@ -72,7 +72,9 @@ class Composer:
         choices = {group: composed.hydra["runtime"]["choices"].get(group) for group in GROUPS}
         changes = self.params.choices | self.params.values | typed
         changes = {key: value for key, value in changes.items() if _is_of_the_job(key)}
-        return Config(validate(Settings, tree), choices, changes)
+        return Config(
+            validate(Settings, tree), choices, changes, self.params.task.difference(typed)
+        )
 
     def register_params(self) -> None:
         """Make the values of params.yaml the `params` entry of conf/config.yaml's defaults."""

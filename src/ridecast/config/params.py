@@ -14,6 +14,7 @@ from ridecast.config.trees import Tree, as_text, flatten, read_yaml, set_values
 
 GROUPS = ("experiment", "data", "split", "features", "model", "train")
 DATA_PATH = "data.path"
+TASK = {"data", "forecast.horizon", "split.valid", "split.test"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class Params:
         set_values(document, unset | choices | self.values | {DATA_PATH: self.data_path})
         with replacing(path) as new:
             yaml.dump(document, new)
+
+    @property
+    def task(self) -> frozenset[str]:
+        """Its keys that say what is forecast, as `init` sets them, and not how."""
+        return frozenset(self.choices | self.values) & TASK
 
     def in_force(self, changes: Tree) -> str:
         """A line on those that a run took up, since they win over its preset. Empty if none."""

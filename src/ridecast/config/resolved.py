@@ -15,11 +15,12 @@ class Config:
     settings: Settings
     choices: dict[str, str | None]  # the file used from each folder of conf/
     changes: Tree = field(default_factory=dict)  # what params.yaml or the command line set
+    unsaid: frozenset[str] = frozenset()  # those that every run of the project has
 
     @property
     def label(self) -> str:
         """A run's name: its preset, and what was changed."""
-        changes = {k: v for k, v in self.changes.items() if k != "experiment"}
+        changes = {k: v for k, v in self.changes.items() if k not in ("experiment", *self.unsaid)}
         return f"{self.choices['experiment'] or 'default'} {describe(changes)}".strip()
 
     def to_yaml(self) -> bytes:

@@ -12,7 +12,7 @@ ARITHMETIC = ("base", "data", "features", "forecasting", "nn")
 
 
 @cache
-def code_hash(folders: tuple[str, ...] = (".",)) -> str:
+def code_hash(folders: tuple[str, ...] = ("",)) -> str:
     """Of the package as imported, and the versions of the libraries that compute its numbers."""
     versions = [version(name) for name in ("numpy", "pandas")]
     return digest(" ".join([source_hash(folders), *versions]).encode())

@@ -15,11 +15,20 @@ from ridecast.base.errors import require
 from ridecast.base.process import uninterrupted
 
 EXPERIMENT = "ridecast"
+PLACES = [
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+]
 
 
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.name = os.environ.get(
+            "MLFLOW_EXPERIMENT_NAME", EXPERIMENT
+        )  # and the registered model's
         given = os.environ.get("MLFLOW_TRACKING_URI")
         self.uri = given or f"sqlite:///{quote((root / project.STORE).as_posix())}"
         # Processes that open a new store at once would all migrate it, and all but one crash.
@@ -54,7 +63,7 @@ class Store:
         return found[0]
 
     def _open_experiment(self) -> str:
-        name = os.environ.get("MLFLOW_EXPERIMENT_NAME", EXPERIMENT)
+        name = self.name
         experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
             artifacts = None if self.is_server else (self.root / project.ARTIFACTS).as_uri()
@@ -75,6 +84,6 @@ class Store:
         if old == new or not old.endswith(f"/{project.ARTIFACTS}"):
             return
         with closing(sqlite3.connect(self.root / project.STORE)) as database, database:
-            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+            for table, column in PLACES:
                 update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
                 database.execute(update, (old, new))

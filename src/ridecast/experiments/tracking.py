@@ -1,6 +1,7 @@
 """A result as an MLflow run, and back."""
 
 import json
+import os
 import tempfile
 import time
 from dataclasses import asdict, replace
@@ -24,10 +25,16 @@ HEADLINE = ("mae", "rmse", "mse_scaled")
 ROWS = "mlflow.ridecast.rows"
 SETTINGS = "mlflow.ridecast.settings"  # a hash of them, but for the seed
 CODE = "mlflow.ridecast.code"
+MODEL_ID = "mlflow.ridecast.model"
 CHECKPOINTS = "mlflow.ridecast.checkpoints"
 PARENT = "mlflow.parentRunId"
 NOTE = "mlflow.note.content"
 LEAK, PRUNED = "leak", "pruned"
+
+
+def home_of(root: Path) -> Path:
+    """A queued or temporary experiment runs in a copy that DVC deletes, unlike its store."""
+    return Path(os.environ.get("DVC_ROOT", root))
 
 
 class Tracker(Store):

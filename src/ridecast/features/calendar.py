@@ -19,18 +19,20 @@ FADING = 0.7  # for each of them
 
 
 @cache
-def _country(code: str, years: range) -> tuple[frozenset[date], tuple[int, ...]]:
-    """Its holidays, and the weekdays of its weekend."""
+def _country(code: str, years: range) -> tuple[dict[date, str], tuple[int, ...]]:
+    """Its holidays with their names, and the weekdays of its weekend."""
     if not code:
-        return frozenset(), (5, 6)
+        return {}, (5, 6)
     country, _, region = code.upper().partition("-")
     try:
-        days = holidays.country_holidays(country, subdiv=region or None, years=years)
+        days = holidays.country_holidays(
+            country, subdiv=region or None, years=years, language="en_US"
+        )
     except NotImplementedError as error:
         raise RidecastError(
             f"data.country={code} is no code such as CH or US-DC: {error}"
         ) from None
-    return frozenset(days), tuple(sorted(days.weekend))
+    return dict(days), tuple(sorted(days.weekend))
 
 
 class Calendar:
@@ -47,6 +49,7 @@ class Calendar:
         # With a margin of NEARBY on both sides, for the neighbours.
         starts = pd.date_range(midnight - NEARBY * length, times[-1] + NEARBY * length, freq=length)
         dates, weekend = _country(country, range(starts[0].year, starts[-1].year + 1))
+        self.holidays = dates
         marked = np.array(sorted(dates), "datetime64[D]")
         holiday = marked.searchsorted(starts + length) > marked.searchsorted(starts)
         weekday = starts.day_of_week.to_numpy() * (length == DAY)

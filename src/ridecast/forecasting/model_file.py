@@ -1,10 +1,10 @@
-"""A model as a folder of two files, with no pickle. docs/pipeline.md gives the format."""
+"""A model as a folder of two files, with no pickle. docs/models.md gives the format."""
 
 import io
 import json
-import zipfile
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +21,20 @@ FORMAT_VERSION = 1
 
 
 def model_files(model: Model) -> dict[str, bytes]:
+    description, weights = _parts(model)
+    sealed = description | {"model_id": _seal(description, weights)}
+    return {"weights.npz": weights, "model.json": to_json(sealed)}
+
+
+def model_id(model: Model) -> str:
+    return _seal(*_parts(model))
+
+
+def _seal(description: dict[str, Any], weights: bytes) -> str:
+    return digest(to_json(description) + weights)
+
+
+def _parts(model: Model) -> tuple[dict[str, Any], bytes]:
     layers = {f"layer_{i}": w for i, w in enumerate(model.network.matrices(model.weights))}
     np.savez(weights := io.BytesIO(), allow_pickle=False, **layers)
     description = {
@@ -32,13 +46,7 @@ def model_files(model: Model) -> dict[str, bytes]:
         "calibration": {name: asdict(one) for name, one in model.calibration.items()},
         "curves": vars(model.curves),
     }
-    return {"weights.npz": weights.getvalue(), "model.json": to_json(description)}
-
-
-def model_id(model: Model) -> str:
-    """The SHA-256 of model.json followed by weights.npz."""
-    files = model_files(model)
-    return digest(files["model.json"] + files["weights.npz"])
+    return description, weights.getvalue()
 
 
 def require_room(folder: Path) -> None:
@@ -58,7 +66,7 @@ def load_model(folder: Path) -> Model:
         return _read(folder)
     except RidecastError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise RidecastError(f"{folder} is not a whole model: {error}") from None
 
 
@@ -69,9 +77,15 @@ def _read(folder: Path) -> Model:
         version <= FORMAT_VERSION, f"{folder} has format {version}: upgrade ridecast to open it"
     )
 
+    weights, seal = (folder / "weights.npz").read_bytes(), saved.pop("model_id")
+    require(
+        seal == _seal(saved, weights),
+        f"{folder} is not a whole model: its files were changed or cut short after it was saved",
+    )
+
     settings = Settings.from_json(saved["config"])
     design = settings.model
-    with np.load(io.BytesIO((folder / "weights.npz").read_bytes())) as file:
+    with np.load(io.BytesIO(weights)) as file:
         layers = [file[f"layer_{index}"] for index in range(len(design.hidden) + 1)]
     network = Network(design, layers[0].shape[2] - design.bias, layers[-1].shape[1])
     return Model(

@@ -17,6 +17,12 @@ BASELINES = {"seasonal_naive": "last week's value", "weekly_profile": "weekly pr
 COLUMNS = {"mae": "MAE", "rmse": "RMSE", "mase": "MASE", "bias": "bias", "pinball": "pinball"}
 
 
+def forecaster_names(scores: dict[str, Any]) -> dict[str, str]:
+    """Of all that a backtest scored."""
+    both = {WITH_FUTURE: "with observed covariates", WITHOUT_FUTURE: "without future covariates"}
+    return (both if WITHOUT_FUTURE in scores else {WITH_FUTURE: "ridecast"}) | BASELINES
+
+
 def deliver_forecast(forecast: Forecast, folder: Path) -> str:
     rows, facts = forecast.table, forecast.facts
     replace_file(folder / "forecast.csv", to_csv(rows))
@@ -40,16 +46,15 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
     replace_file(folder / "backtest_breakdown.csv", to_csv(backtest.breakdown))
     replace_file(folder / "backtest.json", to_json(scores))
 
-    has_both = WITHOUT_FUTURE in scores
-    models = {WITH_FUTURE: "with observed covariates" if has_both else "ridecast"}
-    models |= {WITHOUT_FUTURE: "without future covariates"} if has_both else {}
+    has_both, names = WITHOUT_FUTURE in scores, forecaster_names(scores)
+    models = {key: name for key, name in names.items() if key not in BASELINES}
     rows = [
         [
             name,
             *(_cell(scores[key].get(metric)) for metric in COLUMNS),
             *(_share(scores[key].get(f"coverage_{level}")) for level in (80, 95)),
         ]
-        for key, name in (models | BASELINES).items()
+        for key, name in names.items()
     ]
     lines = [
         f"{scores['folds']} folds from {scores['from'][:10]} to {scores['to'][:10]}, "

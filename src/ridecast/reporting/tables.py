@@ -1,6 +1,8 @@
 """Tables as CSV: any forecast, and what `dvc plots` overlays across experiments."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,18 @@ def to_csv(table: pd.DataFrame) -> bytes:
             safe[name] = column.dt.strftime("%Y-%m-%d %H:%M:%S")
     text = safe.rename(columns=inert).to_csv(index=False, float_format="%.10g", lineterminator="\n")
     return text.encode()
+
+
+def from_csv(path: Path, text: Sequence[str], times: Sequence[str] = ()) -> pd.DataFrame:
+    """What `to_csv` wrote, with the times as the local clock showed them."""
+    types = dict.fromkeys([*text, *times], "str")
+    table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values="", low_memory=False)
+    for name in text:
+        escaped = [one for one in table[name].dropna().unique() if one[0] == "'"]
+        table[name] = table[name].replace(
+            {one: one[1:] for one in escaped if FORMULA.match(one[1:])}
+        )
+    return table.assign(**{name: pd.to_datetime(table[name].str[:19]) for name in times})
 
 
 def plot_tables(curves: Curves, test: Rows, predicted: Array) -> dict[str, bytes]:

@@ -11,4 +11,5 @@ NAMES = (
     "backtest",
     "refit",
     "forecast",
+    "report",
 )

@@ -9,16 +9,17 @@ from ridecast.base.files import replace_file, replace_folder
 from ridecast.config.params import Params
 from ridecast.config.resolved import Config
 from ridecast.experiments.jobs import evaluate
-from ridecast.experiments.tracking import Tracker
+from ridecast.experiments.tracking import MODEL_ID, Tracker, home_of
 from ridecast.features.dataset import Dataset
-from ridecast.forecasting.model_file import load_model
+from ridecast.forecasting.model_file import load_model, model_id
 from ridecast.reporting.tables import plot_tables
 from ridecast.reporting.terminal import logged_as, summary
 
 
 def run(root: Path) -> None:
     params = Params.read(root)
-    config = replace(Config.of_pipeline(root), changes=params.choices | params.values)
+    changes = params.choices | params.values
+    config = replace(Config.of_pipeline(root), changes=changes, unsaid=params.task)
     model, dataset = load_model(root / project.MODEL), Dataset.load(root / project.SPLIT)
     result = evaluate(config, model, dataset)
 
@@ -28,9 +29,8 @@ def run(root: Path) -> None:
     replace_file(root / project.METRICS, result.files["metrics.json"])
     print(summary(model, dataset, result.metrics))
 
-    # A queued or temporary experiment runs in a copy that DVC deletes. Its store must outlive it.
-    tracker = Tracker(Path(os.environ.get("DVC_ROOT", root)))
+    tracker = Tracker(home_of(root))
     name = os.environ.get("DVC_EXP_NAME")
-    tags = {"source": "dvc"} | ({"dvc.experiment": name} if name else {})
+    tags = {"source": "dvc", MODEL_ID: model_id(model)} | ({"dvc.experiment": name} if name else {})
     run_id = tracker.log(result, f"{name or 'pipeline'}: {config.label}", tags)
     print(params.in_force(config.changes) + logged_as(run_id))

@@ -6,6 +6,7 @@ from pathlib import Path
 from ridecast.base import project
 from ridecast.base.files import replace_file, to_json
 from ridecast.config.resolved import Config
+from ridecast.data.example import example_rows
 from ridecast.data.inspection import Inspection
 from ridecast.data.reading.cells import Cells
 from ridecast.reporting.readings import findings_text
@@ -13,7 +14,10 @@ from ridecast.reporting.readings import findings_text
 
 def run(root: Path) -> None:
     data = Config.of_pipeline(root).settings.data
-    inspection, table = Inspection.of(Cells.read([root / data.path], data), data)
+    cells = Cells.read([root / data.path], data)
+    example = example_rows(cells, data)
+    inspection, table = Inspection.of(cells, data)
+    replace_file(root / project.EXAMPLE, example.to_parquet())
     replace_file(root / project.TABLE, table.to_parquet())
     replace_file(root / project.FINDINGS, to_json(asdict(inspection)))
     print(findings_text(inspection))

@@ -1,0 +1,117 @@
+"""What a model's forecasts depend on, found by changing one column of the table at a time."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ridecast.base.settings import Settings
+from ridecast.data.clock import DAY
+from ridecast.data.panel import Panel
+from ridecast.data.table import TARGET, times_of
+from ridecast.features.rows import Queries
+from ridecast.forecasting.model import Model
+from ridecast.nn import Array
+
+MOST_SERIES = 6  # the largest, which hold most of the error
+MOST_CURVES, MOST_LEVELS = 4, 8
+POINTS = [0.02, 0.25, 0.5, 0.75, 0.98]  # as ranks among a number's values
+MOST_HISTORY = 400  # days: no input looks further back
+
+
+@dataclass(frozen=True)
+class Drivers:
+    series: int
+    first: pd.Timestamp
+    last: pd.Timestamp
+    mae: float
+    shuffled_mae: dict[str, float]  # by column, with TARGET for past demand; the worst first
+    responses: dict[str, pd.Series]  # of known columns: the mean forecast at each value
+
+    @classmethod
+    def of(cls, model: Model, whole: Panel, period: range) -> Self:
+        """On a period that the model was not trained on."""
+        probe = _Probe(model, whole, period)
+        settings = model.settings
+        names = [TARGET] if settings.features.history else []
+        names += [name for name in settings.data.covariates if _is_used(name, settings)]
+        errors = {name: probe.error(name, probe.shuffled(name)) for name in names}
+        errors = dict(sorted(errors.items(), key=lambda item: -item[1]))
+        known = [name for name in errors if name in settings.data.known]
+        known = [name for name in known if probe.rows[name].nunique() > 1][:MOST_CURVES]
+        return cls(
+            len(probe.panel.series),
+            whole.grid.time(period.start),
+            whole.grid.time(period.stop - 1),
+            probe.error(TARGET, probe.panel.rows[TARGET]),
+            errors,
+            {name: probe.response(name) for name in known},
+        )
+
+
+def _is_used(name: str, settings: Settings) -> bool:
+    return settings.features.history or name in settings.features.columns
+
+
+class _Probe:
+    """Forecasts one period of a few series, again and again."""
+
+    def __init__(self, model: Model, whole: Panel, period: range) -> None:
+        sizes = np.nansum(np.abs(whole.target[:, period.start : period.stop]), axis=1)
+        has_rows = np.isfinite(whole.target[:, period.start : period.stop]).sum(axis=1) > 0
+        largest = [whole.series[at] for at in np.argsort(-sizes, kind="stable") if has_rows[at]]
+        start, stop = whole.grid.time(period.start), whole.grid.time(period.stop)
+        rows, times = whole.rows, times_of(whole.rows)
+        is_near = (times < stop) & (times >= start - MOST_HISTORY * max(whole.grid.step, DAY))
+        rows = rows[is_near & rows.index.isin(largest[:MOST_SERIES], "series")]
+
+        self.model, self.panel = model, Panel(rows, model.settings, whole.grid.step)
+        first = self.panel.grid.position(start)
+        self.period = range(max(first, 0), first + len(period))
+        self.queries = Queries.observed(self.panel, self.period)
+        self.steps = self.panel.grid.positions(times_of(rows))
+        self.rows = rows[self.steps >= first]
+
+    def error(self, name: str, values: pd.Series) -> float:
+        actual = self.panel.target[self.queries.series, self.queries.steps]
+        return float(np.abs(self._forecast(name, values, self.queries) - actual).mean())
+
+    def shuffled(self, name: str) -> pd.Series:
+        """Whole days change places, so that each keeps its course. So do those that lags read."""
+        panel, day = self.panel, self.panel.grid.steps_in(1)
+        start = max(self.period.start - panel.grid.steps_in(28), 0)
+        days = np.unique((self.steps[self.steps >= start] - start) // day)
+        others = np.arange(days.max() + 1)
+        others[days] = np.random.default_rng(0).permutation(days)
+        source = np.arange(panel.shape[1])
+        offsets = np.arange(min(len(others) * day, len(source) - start))
+        source[start + offsets] = start + others[offsets // day] * day + offsets % day
+        own = np.arange(len(panel.rows))
+        places = panel.gather(panel.spread(own)[:, source.clip(max=len(source) - 1)])
+        column = panel.rows[name]
+        return column.take(np.where(np.isnan(places), own, places).astype(int)).set_axis(
+            column.index
+        )
+
+    def response(self, name: str) -> pd.Series:
+        """A value holds for whole horizons, far enough apart for the history of each to be true."""
+        panel, seen = self.panel, self.rows[name].dropna()
+        if pd.api.types.is_numeric_dtype(seen):
+            values = np.unique(np.quantile(seen.unique(), POINTS, method="nearest")).tolist()
+        else:
+            counts = seen.value_counts()
+            values = sorted(counts[counts > 0].index[:MOST_LEVELS])
+        origins = np.unique(self.queries.origins)
+        origins = origins[:: max(-(-panel.grid.steps_in(8) // panel.horizon), 2)]
+        queries = self.queries[np.isin(self.queries.origins, origins)]
+        is_asked = np.isin(self.steps, queries.steps)
+        changed = {value: panel.rows[name].mask(is_asked, value) for value in values}
+        return pd.Series(
+            {v: self._forecast(name, one, queries).mean() for v, one in changed.items()}
+        )
+
+    def _forecast(self, name: str, values: pd.Series, queries: Queries) -> Array:
+        rows = self.panel.rows.assign(**{name: values})
+        panel = Panel(rows, self.panel.settings, self.panel.grid.step)
+        return self.model.estimate(self.model.encoding.on(panel)(queries)).forecast

@@ -1,0 +1,80 @@
+"""The first screen: what is the forecast, how good is the model, and do the intervals hold."""
+
+import numpy as np
+
+from ridecast.data.clock import DAY
+from ridecast.forecasting.intervals import LEVELS
+from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE
+from ridecast.report.blocks import Answer
+from ridecast.report.evidence import Evidence
+from ridecast.report.words import amount, lasting, moment, period
+
+SLACK = {80: 0.05, 95: 0.03}  # how far an interval's coverage may lie from its name
+
+
+def answers(evidence: Evidence) -> list[Answer]:
+    # The backtest that had the same information as this forecast.
+    is_blind = evidence.facts["share_without_future"] > 0.5 and WITHOUT_FUTURE in evidence.scores
+    information = WITHOUT_FUTURE if is_blind else WITH_FUTURE
+    return [_forecast(evidence), _skill(evidence, information), _trust(evidence, information)]
+
+
+def _forecast(evidence: Evidence) -> Answer:
+    panel, step = evidence.panel, evidence.panel.grid.step
+    rows = evidence.forecast[evidence.forecast["series"].isin(panel.series)]
+    seen = panel.target[~np.isnan(panel.target)]
+    is_count = bool((seen >= 0).all() and (seen == seen.round()).all())
+    count, peak = rows["series"].nunique(), rows.iloc[int(rows["forecast"].argmax())]
+
+    sentence = f"over {lasting(panel.horizon * step)} from {moment(rows['time'].min(), step)}"
+    sentence += f", in {count:,} series." if count > 1 else "."
+    if len(rows) > 1:
+        is_one_day = step < DAY and rows["time"].dt.date.nunique() == 1
+        when = f"at {peak['time']:%H:%M}" if is_one_day else f"on {moment(peak['time'], step)}"
+        sentence += f" The peak is {amount(peak['forecast'])} {when}"
+        sentence += f" in {peak['series']}," if count > 1 else ","
+    else:
+        sentence += " It is"
+    sentence += f" probably {amount(peak['lower_80'])} to {amount(peak['upper_80'])}."
+    if is_count and (zeros := np.mean(seen == 0)) > 0.3:
+        sentence += f" As {zeros:.0%} of past values are 0, this sum of medians runs low."
+    total = f"{rows['forecast'].sum():,.0f} in all"
+    figure = total if is_count else f"{amount(rows['forecast'].mean())} on average"
+    return Answer("What is the forecast?", figure, sentence)
+
+
+def _skill(evidence: Evidence, information: str) -> Answer:
+    scores = evidence.scores
+    gain = scores[information]["gain_over"]["seasonal_naive"]
+    share, low, high = gain["mae"], gain["lower_95"], gain["upper_95"]
+    sentence = (
+        f"From {period(scores['from'], scores['to'])} it missed by "
+        f"{amount(scores[information]['mae'])} on average, and last week's value by "
+        f"{amount(scores['seasonal_naive']['mae'])}."
+    )
+    if share is None:
+        figure = "No better"
+    else:
+        figure = f"{abs(share):.0%} {'less' if share >= 0 else 'more'} error"
+        if low is None:
+            sentence += " That period is too short to say how sure this is."
+        elif low < 0 < high:
+            sentence += " The difference may be chance."
+    if information == WITHOUT_FUTURE:
+        sentence += " With future covariates, which this forecast lacks, it missed by "
+        sentence += f"{amount(scores[WITH_FUTURE]['mae'])}."
+    elif WITHOUT_FUTURE in scores:
+        sentence += " It had the covariates as observed; without them it missed by "
+        sentence += f"{amount(scores[WITHOUT_FUTURE]['mae'])}."
+    return Answer("Does it beat last week's value?", figure, sentence)
+
+
+def _trust(evidence: Evidence, information: str) -> Answer:
+    held = {level: evidence.scores[information][f"coverage_{level}"] for level in LEVELS}
+    excess = [(held[level] - level / 100) / SLACK[level] for level in LEVELS]
+    figure = "No: too narrow" if min(excess) < -1 else "Yes, if wide" if max(excess) > 1 else "Yes"
+    sentence = (
+        f"In that period the 80% interval held {held[80]:.0%} of {evidence.scores['rows']:,} "
+        f"actual values, and the 95% interval {held[95]:.0%}."
+    )
+    return Answer("Can the intervals be trusted?", figure, sentence)

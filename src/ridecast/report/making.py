@@ -1,0 +1,54 @@
+"""How the model was trained, and how to make this page again."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ridecast.base.installed import release, source_hash
+from ridecast.data.findings import counted
+from ridecast.data.splitting import periods
+from ridecast.report.blocks import Block, Code, Group, Items, Table, Text
+from ridecast.report.charts import Chart, Trace
+from ridecast.report.evidence import Evidence
+from ridecast.report.words import amount, period
+
+PARTS = {"train": "Training", "valid": "Validation", "test": "Test"}
+
+
+def training(evidence: Evidence) -> Iterator[Block]:
+    model, grid = evidence.evaluated, evidence.panel.grid
+    train, valid = (
+        pd.Series(curve, range(1, len(curve) + 1), float)
+        for curve in (model.curves.train_loss, model.curves.valid_loss)
+    )
+    text = (
+        f"{counted(len(model.weights), 'network')} with {model.network.inputs:,} inputs "
+        f"trained for {counted(len(train), 'epoch')}."
+    )
+    traces = [Trace("training", "forecast", train)]
+    if len(valid):
+        text += f" The validation loss was lowest in epoch {valid.idxmin()}."
+        traces += [Trace("validation", "other", valid)]
+        if model.settings.features.history and valid.iloc[-1] < train.iloc[-1]:
+            text += " The training loss lies above it, as its examples are made harder on purpose."
+    yield Text(f"{text} The model that forecasts was then trained alike on all rows.")
+    yield Chart.of(f"The {model.settings.train.loss} loss on the scaled target", traces, "epoch")
+    errors = {name: evidence.metrics[name]["mae"] for name in PARTS if name in evidence.metrics}
+    rows = [
+        [PARTS[name], amount(errors[name]), period(grid.time(steps[0]), grid.time(steps[-1]))]
+        for name, steps in periods(evidence.panel).items()
+    ]
+    yield Table("One model, in each period", ["", "Error", ""], rows, list(errors.values()))
+
+
+def provenance(evidence: Evidence) -> list[Block]:
+    facts, data = evidence.facts, evidence.panel.settings.data
+    items = [
+        ("Table", data.path),
+        ("Hash of its values", facts["data_hash"]),
+        ("Model", facts["model_id"]),
+        ("Code", f"ridecast {release()}, source {source_hash()[:12]}"),
+    ]
+    again = "With that table, that code and the settings below, this makes the same page:"
+    settings = Group([Code(evidence.config)], "All settings")
+    return [Items(items), Text(again), Code("ridecast repro --force report"), settings]
