@@ -176,6 +176,7 @@ class Project:
         """In a process group of its own, as in a terminal, and ended on the way out."""
         with (self.root / "running.log").open("a") as log:
             options = {"cwd": self.root, "env": self.env | env, "stdout": log, "stderr": log}
+            options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
             process = subprocess.Popen(shlex.split(command), start_new_session=True, **options)
         try:
             yield process

@@ -117,7 +117,7 @@ def forecast(arguments: Namespace) -> None:
     if folder.exists():
         model = api.load(folder)
     else:
-        require(arguments.model, "there is no final model yet: run `ridecast repro` first")
+        require(arguments.model, "there is no final model yet: run `dvc repro` or `ridecast repro`")
         from ridecast.experiments.registry import fetch_model
 
         model = fetch_model(project.find_root(), arguments.model)

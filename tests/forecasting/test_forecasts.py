@@ -196,3 +196,10 @@ def test_a_switch_that_always_meant_zero_closes_and_leaves_no_slump():
 
     rows.loc[is_closed.idxmax(), "rides"] = 1
     assert not ridecast.fit(rows, fitted.settings).encoding.closures
+
+
+def test_times_that_the_table_never_has_are_not_forecast():
+    rows = demand()
+    forecast = ridecast.predict(model(), rows[rows["when"].dt.hour.between(8, 17)])
+    assert forecast.table["time"].dt.hour.tolist() == list(range(8, 18))
+    assert any(note.startswith("Left out 14 rows") for note in forecast.notes)

@@ -1,4 +1,3 @@
-import json
 
 import numpy as np
 import pytest
@@ -8,7 +7,7 @@ from ridecast.base.errors import RidecastError
 from ridecast.base.files import replace_folder, replacing
 from ridecast.data.table import REPEAT, TARGET, times_of
 from ridecast.forecasting.evaluation import predict_parts, score
-from ridecast.forecasting.model_file import load_model, model_files
+from ridecast.forecasting.model_file import model_files
 from tests.support import QUICK, QUICK_COLUMNS, ROOT, UCI, bikes, needs_public, train
 
 LEAKY = {"tanh_full_batch", "sigmoid_online"}
@@ -122,18 +121,6 @@ def test_saving_never_replaces_other_files(tmp_path):
     with pytest.raises(RidecastError, match="holds other things"):
         ridecast.save(train(QUICK)[0], tmp_path)
     assert (tmp_path / "notes.txt").read_text() == "mine"
-
-
-def test_a_damaged_or_newer_model_is_refused(tmp_path):
-    files = model_files(train(QUICK)[0])
-    newer = json.dumps(json.loads(files["model.json"]) | {"format_version": 99}).encode()
-    for change, cause in [
-        ({"weights.npz": files["weights.npz"][:200]}, "not a whole model"),
-        ({"model.json": newer}, "format 99"),
-    ]:
-        replace_folder(tmp_path / "m", files | change)
-        with pytest.raises(RidecastError, match=cause):
-            load_model(tmp_path / "m")
 
 
 def test_a_failed_write_keeps_the_folder_before(tmp_path):

@@ -111,7 +111,7 @@ def test_drivers_find_what_matters_and_which_way(one_series):
     [
         ({"coverage_80": 0.7}, {}, "No: too narrow"),
         ({"coverage_80": 0.8, "coverage_95": 0.9}, {}, "No: too narrow"),
-        ({"coverage_80": 0.93, "coverage_95": 0.99}, {}, "Yes, if wide"),
+        ({"coverage_80": 0.93, "coverage_95": 0.99}, {}, "Yes, but wide"),
         ({}, {"mae": -0.25, "lower_95": -0.3, "upper_95": -0.2}, "25% more error"),
         ({}, {"mae": 0.02, "lower_95": -0.1, "upper_95": 0.1}, "may be chance"),
         ({}, {"lower_95": None}, "too short to say"),

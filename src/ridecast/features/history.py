@@ -21,6 +21,7 @@ from ridecast.nn import Array, Examples
 
 QUERIES_AT_ONCE = 4096  # so that a feature's arrays stay in the processor's cache
 MOST_VERSIONS = 4  # of the target, each with a drift of its own
+ROUNDING = 1e-6
 SIGN_GAIN, SIGN_LIMIT = 1.5, 2.0
 
 
@@ -42,7 +43,8 @@ class HistoryEncoding:
         names = panel.settings.data.covariates
         rankers = {name: Ranker.fit(panel.rows[name], panel.gather(surprises)) for name in names}
         sizes = np.abs(surprises[np.isfinite(surprises)])
-        spread = max(2 * float(sizes.mean()), 1e-6) if len(sizes) else 1.0
+        spread = 2 * float(sizes.mean()) if len(sizes) else 1.0
+        spread = spread if spread > ROUNDING else 0.0  # then the usual value is the forecast
         encoding = cls(rankers, closures, typical_level, spread, ())
 
         # Not from the run's seed: jobs that differ in that must share examples to train together.
@@ -74,7 +76,7 @@ class HistoryEncoding:
     def examples(self, rows: Rows) -> Examples:
         if not rows.unit.all():
             rows = rows[rows.unit > 0]
-        targets = (np.arcsinh(rows.actual / rows.unit) - rows.center) / self.spread
+        targets = (np.arcsinh(rows.actual / rows.unit) - rows.center) / (self.spread or 1)
         # An error on the scale is this many times as large in the target's units. Its root is a
         # compromise, which keeps quiet hours and small stations from being ignored.
         weights = np.sqrt(rows.unit * np.cosh(rows.center))
@@ -124,7 +126,7 @@ class _Encoder:
             fits += map(Fit, predictions, self.regression.residuals)
         summary = Hindsight(self.demand, series, steps, history_ends).summary(fits)
 
-        signs = np.array(summary.signs, np.float32) * (SIGN_GAIN / self.encoding.spread)
+        signs = np.array(summary.signs, np.float32) * (SIGN_GAIN / (self.encoding.spread or 1))
         signs /= np.hypot(1, signs / SIGN_LIMIT)  # a soft limit: no input strays far from training
         columns = [*signs, *summary.context, 2 * (steps - origins) / panel.horizon]
         columns += self.calendar.features(steps)

@@ -43,6 +43,8 @@ def forecast(model: Model, history: pd.DataFrame, future: Cells | None, total: b
 
     ended = panel.has_ended(origin)
     queries = Queries.ahead(panel, origin, ~ended)
+    is_usual = panel.is_usual_time(queries.steps)
+    queries = queries[is_usual] if is_usual.any() else queries
     rows = predict(model, panel, queries, np.full(len(queries), total or settings.forecast.total))
     table, share_blind = label(rows, panel), float(rows[BLIND].iloc[: len(queries)].mean())
     informed, blind = model.informed_and_blind()
@@ -50,6 +52,7 @@ def forecast(model: Model, history: pd.DataFrame, future: Cells | None, total: b
 
     notes = [
         *_on_gaps(lacking(model, panel, queries)),
+        *_on_times(is_usual),
         *_on_series(panel, ended),
         *_on_inputs(model, panel),
     ]
@@ -79,6 +82,14 @@ def _on_gaps(gaps: dict[str, Mask]) -> Iterator[str]:
             "the error of forecasts without future covariates. To supply them, give future rows "
             "(--future FILE), or end the table with rows that have an empty target."
         )
+
+
+def _on_times(is_usual: Mask) -> Iterator[str]:
+    never = "times of the week for which the history never has a value"
+    if not is_usual.any():
+        yield f"The whole horizon lies at {never}, so this is a guess."
+    elif not is_usual.all():
+        yield f"Left out {(~is_usual).sum():,} rows at {never}."
 
 
 def _on_series(panel: Panel, ended: Mask) -> Iterator[str]:

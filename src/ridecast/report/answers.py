@@ -7,9 +7,11 @@ from ridecast.forecasting.intervals import LEVELS
 from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.report.blocks import Answer
 from ridecast.report.evidence import Evidence
-from ridecast.report.words import amount, lasting, moment, period
+from ridecast.report.words import amount, lasting, moment, named, period
 
 SLACK = {80: 0.05, 95: 0.03}  # how far an interval's coverage may lie from its name
+FEWEST_ROWS = 30
+EXACT = 1e-6  # of the target's size: an error below this is rounding
 
 
 def answers(evidence: Evidence) -> list[Answer]:
@@ -32,7 +34,7 @@ def _forecast(evidence: Evidence) -> Answer:
         is_one_day = step < DAY and rows["time"].dt.date.nunique() == 1
         when = f"at {peak['time']:%H:%M}" if is_one_day else f"on {moment(peak['time'], step)}"
         sentence += f" The peak is {amount(peak['forecast'])} {when}"
-        sentence += f" in {peak['series']}," if count > 1 else ","
+        sentence += f" in {named(peak['series'])}," if count > 1 else ","
     else:
         sentence += " It is"
     sentence += f" probably {amount(peak['lower_80'])} to {amount(peak['upper_80'])}."
@@ -46,14 +48,15 @@ def _forecast(evidence: Evidence) -> Answer:
 def _skill(evidence: Evidence, information: str) -> Answer:
     scores = evidence.scores
     gain = scores[information]["gain_over"]["seasonal_naive"]
+    naive = scores["seasonal_naive"]["mae"]
     share, low, high = gain["mae"], gain["lower_95"], gain["upper_95"]
     sentence = (
         f"From {period(scores['from'], scores['to'])} it missed by "
         f"{amount(scores[information]['mae'])} on average, and last week's value by "
-        f"{amount(scores['seasonal_naive']['mae'])}."
+        f"{amount(naive)}."
     )
-    if share is None:
-        figure = "No better"
+    if share is None or naive < EXACT * np.nanmax(np.abs(evidence.panel.target)):
+        figure = "No: that was exact"
     else:
         figure = f"{abs(share):.0%} {'less' if share >= 0 else 'more'} error"
         if low is None:
@@ -72,7 +75,9 @@ def _skill(evidence: Evidence, information: str) -> Answer:
 def _trust(evidence: Evidence, information: str) -> Answer:
     held = {level: evidence.scores[information][f"coverage_{level}"] for level in LEVELS}
     excess = [(held[level] - level / 100) / SLACK[level] for level in LEVELS]
-    figure = "No: too narrow" if min(excess) < -1 else "Yes, if wide" if max(excess) > 1 else "Yes"
+    figure = "No: too narrow" if min(excess) < -1 else "Yes, but wide" if max(excess) > 1 else "Yes"
+    if evidence.scores["rows"] < FEWEST_ROWS:
+        figure = "Too few values to tell"
     sentence = (
         f"In that period the 80% interval held {held[80]:.0%} of {evidence.scores['rows']:,} "
         f"actual values, and the 95% interval {held[95]:.0%}."

@@ -14,6 +14,7 @@ from ridecast.nn import Array
 
 BOX = 1000
 MOST_TICKS = 7
+WIDEST_BAND = 2.5  # times the lines' largest value
 # The first that gives few enough ticks, and their labels.
 TIME_TICKS = {
     **dict.fromkeys(["1min", "10min", "1h", "3h", "6h"], "%H:%M"),
@@ -52,6 +53,7 @@ class Chart:
     def of(
         cls, title: str, traces: list[Trace], x_title: str = "", ticks: dict[int, str] | None = None
     ) -> Self:
+        traces = _within_sight(traces)
         columns = [
             one for trace in traces for one in (trace.values, trace.upper) if one is not None
         ]
@@ -74,6 +76,21 @@ class _Scale(NamedTuple):
 
     def __call__(self, value: float) -> float:
         return (value - self.start) / (self.end - self.start) if self.start != self.end else 0.5
+
+
+def _within_sight(traces: list[Trace]) -> list[Trace]:
+    """A wide band is cut off, so that it does not flatten the lines."""
+    most = WIDEST_BAND * pd.concat(t.values for t in traces if t.upper is None).abs().max() or None
+    least = most and -most
+    return [
+        Trace(
+            label,
+            style,
+            values.clip(least, most),
+            None if upper is None else upper.clip(least, most),
+        )
+        for label, style, values, upper in traces
+    ]
 
 
 def _numbers(index: pd.Index) -> Array:

@@ -27,9 +27,12 @@ def outlook(evidence: Evidence) -> list[Block]:
     if len(names) > 1:
         which = "All series together" if has_total else f"{shown}, the largest series"
         title = f"{which}: {title}"
+    ahead = _of_series(rows, shown).resample(panel.grid.step, origin="start").asfreq()
+    if len(ahead) == 1:  # or it would be a dot at the edge
+        ahead = pd.concat([ahead, ahead.shift(freq=panel.grid.step / 2)])
     chart = Chart.of(
         title[0].upper() + title[1:] if len(names) == 1 else title,
-        [*_forecast_traces(_of_series(rows, shown)), Trace("actual", "actual", past)],
+        [*_forecast_traces(ahead), Trace("actual", "actual", past)],
     )
     notes: list[Block] = [Items([("", note) for note in evidence.facts["notes"]])]
     return [chart, *notes, *(_by_series(evidence, names) if len(names) > 1 else _by_step(evidence))]
@@ -103,9 +106,7 @@ def _by_series(evidence: Evidence, names: list[str]) -> list[Block]:
             [name, amount(means[name]), amount(peak["forecast"]), _range(peak, 80)]
             for name, peak in zip(some, peaks.loc[some].to_dict("records"), strict=True)
         ]
-        return Table(
-            title, ["Series", "Mean", "Peak", "Its 80% interval"], cells, list(means[some])
-        )
+        return Table(title, ["Series", "Mean", "Peak", "Its 80%"], cells, list(means[some]))
 
     first, rest = table("The forecast by series", names[:MOST_ROWS]), names[MOST_ROWS:]
     return [first, Group([table("", rest)], f"The other {len(rest):,} series")] if rest else [first]

@@ -22,7 +22,7 @@ from ridecast.data.splitting import FOLDS_IN_A_TABLE, periods
 from ridecast.data.table import TARGET, times_of
 from ridecast.features.calendar import Calendar
 
-MOST_STEPS_AHEAD = 288  # by default: a day of five minutes
+MOST_STEPS_AHEAD = 360  # by default: six hours of minutes
 
 
 @dataclass(frozen=True)
