@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: setup run test test-quick lint benchmark accuracy
+.PHONY: setup run test test-quick lint benchmark interfaces accuracy
 
 setup: $(UV)
 	$(UV) sync --locked --inexact --compile-bytecode --python .tools/bin/python
@@ -26,6 +26,9 @@ benchmark: setup
 	$(UV) run --locked --group benchmark python -m benchmarks.training
 	$(UV) run --locked --group benchmark python -m benchmarks.sweeps
 	$(UV) run --locked --group benchmark python -m benchmarks.ingestion
+
+interfaces: setup
+	$(UV) run --locked --group benchmark python -m benchmarks.interfaces $(OPTIONS)
 
 accuracy: setup
 	$(UV) run --locked python -m benchmarks.accuracy $(OPTIONS)

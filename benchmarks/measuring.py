@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -16,16 +17,28 @@ QUIET = {
 }
 
 
+ENVIRONMENT = os.environ | QUIET | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+
 def measure(arguments: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds, and the peak megabytes of the process and its children together."""
-    start, peak = time.perf_counter(), 0
-    command = [sys.executable, *arguments]
-    process = psutil.Popen(command, cwd=folder, env=os.environ | QUIET, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-            process.wait(0.2)
-    if process.returncode:
+    """Seconds, and the peak megabytes of a Python process and its children together."""
+    command, sizes = [sys.executable, *map(str, arguments)], [0]
+    start = time.perf_counter()
+    process = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+
+    def watch() -> None:
+        while process.returncode is None:
+            sizes.append(megabytes(process.pid))
+            time.sleep(0.1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    if process.wait():
         sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, peak / 2**20
+    return time.perf_counter() - start, max(sizes)
+
+
+def megabytes(pid: int) -> float:
+    with suppress(psutil.Error):
+        family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+        return sum(member.memory_info().rss for member in family) / 2**20
+    return 0

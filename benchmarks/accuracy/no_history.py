@@ -27,6 +27,6 @@ def scikit_learn_protocol(overrides=(), rows_cut=0):
     for start in range(len(table) - SPLITS * TEST_ROWS, len(table), TEST_ROWS):
         model = ridecast.fit(table[: start - GAP].tail(MOST_TRAINING_ROWS), settings)
         period = range(steps[start], steps[start + TEST_ROWS - 1] + 1)
-        rows = model.encoding.on(panel)(Queries.observed(panel, period))
+        rows = model.encoding.apply(panel, Queries.observed(panel, period))
         errors += [np.abs(model.estimate(rows).forecast - rows.actual).mean()]
     return np.mean(errors) / table[TARGET].max()

@@ -46,29 +46,32 @@ def without_gaps(task):
     return table.dropna(subset="y")
 
 
-def lightgbm(task, objective, recursive):
+def forecaster(step, first, objective, trees=800):
+    """With lags from the first on. Fewer trees learn faster, to get as far."""
     from lightgbm import LGBMRegressor
     from mlforecast import MLForecast
     from mlforecast.lag_transforms import RollingMean, SeasonalRollingMean
 
-    day, week, first = task.day, 7 * task.day, 1 if recursive else task.horizon
+    day = pd.Timedelta(days=1) // step
+    week, rate = 7 * day, 0.05 * (800 / trees) ** 0.5
     lags = {first, first + 1, first + 2, day, 2 * day, 3 * day, *range(week, 5 * week, week)}
     transforms = {first: [RollingMean(size, min_samples=1) for size in (day, week, 4 * week)]}
     transforms.setdefault(week, []).append(SeasonalRollingMean(week, 4, min_samples=1))
-    table = without_gaps(task)
+    model = LGBMRegressor(n_estimators=trees, learning_rate=rate, objective=objective, verbose=-1)
+    return MLForecast(
+        {"forecast": model},
+        freq=pd.tseries.frequencies.to_offset(step),
+        lags=sorted(lag for lag in lags if lag >= first),
+        lag_transforms=transforms,
+        date_features=["hour", "dayofweek", "month", "dayofyear"],
+    )
+
+
+def lightgbm(task, objective, recursive):
+    table, week = without_gaps(task), 7 * task.day
     table["station"] = table["unique_id"].astype("category")
     for origins in task.folds:
-        model = MLForecast(
-            {
-                "forecast": LGBMRegressor(
-                    n_estimators=800, learning_rate=0.05, objective=objective, verbose=-1
-                )
-            },
-            freq=pd.tseries.frequencies.to_offset(task.step),
-            lags=sorted(lag for lag in lags if lag >= first),
-            lag_transforms=transforms,
-            date_features=["hour", "dayofweek", "month", "dayofyear"],
-        )
+        model = forecaster(task.step, 1 if recursive else task.horizon, objective)
         past = task.before(table, origins[0])
         model.fit(past, static_features=["station"], weight_col="weight", dropna=False)
         for origin in origins:

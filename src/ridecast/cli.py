@@ -1,6 +1,7 @@
 """The command line: its grammar, and how it ends."""
 
 import argparse
+import io
 import signal
 import sys
 from pathlib import Path
@@ -107,7 +108,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     compare.add_argument("--top", type=int, default=10, help="rows to show (default: 10)")
 
-    promote = command("promote", "write a run's settings to params.yaml, for `dvc repro`")
+    promote = command("promote", "write a run's settings to params.yaml, for the pipeline")
     promote.add_argument("run", metavar="RUN", help="a run's id or name; a sweep's, for its winner")
 
     ui = command("ui", "open the MLflow UI on this project's runs")
@@ -136,6 +137,8 @@ def main() -> None:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
 
     tune_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # for names that the locale has no letters for
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         getattr(commands, arguments.command)(arguments)

@@ -103,7 +103,7 @@ def backtest(arguments: Namespace) -> None:
     config = plan.composer.config(plan.overrides)
     print(plan.composer.params.in_force(config.changes), end="")
     table = ingest(config.settings.data, root)
-    run_backtest(table, config.settings, plan.compute, _out(arguments))
+    run_backtest(root, table, config.settings, plan.compute, _out(arguments))
 
 
 def forecast(arguments: Namespace) -> None:
@@ -159,7 +159,11 @@ def ui(arguments: Namespace) -> None:
 
 
 def repro(arguments: Namespace) -> None:
-    dvc(Namespace(overrides=["repro", *arguments.overrides]), project.find_root())
+    root = project.find_root()
+    if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+        print("DVC needs a git repository, which a downloaded zip lacks. Making one.", flush=True)
+        subprocess.run(["git", "init", "--quiet"], cwd=root, check=False)
+    dvc(Namespace(overrides=["repro", *arguments.overrides]), root)
 
 
 def dvc(arguments: Namespace, folder: Path = Path()) -> None:
@@ -178,5 +182,6 @@ def stage(arguments: Namespace) -> None:
 
 
 def _hand_over(root: Path, module: list[str], **environment: str) -> None:
-    command = [sys.executable, "-m", *module]
-    sys.exit(subprocess.call(command, cwd=root, env=os.environ | environment))
+    """This process becomes the other, so that a signal to it reaches the one that works."""
+    os.chdir(root)
+    os.execve(sys.executable, [sys.executable, "-m", *module], os.environ | environment)

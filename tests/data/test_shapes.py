@@ -63,7 +63,7 @@ def test_an_absent_row_is_unknown_unless_told(read):
 
 
 def test_rows_that_agree_collapse_and_others_need_a_choice(read):
-    text = "at,rides,temp\n2024-01-01,1,4\n2024-01-02,5,1\n2024-01-02,5,3\n2024-01-02,,\n"
+    text = "at,rides,temp\n2024-01-01,1,4\n2024-01-02,5,1\n2024-01-02,5,3\n2024-01-02,,9\n"
     assert read(text).table[[TARGET, "temp"]].to_numpy().tolist() == [[1, 4], [5, 2]]
     text += "2024-01-02,8,2\n"
     with pytest.raises(RidecastError, match=r"line 3 and line 6 .*--series.* sum or mean"):

@@ -84,9 +84,10 @@ def test_one_series(page, one_series, tmp_path):
     assert f"the 80% interval held {scores['coverage_80']:.0%}" in text
     worst = page.locator("section li").first.inner_text()
     assert worst.startswith("Tue 20 Feb 2024.")
-    assert "the day after Washington's Birthday" in worst
+    assert "after the public holiday “Washington's Birthday”" in worst
     assert f"“{HOSTILE}” was “<b>” for 100%" in worst
-    assert "It leans most on “rain”" in text
+    assert f"did not vary then: “{HOSTILE}”" in text
+    assert "With the days of “rain” shuffled" in text
 
 
 def test_500_series(page, tmp_path):

@@ -1,24 +1,69 @@
 """Writing files so that a failure never leaves half of one, or loses the one before."""
 
+import ctypes
 import hashlib
 import json
+import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import BadZipFile
+
+from ridecast.base.errors import RidecastError
+
+SCRATCH = ".writing-"
+AT_FDCWD, RENAME_EXCHANGE = -100, 2
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a place to write a file or folder, which becomes `path` once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as scratch:
-        new = Path(scratch, path.name)
-        yield new
-        if path.is_dir():  # a rename cannot replace a folder
-            shutil.move(path, Path(scratch, f"{path.name}.old"))
-        new.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{SCRATCH}{os.getpid()}-") as at:
+            yield (new := Path(at, path.name))
+            for file in filter(Path.is_file, (new, *new.rglob("*"))):
+                with file.open("ab") as written:  # or a power cut could leave it empty
+                    os.fsync(written.fileno())
+            if path.is_dir():
+                _exchange(new, path)
+            else:
+                new.replace(path)
+    except OSError as error:
+        raise RidecastError(f"cannot write {path}: {error.strerror or error}") from None
+    _clear_leftovers(path.parent)
+
+
+def _exchange(new: Path, folder: Path) -> None:
+    """A rename cannot replace a folder. Only Linux can swap two without a moment between."""
+    swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    if not swap or swap(AT_FDCWD, bytes(new), AT_FDCWD, bytes(folder), RENAME_EXCHANGE):
+        folder.rename(new.with_name(f"{new.name}.old"))
+        new.rename(folder)
+
+
+def _clear_leftovers(folder: Path) -> None:
+    """Of processes that were killed as they wrote."""
+    for scratch in folder.glob(f"{SCRATCH}[0-9]*-*"):
+        import psutil
+
+        if (owner := scratch.name.split("-")[1]).isdigit() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def intact(path: Path) -> Iterator[Path]:
+    """For reading what an earlier stage wrote."""
+    try:
+        yield path
+    except RidecastError:
+        raise
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        cause = f"{path} is missing or damaged ({error})"
+        raise RidecastError(f"{cause}: `ridecast repro` makes it anew") from None
 
 
 def write_files(folder: Path, files: dict[str, bytes]) -> None:

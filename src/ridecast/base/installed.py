@@ -1,16 +1,18 @@
 """The package as it was imported."""
 
+from functools import cache
 from pathlib import Path
 
 from ridecast.base.files import digest
 
 PACKAGE = Path(__file__).parents[1]
+ARITHMETIC = ("base", "data", "features", "forecasting", "nn")
 
 
-def release() -> str:
+def release(package: str = "ridecast") -> str:
     from importlib.metadata import version  # slow, and every command imports this module
 
-    return version("ridecast")
+    return version(package)
 
 
 def source_files(parts: tuple[str, ...] = ("",)) -> list[Path]:
@@ -21,3 +23,10 @@ def source_files(parts: tuple[str, ...] = ("",)) -> list[Path]:
 
 def source_hash(parts: tuple[str, ...] = ("",)) -> str:
     return digest(b"".join(path.read_bytes() for path in source_files(parts)))
+
+
+@cache
+def code_hash(parts: tuple[str, ...] = ("",)) -> str:
+    """Of the source, and the versions of the libraries that compute its numbers."""
+    versions = [release(name) for name in ("numpy", "pandas")]
+    return digest(" ".join([source_hash(parts), *versions]).encode())

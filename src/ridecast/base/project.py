@@ -24,6 +24,8 @@ PLOTS = Path("reports/plots")
 STORE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")
 OUTPUTS = Path("outputs")
+UNLOGGED = OUTPUTS / "unlogged"
+CHECKPOINTS = OUTPUTS / ".checkpoints"
 LOCKS = OUTPUTS / ".locks"
 
 

@@ -33,7 +33,7 @@ def without_duplicates(
         rows = in_order(rows.assign(**{REPEAT: rows[REPEAT] | is_second}))
         is_first = _is_first(rows)
 
-    groups = rows.groupby(is_first.cumsum())
+    groups = _without_outdated(rows, is_first.cumsum(), settings).groupby(is_first.cumsum())
     targets = groups[TARGET]
     combined = targets.agg("min" if settings.rule == "agree" else settings.rule)
     if settings.rule == "sum" and not settings.count_rows:
@@ -63,6 +63,16 @@ def without_overlap(rows: pd.DataFrame, cells: Cells, findings: list[Finding]) -
     note = f"Left out {counted(len(again), 'row')} that an earlier file has too, first "
     findings += [Finding("duplicates", len(again), f"{note}{cells.place(again[0])}.")]
     return rows.drop(again)
+
+
+def _without_outdated(
+    rows: pd.DataFrame, groups: np.ndarray, settings: DataSettings
+) -> pd.DataFrame:
+    """A row without a target held forecast covariates. Beside one with a target, they are void."""
+    if not (settings.covariates and (is_blank := rows[TARGET].isna().to_numpy()).any()):
+        return rows
+    is_outdated = is_blank & (np.bincount(groups, ~is_blank) > 0)[groups]
+    return rows.assign(**{name: rows[name].mask(is_outdated) for name in settings.covariates})
 
 
 def _whole_sums(sums: pd.Series, counts: pd.Series, findings: list[Finding]) -> pd.Series:

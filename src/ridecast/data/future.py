@@ -46,13 +46,17 @@ def with_future(panel: Panel, future: Cells) -> pd.DataFrame:
             f"{SOURCE} name a series that the history lacks, {strangers[0]!r}: correct it or, for "
             "a new one, add a row with an empty target to the history"
         )
-    new, old = (
-        table.astype({name: "str" for name in data.categories if name in table}).set_index(
-            REPEAT, append=True
+    is_ahead = times_of(history) >= grid.time(panel.end)
+    if is_ahead.any():
+        new, old = (
+            _as_text(one).set_index(REPEAT, append=True) for one in (rows, history[is_ahead])
         )
-        for table in (rows, history)
-    )
-    return new.combine_first(old).sort_index().reset_index(REPEAT)[history.columns]
+        rows = new.combine_first(old).reset_index(REPEAT)
+    return pd.concat([history[~is_ahead], rows]).sort_index(kind="stable")[history.columns]
+
+
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
 
 
 def _tidy(future: Cells, data: DataSettings) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """A tidy table laid out on its grid, a row for each series, so that a lag is a distance in time."""
 
+from copy import copy
 from datetime import timedelta
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -26,8 +27,11 @@ class Panel:
 
     def __init__(self, table: pd.DataFrame, settings: Settings, step: timedelta | None = None):
         self.table, self.settings = table, settings
-        self.rows = table[~table[REPEAT]]  # history holds the first pass of a repeated hour
-        times = times_of(self.rows)
+        # History holds the first pass of a repeated hour.
+        self.rows = table[~table[REPEAT]] if table[REPEAT].any() else table
+        index: Any = self.rows.index
+        index = index.remove_unused_levels()
+        times = index.levels[1]
         given = settings.data.step
         step = step or (parse_duration(given) if given else usual_step(self.rows))
         require(step, "too few rows: no series has two")
@@ -38,9 +42,9 @@ class Panel:
         reach = self.horizon + self.delay
         require(reach <= MAX_REACH, f"forecast.horizon and delay span over {MAX_REACH:,} steps")
 
-        codes, names = pd.factorize(self.rows.index.get_level_values("series"))
-        self.series: tuple[str, ...] = tuple(names)
-        self._cells = codes, self.grid.positions(times)
+        codes, used = pd.factorize(index.codes[0])
+        self.series: tuple[str, ...] = tuple(names := index.levels[0][used])
+        self._cells = codes, self.grid.positions(times)[index.codes[1]]
         self.shape = len(names), int(self._cells[1].max()) + 1 + reach
         require_grid(len(names), times.min(), times.max() + reach * step, step)
         self.target = self.spread(self.rows[TARGET])
@@ -54,7 +58,7 @@ class Panel:
         grid[self._cells] = values
         return grid
 
-    def gather(self, grid: Array) -> Array:
+    def gather(self, grid: np.ndarray) -> np.ndarray:
         """The inverse of `spread`."""
         return np.asarray(grid[self._cells])
 
@@ -64,6 +68,22 @@ class Panel:
         earlier = self.table[times_of(self.table) < time]
         require(earlier[TARGET].count() >= 2, f"too few rows to learn from before {time}")
         return type(self)(earlier, self.settings, self.grid.step)
+
+    def select(self, series: Positions) -> Self:
+        """These series, in their order, on the same grid."""
+        if len(series) == len(self.series):
+            return self
+        codes, positions = self._cells
+        spans = zip(codes.searchsorted(series), codes.searchsorted(series, "right"), strict=True)
+        places = np.concatenate([np.arange(start, stop) for start, stop in spans])
+        part = copy(self)
+        part.table = part.rows = self.rows.iloc[places]
+        part.series, part.target = tuple(self.series[at] for at in series), self.target[series]
+        part.shape = len(series), self.shape[1]
+        part._cells = series.searchsorted(codes[places]), positions[places]
+        for name in ("places", "last_seen", "first_negative"):
+            vars(part).pop(name, None)
+        return part
 
     def has_ended(self, origin: int) -> Mask:
         """Which series had by then been silent for long while others went on."""
@@ -75,6 +95,13 @@ class Panel:
         """False for the nights or weekends that a table of some weeks always leaves out."""
         week, seen = self.grid.week, self.labelled
         return np.isin(steps % week, seen % week) | (len(np.unique(seen // week)) <= USUAL_WEEKS)
+
+    @cached_property
+    def places(self) -> Positions:
+        """Each (series, step)'s place among `rows`, or -1."""
+        places = np.full(self.shape, -1, np.intp)
+        places[self._cells] = np.arange(len(self.rows))
+        return places
 
     @cached_property
     def last_seen(self) -> Positions:

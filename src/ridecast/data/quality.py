@@ -117,7 +117,7 @@ def _on_stuck_values(
             "stuck",
             count,
             f"{_title(column)} is stuck in {counted(count, 'row')}, longest at {values[longest]:g} "
-            f"for {lengths.max():,} from {_where(column, longest)}.",
+            f"for {lengths.max():,} steps from {_where(column, longest)}.",
         )
 
 

@@ -5,12 +5,13 @@ covariates. An empty cell is NaN.
 """
 
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ridecast.base.files import digest, to_json
+from ridecast.base.files import digest, intact, to_json
 from ridecast.data.clock import EPOCH, Grid, Mask, ticks_in, usual_distance
 
 # Names that no header has, since headers are stripped of spaces.
@@ -68,6 +69,11 @@ def indexed(rows: pd.DataFrame, step: timedelta | None) -> pd.DataFrame:
     places: Any = [series_codes(rows), codes]
     index = pd.MultiIndex(levels, places, names=["series", "time"], verify_integrity=False)
     return rows.drop(columns=[SERIES, TIME]).set_axis(index)
+
+
+def load_table(path: Path) -> pd.DataFrame:
+    with intact(path):
+        return pd.read_parquet(path)
 
 
 def times_of(table: pd.DataFrame) -> pd.DatetimeIndex:

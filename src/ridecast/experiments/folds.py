@@ -7,17 +7,21 @@ from typing import Any
 
 import pandas as pd
 
-from ridecast import api
+from ridecast.base import project
 from ridecast.base.settings import Settings
 from ridecast.config.plan import Compute
 from ridecast.experiments.pools import Pool, open_pool
+from ridecast.forecasting import backtesting
 from ridecast.reporting.forecasts import deliver_backtest
 from ridecast.reporting.terminal import progress_bar
 
 
-def run_backtest(table: pd.DataFrame, settings: Settings, compute: Compute, folder: Path) -> None:
-    with open_pool(compute, settings.backtest.folds, "ridecast.api") as pool:
-        backtest = api.backtest(table, settings, partial(map_folds, pool))
+def run_backtest(
+    root: Path, table: pd.DataFrame, settings: Settings, compute: Compute, folder: Path
+) -> None:
+    checkpoints = None if compute.scheduler else root / project.CHECKPOINTS
+    with open_pool(compute, settings.backtest.folds, backtesting.__name__) as pool:
+        backtest = backtesting.backtest(table, settings, partial(map_folds, pool), checkpoints)
     print(deliver_backtest(backtest, folder))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from mlflow.entities import Run
 
 from ridecast.base.process import uninterrupted
+from ridecast.experiments.owners import OWNER, this_process
 from ridecast.experiments.results import Failure, Finished, Job, Result
 from ridecast.experiments.tracking import CHECKPOINTS, PARENT, PRUNED, ROWS, Tracker
 
@@ -22,6 +23,7 @@ class Journal:
         parents = tracker.runs(f"tags.`{SWEEP}` = '{key}'")
         self.parent = parents[0].info.run_id if parents else tracker.start(name, {SWEEP: key})
         if parents:
+            tracker.client.set_tag(self.parent, OWNER, this_process())
             tracker.client.update_run(self.parent, "RUNNING")
             self._read_children()
 
@@ -64,6 +66,4 @@ class Journal:
             if run.info.status == "FINISHED":
                 self.earlier[run.data.tags[JOB]] = run
             else:  # failed or cut short: it runs again, and gets a new record
-                if run.info.status == "RUNNING":
-                    self.tracker.client.set_terminated(run.info.run_id, "KILLED")
                 self.tracker.client.delete_run(run.info.run_id)

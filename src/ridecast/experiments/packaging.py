@@ -4,7 +4,6 @@ import os
 import tempfile
 import zipfile
 from datetime import datetime
-from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
 
@@ -17,7 +16,7 @@ from mlflow.types.schema import AnyType
 
 from ridecast.base.data_settings import DataSettings
 from ridecast.base.files import replacing, write_files
-from ridecast.base.installed import PACKAGE, source_files
+from ridecast.base.installed import ARITHMETIC, PACKAGE, release, source_files
 from ridecast.experiments import ridecast_loader
 from ridecast.forecasting.intervals import BOUNDS
 from ridecast.forecasting.model import Model
@@ -25,13 +24,13 @@ from ridecast.forecasting.model_file import model_files, model_id
 
 # ridecast itself goes along as source: on PyPI, that name may be someone else's.
 REQUIREMENTS = ("chardet", "clevercsv", "holidays", "numpy", "pandas", "pyarrow", "threadpoolctl")
-CARRIED = ("__init__.py", "api.py", "base", "data", "features", "forecasting", "nn")
+CARRIED = ("__init__.py", "api.py", *ARITHMETIC)
 
 
 def save_for_mlflow(model: Model, example: pd.DataFrame, folder: Path) -> None:
     os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or it takes along any uv.lock that it finds
     trained_through = datetime.fromisoformat(model.experience.last_time)
-    pinned = [f"{name}=={version(name)}" for name in ("mlflow", *REQUIREMENTS)]
+    pinned = [f"{name}=={release(name)}" for name in ("mlflow", *REQUIREMENTS)]
     with replacing(folder) as new, tempfile.TemporaryDirectory() as scratch:
         mlflow.pyfunc.save_model(
             new,
@@ -55,7 +54,7 @@ def _signature(data: DataSettings) -> ModelSignature:
     return ModelSignature(
         Schema([ColSpec(AnyType(), name, required=True) for name in columns]),
         Schema([*outputs, *(ColSpec("double", name) for name in ("forecast", *BOUNDS))]),
-        ParamSchema([ParamSpec("total", "boolean", False)]),
+        ParamSchema([ParamSpec(name, "boolean", False) for name in ("total", "notes")]),
     )
 
 

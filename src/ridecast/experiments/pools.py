@@ -16,9 +16,9 @@ from queue import SimpleQueue
 from typing import Any
 
 from ridecast.base.errors import RidecastError, require
+from ridecast.base.installed import code_hash
 from ridecast.base.process import tune_process
 from ridecast.config.plan import Compute
-from ridecast.experiments.provenance import code_hash
 
 CONNECT_SECONDS = 10
 JOBS = "ridecast.experiments.jobs"

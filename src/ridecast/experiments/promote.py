@@ -7,6 +7,7 @@ from pathlib import Path
 from mlflow.entities import Run
 
 from ridecast.base.errors import require
+from ridecast.base.installed import ARITHMETIC, code_hash
 from ridecast.config.composer import RUNNING, Composed, Composer
 from ridecast.config.params import DATA_PATH, Params
 from ridecast.config.resolved import Config
@@ -14,7 +15,6 @@ from ridecast.config.trees import as_text, differing, flatten
 from ridecast.data.ingest import ingest
 from ridecast.data.table import table_hash
 from ridecast.experiments.compare import stored_boards
-from ridecast.experiments.provenance import ARITHMETIC, code_hash
 from ridecast.experiments.tracking import CODE, PRUNED, ROWS, Tracker
 
 
@@ -39,9 +39,9 @@ def promote(root: Path, wanted: str) -> str:
     }
     if since := " and ".join(name for name, has_changed in changed.items() if has_changed):
         return "\n".join(
-            [*lines, f"The {since} changed since, so `dvc repro` may give another model."]
+            [*lines, f"The {since} changed since, so `ridecast repro` may give another model."]
         )
-    return "\n".join([*lines, "`dvc repro` now trains the same model."])
+    return "\n".join([*lines, "`ridecast repro` now trains the same model."])
 
 
 def _model_run(tracker: Tracker, wanted: str) -> Run:

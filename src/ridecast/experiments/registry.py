@@ -1,5 +1,6 @@
 """The pipeline's report and final model in MLflow, and models fetched from there."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from ridecast.experiments.tracking import MODEL_ID, Tracker
 from ridecast.forecasting.model import Model
 from ridecast.forecasting.model_file import load_model
 
+FINAL_ID = "mlflow.ridecast.final"
 ALIAS = "champion"
 FINAL = "final_model"  # among a run's artifacts, beside `model`, which its metrics are of
 
@@ -24,12 +26,16 @@ def publish(tracker: Tracker, root: Path, evaluated: str, final: str, is_current
 
     After `dvc pull` there is no such run in this store, so they get one of their own.
     """
-    client, name = tracker.client, tracker.name
-    runs = tracker.runs(f"tags.source = 'dvc' and tags.`{MODEL_ID}` = '{evaluated}'")
+    client, name = tracker.client, re.sub("[/:]", "-", tracker.name).strip("-")
+    found = f"tags.source = 'dvc' and tags.`{MODEL_ID}` = '{evaluated}' and status = 'FINISHED'"
+    # A registered version reads its run's files, so those are written once.
+    runs = [run for run in tracker.runs(found) if run.data.tags.get(FINAL_ID, final) == final]
     tags = {"source": "dvc", MODEL_ID: evaluated}
     run_id = runs[0].info.run_id if runs else tracker.start("pipeline: report", tags)
     client.log_artifact(run_id, str(root / project.REPORT))
-    client.log_artifacts(run_id, str(root / project.FINAL_MODEL), FINAL)
+    if not (runs and FINAL_ID in runs[0].data.tags):
+        client.log_artifacts(run_id, str(root / project.FINAL_MODEL), FINAL)
+        client.set_tag(run_id, FINAL_ID, final)
     if not runs:
         client.set_terminated(run_id)
     if not is_current:

@@ -1,5 +1,6 @@
 """What MLflow runs to load a model. Saved models hold a copy, so it uses only the public API."""
 
+import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,15 @@ class Forecaster:
 
     def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """From the history's rows, followed by any of the horizon with an empty target."""
-        total = (params or {}).get("total", False)
+        params = params or {}
         try:
-            return pd.DataFrame(self.ridecast.predict(self.model, rows, total=total).table)
+            forecast = self.ridecast.predict(self.model, rows, total=params.get("total", False))
         except self.ridecast.RidecastError as error:  # the server passes on only its own kind
             raise MlflowException.invalid_parameter_value(str(error)) from None
+        for note in forecast.notes:
+            logging.getLogger("ridecast").warning(note)
+        table: pd.DataFrame = forecast.table
+        return table.assign(notes=" ".join(forecast.notes)) if params.get("notes") else table
 
 
 def _load_pyfunc(folder: str) -> Forecaster:

@@ -2,19 +2,22 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
+import requests
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
 from ridecast.base import project
-from ridecast.base.errors import require
+from ridecast.base.errors import RidecastError, require
 from ridecast.base.process import uninterrupted
+from ridecast.experiments.owners import OWNER, is_gone
 
 EXPERIMENT = "ridecast"
+PATIENCE = 4  # seconds for a server's first answer
 PLACES = [
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -31,12 +34,17 @@ class Store:
         )  # and the registered model's
         given = os.environ.get("MLFLOW_TRACKING_URI")
         self.uri = given or f"sqlite:///{quote((root / project.STORE).as_posix())}"
+        if self.is_server:
+            _require_answer(self.uri)
         # Processes that open a new store at once would all migrate it, and all but one crash.
         with FileLock(root / project.LOCKS / "store"), uninterrupted():
             self.client = MlflowClient(self.uri)
             self.experiment_id = self._open_experiment()
             if not given:
                 self._follow_a_move()
+            for run in self.runs("status = 'RUNNING'"):
+                if is_gone(run.data.tags.get(OWNER, "")):
+                    self.client.set_terminated(run.info.run_id, "KILLED")
 
     @property
     def is_server(self) -> bool:
@@ -87,3 +95,15 @@ class Store:
             for table, column in PLACES:
                 update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
                 database.execute(update, (old, new))
+
+
+def _require_answer(server: str) -> None:
+    """MLflow itself would wait and retry for minutes. It knows the certificates, though."""
+    try:
+        with suppress(requests.exceptions.SSLError):
+            requests.get(f"{server.rstrip('/')}/health", timeout=PATIENCE, allow_redirects=False)
+    except requests.RequestException:
+        raise RidecastError(
+            f"the MLflow server at {urlsplit(server).netloc.rpartition('@')[2]} does not answer: "
+            "start it, or unset MLFLOW_TRACKING_URI to use the project's own store"
+        ) from None

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,7 +67,8 @@ class Sweep:
                 report(self.plan, runner)
                 status = "FINISHED" if runner.finished else "FAILED"
             finally:
-                runner.journal.close(status)
+                with suppress(Exception):  # a store that is down must not hide the first error
+                    runner.journal.close(status)
         if runner.failures:
             error = SweepError(sorted((failure.name, failure.cause) for failure in runner.failures))
             if not (self.plan.is_search and runner.finished):

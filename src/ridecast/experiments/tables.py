@@ -5,9 +5,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from ridecast.base.files import digest, to_json
+from ridecast.base.installed import code_hash
 from ridecast.data.ingest import ingest
 from ridecast.data.table import table_hash
-from ridecast.experiments.provenance import code_hash
 from ridecast.experiments.results import Job
 
 

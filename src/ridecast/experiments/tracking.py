@@ -10,12 +10,15 @@ from pathlib import Path
 from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
 
+from ridecast.base import project
 from ridecast.base.errors import RidecastError
-from ridecast.base.files import digest, to_json, write_files
+from ridecast.base.files import digest, replace_folder, to_json, write_files
+from ridecast.base.installed import ARITHMETIC, code_hash
 from ridecast.base.process import uninterrupted
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_text, flatten, parse_yaml
-from ridecast.experiments.provenance import ARITHMETIC, code_hash, git_tags
+from ridecast.experiments.owners import OWNER, this_process
+from ridecast.experiments.provenance import git_tags
 from ridecast.experiments.results import Result
 from ridecast.experiments.store import Store
 
@@ -43,6 +46,7 @@ class Tracker(Store):
         self.provenance = git_tags(root) | {
             "mlflow.source.name": "ridecast",
             CODE: code_hash(ARITHMETIC),
+            OWNER: this_process(),
         }
 
     def start(self, name: str, tags: dict[str, str]) -> str:
@@ -52,10 +56,18 @@ class Tracker(Store):
     @uninterrupted()
     def log(self, result: Result, name: str, tags: dict[str, str]) -> str:
         """The run is marked as finished last, so that one cut short is never taken for whole."""
-        run_id = self.start(name, _tags(result) | tags)
-        self.client.log_batch(run_id, _metrics(result), _params(result.config))
-        self.log_files(run_id, result.plots | result.files)
-        self.client.set_terminated(run_id)
+        try:
+            run_id = self.start(name, _tags(result) | tags)
+            self.client.log_batch(run_id, _metrics(result), _params(result.config))
+            self.log_files(run_id, result.plots | result.files)
+            self.client.set_terminated(run_id)
+        except (MlflowException, OSError) as error:
+            folder = self.root / project.UNLOGGED / digest(result.files["model/model.json"])[:8]
+            replace_folder(folder, result.plots | result.files)
+            cause = str(error).splitlines()[0][:200]
+            raise RidecastError(
+                f"cannot log to MLflow, so the run is in {folder}: {cause}"
+            ) from None
         return run_id
 
     @uninterrupted()

@@ -1,6 +1,5 @@
 """Features without history: the columns that the settings name, each encoded as they say."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -49,7 +48,7 @@ class ColumnEncoding:
             name: scale(one[TARGET]) for name, one in by_series.items() if one[TARGET].count()
         }
         encoding = cls(settings, one_hot, scalers, targets | {POOLED: scale(flat[TARGET])})
-        examples = encoding.on(past)(Queries.observed(past, range(past.end)))
+        examples = encoding.apply(past, Queries.observed(past, range(past.end)))
         return encoding, encoding.examples(examples)
 
     @classmethod
@@ -61,7 +60,7 @@ class ColumnEncoding:
             {name: Scaler(**state) for name, state in saved["targets"].items()},
         )
 
-    def on(self, panel: Panel) -> Callable[[Queries], Rows]:
+    def apply(self, panel: Panel, queries: Queries) -> Rows:
         """Where a step's covariates are unknown, those of the latest known week stand in."""
         trained = np.array([name for name in self.targets if name != POOLED])
         scalers = [self.targets.get(name, self.targets[POOLED]) for name in panel.series]
@@ -70,24 +69,21 @@ class ColumnEncoding:
         is_given = panel.spread(panel.rows[named].notna().any(axis=1)) == 1
         by_series = list(_by_series(panel.rows).values())
 
-        def encode(queries: Queries) -> Rows:
-            series, steps, week = queries.series, queries.steps, panel.grid.week
-            stand_in = steps - ((steps - queries.origins) // week + 1) * week
-            is_known = is_given[series, steps] & ~queries.hidden.any(axis=1) | (not named)
-            times = panel.grid.times(np.where(is_known, steps, stand_in))
-            parts = []
-            for index in np.unique(series):
-                own, rows = times[series == index], by_series[index]
-                part = self.inputs(rows.reindex(rows.index.union(own.unique()))).loc[own]
-                parts += [part.set_axis(np.flatnonzero(series == index))]
-            inputs = pd.concat(parts).sort_index().to_numpy(np.float32)
-            if self.settings.calendar:
-                inputs = np.column_stack([inputs, *Calendar.of(panel).features(steps)])
-            if len(trained) > 1:
-                inputs = np.hstack([inputs, np.array(panel.series)[series, None] == trained])
-            return Rows.of(panel, queries, inputs, center[series], unit[series])
-
-        return encode
+        series, steps, week = queries.series, queries.steps, panel.grid.week
+        stand_in = steps - ((steps - queries.origins) // week + 1) * week
+        is_known = is_given[series, steps] & ~queries.hidden.any(axis=1) | (not named)
+        times = panel.grid.times(np.where(is_known, steps, stand_in))
+        parts = []
+        for index in np.unique(series):
+            own, rows = times[series == index], by_series[index]
+            part = self.inputs(rows.reindex(rows.index.union(own.unique()))).loc[own]
+            parts += [part.set_axis(np.flatnonzero(series == index))]
+        inputs = pd.concat(parts).sort_index().to_numpy(np.float32)
+        if self.settings.calendar:
+            inputs = np.column_stack([inputs, *Calendar.of(panel).features(steps)])
+        if len(trained) > 1:
+            inputs = np.hstack([inputs, np.array(panel.series)[series, None] == trained])
+        return Rows.of(panel, queries, inputs, center[series], unit[series])
 
     def examples(self, rows: Rows) -> Examples:
         return Examples(rows.inputs, ((rows.actual - rows.center) / rows.unit)[:, None])

@@ -4,30 +4,27 @@ import io
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from ridecast.base.files import digest, to_json
+from ridecast.base.files import digest, intact, to_json
 from ridecast.base.settings import Settings
+from ridecast.data.clock import Positions
 from ridecast.data.panel import Panel
 from ridecast.data.splitting import periods
 from ridecast.data.table import TARGET, table_hash
 from ridecast.features.columns import ColumnEncoding
+from ridecast.features.encoding import Encoding, encode, encoding_from_json
 from ridecast.features.experience import Experience
 from ridecast.features.history import HistoryEncoding
 from ridecast.features.rows import Queries, Rows
 from ridecast.nn import Examples
 
-Encoding = HistoryEncoding | ColumnEncoding
-
+MOST_VALUES, FEWEST_SERIES = 750_000, 20  # beyond that, some series stand for all
 MOST_TRAINING_ROWS_SCORED = 100_000  # about: the newest stand for a larger table
 WITHOUT_FUTURE = "valid_without_future"
-
-
-def encoding_from_json(saved: dict[str, Any]) -> Encoding:
-    return (HistoryEncoding if "rankers" in saved else ColumnEncoding).from_json(saved)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +43,25 @@ class Dataset:
     def encode(cls, panel: Panel, training_ends: int, scored: dict[str, range]) -> Self:
         """Fit the features on what was known at `training_ends`, and apply them to each period."""
         past = panel.before(training_ends - panel.delay)
+        chosen = _representatives(past)
         encoding, examples = (
-            HistoryEncoding.fit(past)
+            HistoryEncoding.fit(past.select(chosen))
             if panel.settings.features.history
             else ColumnEncoding.fit(past, panel)
         )
-        parts, without_future = {}, None
-        if scored:
-            encode = encoding.on(panel)
-            queries = {name: Queries.observed(panel, period) for name, period in scored.items()}
-            parts = {name: encode(asked) for name, asked in queries.items()}
-            if "valid" in queries and panel.settings.data.known:
-                without_future = encode(queries["valid"].without_future())
+        queries = {name: Queries.observed(panel, period) for name, period in scored.items()}
+        if len(chosen) < len(past.series):
+            is_chosen = np.isin(panel.series, np.array(past.series)[chosen])
+            some = {name: asked[is_chosen[asked.series]] for name, asked in queries.items()}
+            queries = some if all(some.values()) else queries
+        if "valid" in queries and panel.settings.data.known:
+            queries[WITHOUT_FUTURE] = queries["valid"].without_future()
+        parts = {}
+        if queries:  # in one go, as the history behind them is costly to prepare
+            rows = encode(encoding, panel, Queries.joined(list(queries.values())))
+            ends = np.cumsum([0, *map(len, queries.values())])
+            parts = {name: rows[ends[at] : ends[at + 1]] for at, name in enumerate(queries)}
+        without_future = parts.pop(WITHOUT_FUTURE, None)
         target = pd.DataFrame(panel.target.T)
         variances = target.var().where(target.min() < target.max(), 1.0)
         return cls(
@@ -116,7 +120,8 @@ class Dataset:
             name: getattr(self, name) for name in ("series", "variances", "data_hash", "unlabelled")
         }
         state = {"encoding": asdict(self.encoding), "experience": asdict(self.experience)}
-        files = {"features.json": to_json(facts | state | {"parts": list(self.parts)})}
+        contents = {"parts": list(self.parts), "blind": bool(self.without_future)}
+        files = {"features.json": to_json(facts | state | contents)}
         arrays = {name: vars(rows) for name, rows in self.parts.items()}
         arrays["examples"] = {k: v for k, v in self.examples._asdict().items() if v is not None}
         if self.without_future:
@@ -128,8 +133,10 @@ class Dataset:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        state = json.loads((folder / "features.json").read_bytes())
-        arrays = {path.stem: dict(np.load(path)) for path in folder.glob("*.npz")}
+        with intact(folder):
+            state = json.loads((folder / "features.json").read_bytes())
+            names = ["examples", *state["parts"], *([WITHOUT_FUTURE] if state.pop("blind") else [])]
+            arrays = {name: dict(np.load(folder / f"{name}.npz")) for name in names}
         return cls(
             encoding=encoding_from_json(state.pop("encoding")),
             experience=Experience(**state.pop("experience")),
@@ -138,3 +145,10 @@ class Dataset:
             without_future=Rows(**arrays[WITHOUT_FUTURE]) if WITHOUT_FUTURE in arrays else None,
             **state,
         )
+
+
+def _representatives(past: Panel) -> Positions:
+    """Series from the smallest to the largest. More would cost time, and teach nothing new."""
+    count = min(max(MOST_VALUES // past.shape[1], FEWEST_SERIES), len(past.series))
+    by_size = np.argsort(np.nansum(np.abs(past.target), axis=1), kind="stable")
+    return np.sort(by_size[((np.arange(count) + 0.5) * len(by_size) / count).astype(int)])

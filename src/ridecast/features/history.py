@@ -1,6 +1,5 @@
 """The default features: past demand, the calendar and every covariate, with no column named."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -55,7 +54,7 @@ class HistoryEncoding:
         for _ in range(versions):
             target = drifted(panel, calendar, random)
             queries = draw_queries(panel, -(-draws // versions), random)
-            rows = _Encoder(encoding, panel, calendar, target)(queries)
+            rows = _Encoder(encoding, panel, calendar, target, 0)(queries)
             parts += [replace(rows, actual=target[queries.series, queries.steps])]
         rows = Rows.joined(parts)
 
@@ -70,8 +69,9 @@ class HistoryEncoding:
         rankers = {name: Ranker(**frozen(state)) for name, state in saved["rankers"].items()}
         return cls(**frozen(saved) | {"rankers": rankers})
 
-    def on(self, panel: Panel) -> Callable[[Queries], Rows]:
-        return _Encoder(self, panel, Calendar.of(panel), panel.target)
+    def apply(self, panel: Panel, queries: Queries) -> Rows:
+        since = int(queries.origins.min()) - panel.delay
+        return _Encoder(self, panel, Calendar.of(panel), panel.target, since)(queries)
 
     def examples(self, rows: Rows) -> Examples:
         if not rows.unit.all():
@@ -91,8 +91,9 @@ class _Encoder:
     """Builds rows from one panel: for training, a backtest and a forecast alike."""
 
     def __init__(
-        self, encoding: HistoryEncoding, panel: Panel, calendar: Calendar, target: Array
+        self, encoding: HistoryEncoding, panel: Panel, calendar: Calendar, target: Array, since: int
     ) -> None:
+        """No query's history may end before the step `since`."""
         self.encoding, self.panel, self.calendar = encoding, panel, calendar
         self.closed = closed_steps(panel, encoding.closures)
         for is_closed in self.closed.values():
@@ -106,7 +107,7 @@ class _Encoder:
         self.regression = None
         if self.known and (half_lives := panel.settings.features.half_lives):
             tracks = [self.covariates[name] for name in self.known]
-            self.regression = Regression(self.demand.logs, tracks, calendar, half_lives)
+            self.regression = Regression(self.demand.logs, tracks, calendar, half_lives, since)
 
     def __call__(self, queries: Queries) -> Rows:
         starts = range(0, len(queries), QUERIES_AT_ONCE)

@@ -16,6 +16,7 @@ from ridecast.features.windows import Track, average, first_there
 from ridecast.nn import Array
 
 PENALTY = 5.0
+LOOKBACK_DAYS = 63  # the errors on four like days are inputs, and holidays may lie between them
 INTERCEPT = 100  # as an input, so large that the penalty spares it
 
 
@@ -23,22 +24,28 @@ class Regression:
     """Ridge regression in which each day weighs less as it ages, once for each half-life."""
 
     def __init__(
-        self, values: Array, known: Sequence[Track], calendar: Calendar, half_lives: Sequence[str]
+        self,
+        values: Array,
+        known: Sequence[Track],
+        calendar: Calendar,
+        half_lives: Sequence[str],
+        since: int,
     ) -> None:
+        """Fits are made only for the days that a query from the step `since` on can ask about."""
         self.known, self.calendar = known, calendar
         day = max(calendar.grid.step, DAY)
         fading = np.array([0.5 ** (day / parse_duration(text)) for text in half_lives])
-        steps = np.arange(values.shape[1])
-        coefficients, residuals = [], []
+        self.first_day = max(calendar.day[max(since, 0)] - LOOKBACK_DAYS, 0)
+        steps, start = np.arange(values.shape[1]), calendar.day.searchsorted(self.first_day)
+        days = calendar.day - self.first_day
+        coefficients, residuals = [], np.full((len(fading), *values.shape), np.nan)
         for series, y in enumerate(values):
-            x = self._regressors(
-                np.full(len(steps), series), steps, steps, [steps + 1] * len(known)
-            )
+            x = self._regressors(np.array(series), steps, steps, [steps + 1] * len(known))
             with one_thread():
-                coefficients += [_refit_daily(x, y, calendar.day, fading)]
-            residuals += [y - np.vecdot(coefficients[-1][:, calendar.day], x)]
+                coefficients += [fits := _refit_daily(x, y, days, fading)]
+            residuals[:, series, start:] = y[start:] - np.vecdot(fits[:, days[start:]], x[start:])
         self.coefficients = np.stack(coefficients, axis=1)  # (half-lives, series, days, regressors)
-        self.residuals = [Track(one) for one in np.stack(residuals, axis=1)]
+        self.residuals = list(map(Track, residuals))
 
     def predict(
         self,
@@ -48,7 +55,9 @@ class Regression:
         known_limits: Sequence[Positions],
     ) -> Array:
         """(half-lives, queries), as fitted on the days that were complete at each limit."""
-        coefficients = self.coefficients[:, series, self.calendar.day[np.maximum(limit, 0)]]
+        coefficients = self.coefficients[
+            :, series, self.calendar.day[np.maximum(limit, 0)] - self.first_day
+        ]
         return np.asarray(
             np.vecdot(coefficients, self._regressors(series, steps, limit, known_limits))
         )
@@ -77,17 +86,24 @@ class Regression:
 
 
 def _refit_daily(x: Array, y: Array, day: Positions, fading: Array) -> Array:
-    """(half-lives, days, regressors): for each day, the fit to the days before it."""
-    is_there = ~np.isnan(y)
-    rows = np.column_stack([x, y])[is_there].astype(float)
-    days, starts = np.unique(day[is_there], return_index=True)
-    size = x.shape[1]
-    moments, penalty = np.zeros((len(fading), size + 1, size + 1)), PENALTY * np.eye(size)
-    fits = np.full((len(fading), len(days) + 1, size), np.nan, np.float32)
-    for index, today in enumerate(np.split(rows, starts)[1:], start=1):
+    """(half-lives, days, regressors): for each day from 0 on, the fit to the days before it."""
+    is_there, size = ~np.isnan(y), x.shape[1]
+    rows = np.column_stack([x[is_there], y[is_there]])
+    days, starts, counts = np.unique(day[is_there], return_index=True, return_counts=True)
+    early = int(days.searchsorted(0))
+    before, *daily = np.split(rows, starts[early:])
+
+    ages = np.arange(early)[::-1].repeat(counts[:early])
+    faded = (before * (factor ** (ages / 2))[:, None] for factor in fading)
+    moments, penalty = np.array([one.T @ one for one in faded]), PENALTY * np.eye(size)
+
+    def fit() -> Array:
+        return np.linalg.solve(moments[:, :-1, :-1] + penalty, moments[:, :-1, -1:])[..., 0]
+
+    fits = [fit() if early else np.full((len(fading), size), np.nan)]
+    for today in daily:
         moments *= fading[:, None, None]
         moments += today.T @ today
-        fits[:, index] = np.linalg.solve(moments[:, :-1, :-1] + penalty, moments[:, :-1, -1:])[
-            ..., 0
-        ]
-    return fits[:, days.searchsorted(np.arange(day[-1] + 1))]
+        fits += [fit()]
+    latest = days[early:].searchsorted(np.arange(day[-1] + 1))
+    return np.stack(fits, axis=1, dtype=np.float32)[:, latest]

@@ -1,5 +1,6 @@
 """What a forecast is asked, and the same questions as numbers that a network takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -21,7 +22,9 @@ class _Columns:
         return type(self)(*(values[which] for values in vars(self).values()))
 
     @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 

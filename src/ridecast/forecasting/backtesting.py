@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ridecast.features.rows import Queries
 from ridecast.forecasting.forecaster import fit
 from ridecast.forecasting.labelling import COLUMNS, input_name, label
 from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Model
-from ridecast.forecasting.prediction import predict
+from ridecast.forecasting.prediction import estimate, tabulate
 from ridecast.forecasting.scoring import score_backtest
 
 Forecasts = dict[str, pd.DataFrame]  # with future covariates and, if any are known, without
@@ -30,14 +31,19 @@ class Backtest:
 
 
 def backtest(
-    table: pd.DataFrame, settings: Settings, map_folds: Callable[..., Any] = map
+    table: pd.DataFrame,
+    settings: Settings,
+    map_folds: Callable[..., Any] = map,
+    checkpoints: Path | None = None,
 ) -> Backtest:
     """`map_folds` acts as `map` does, and may spread the folds over processes or machines."""
     panel = Panel(table, settings)
     folds = backtest_folds(panel)
     # A fold's own past might suggest another step.
     settings = replace(settings, data=replace(settings.data, step=spell(panel.grid.step)))
-    results: list[Forecasts] = list(map_folds(partial(_run_fold, table, settings), folds))
+    results: list[Forecasts] = list(
+        map_folds(partial(_run_fold, table, settings, checkpoints), folds)
+    )
     forecasts = {
         information: label(pd.concat(result[information] for result in results), panel)
         for information in results[0]
@@ -46,9 +52,12 @@ def backtest(
     return Backtest(shown, *score_backtest(forecasts, panel, folds))
 
 
-def _run_fold(table: pd.DataFrame, settings: Settings, fold: range) -> Forecasts:
+def _run_fold(
+    table: pd.DataFrame, settings: Settings, checkpoints: Path | None, fold: range
+) -> Forecasts:
     panel = Panel(table, settings)
-    return replay(fit(panel.before(fold.start - panel.delay).table, settings), panel, fold)
+    model = fit(panel.before(fold.start - panel.delay).table, settings, checkpoints)
+    return replay(model, panel, fold)
 
 
 def replay(model: Model, panel: Panel, fold: range) -> Forecasts:
@@ -66,4 +75,14 @@ def replay(model: Model, panel: Panel, fold: range) -> Forecasts:
     kinds = {WITH_FUTURE: Queries.joined(asked)}
     if panel.settings.data.known:
         kinds[WITHOUT_FUTURE] = kinds[WITH_FUTURE].without_future()
-    return {name: predict(model, panel, one, np.concatenate(summed)) for name, one in kinds.items()}
+    both, count = estimate(model, panel, Queries.joined([*kinds.values()])), len(kinds[WITH_FUTURE])
+    return {
+        name: tabulate(
+            model,
+            panel,
+            one,
+            both.only(np.s_[at * count : (at + 1) * count]),
+            np.concatenate(summed),
+        )
+        for at, (name, one) in enumerate(kinds.items())
+    }

@@ -27,6 +27,7 @@ class Drivers:
     last: pd.Timestamp
     mae: float
     shuffled_mae: dict[str, float]  # by column, with TARGET for past demand; the worst first
+    constant: list[str]  # the columns that did not vary then, and so could not be measured
     responses: dict[str, pd.Series]  # of known columns: the mean forecast at each value
 
     @classmethod
@@ -36,16 +37,17 @@ class Drivers:
         settings = model.settings
         names = [TARGET] if settings.features.history else []
         names += [name for name in settings.data.covariates if _is_used(name, settings)]
-        errors = {name: probe.error(name, probe.shuffled(name)) for name in names}
+        constant = [name for name in names if probe.rows[name].nunique() < 2]
+        errors = {n: probe.error(n, probe.shuffled(n)) for n in names if n not in constant}
         errors = dict(sorted(errors.items(), key=lambda item: -item[1]))
-        known = [name for name in errors if name in settings.data.known]
-        known = [name for name in known if probe.rows[name].nunique() > 1][:MOST_CURVES]
+        known = [name for name in errors if name in settings.data.known][:MOST_CURVES]
         return cls(
             len(probe.panel.series),
             whole.grid.time(period.start),
             whole.grid.time(period.stop - 1),
             probe.error(TARGET, probe.panel.rows[TARGET]),
             errors,
+            [name for name in constant if name != TARGET],
             {name: probe.response(name) for name in known},
         )
 
@@ -87,18 +89,16 @@ class _Probe:
         source = np.arange(panel.shape[1])
         offsets = np.arange(min(len(others) * day, len(source) - start))
         source[start + offsets] = start + others[offsets // day] * day + offsets % day
-        own = np.arange(len(panel.rows))
-        places = panel.gather(panel.spread(own)[:, source.clip(max=len(source) - 1)])
-        column = panel.rows[name]
-        return column.take(np.where(np.isnan(places), own, places).astype(int)).set_axis(
-            column.index
-        )
+        places = panel.gather(panel.places[:, source.clip(max=len(source) - 1)])
+        places = np.where(places < 0, np.arange(len(places)), places)
+        return panel.rows[name].take(places).set_axis(panel.rows.index)
 
     def response(self, name: str) -> pd.Series:
         """A value holds for whole horizons, far enough apart for the history of each to be true."""
         panel, seen = self.panel, self.rows[name].dropna()
         if pd.api.types.is_numeric_dtype(seen):
-            values = np.unique(np.quantile(seen.unique(), POINTS, method="nearest")).tolist()
+            points = np.quantile(seen.unique(), POINTS, method="nearest")
+            values = np.unique([*points, seen.quantile(0.5, "nearest")]).tolist()
         else:
             counts = seen.value_counts()
             values = sorted(counts[counts > 0].index[:MOST_LEVELS])
@@ -114,4 +114,4 @@ class _Probe:
     def _forecast(self, name: str, values: pd.Series, queries: Queries) -> Array:
         rows = self.panel.rows.assign(**{name: values})
         panel = Panel(rows, self.panel.settings, self.panel.grid.step)
-        return self.model.estimate(self.model.encoding.on(panel)(queries)).forecast
+        return self.model.estimate(self.model.encoding.apply(panel, queries)).forecast

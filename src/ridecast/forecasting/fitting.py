@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ridecast.base.errors import RidecastError, require
 from ridecast.base.settings import Settings, TrainSettings
 from ridecast.base.threads import one_thread
 from ridecast.features.dataset import Dataset
+from ridecast.forecasting.checkpoints import Checkpoint
 from ridecast.forecasting.intervals import Calibration
 from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Curves, Model
 from ridecast.nn import History, Member, Training
@@ -71,10 +73,25 @@ class Stack:
 
 
 def train(
-    dataset: Dataset, settings: Settings, after_epoch: Callable[[int], object] = lambda epoch: None
+    dataset: Dataset,
+    settings: Settings,
+    after_epoch: Callable[[int], object] = lambda epoch: None,
+    checkpoints: Path | None = None,
 ) -> Model:
+    """Given a folder for checkpoints, it goes on from where the same training was cut short."""
     stack = Stack(dataset, [settings])
-    stack.train(after_epoch)
+    if checkpoints is None:
+        stack.train(after_epoch)
+    else:
+        checkpoint = Checkpoint(checkpoints, dataset, settings)
+        checkpoint.resume(stack.training)
+
+        def save_too(epoch: int) -> None:
+            checkpoint.save_if_due(stack.training)
+            after_epoch(epoch)
+
+        stack.train(save_too)
+        checkpoint.discard()
     return stack.model(0)
 
 

@@ -2,6 +2,7 @@
 
 import statistics
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -13,13 +14,17 @@ from ridecast.forecasting.fitting import train
 from ridecast.forecasting.model import Model
 
 
-def fit(table: pd.DataFrame, settings: Settings) -> Model:
+def fit(table: pd.DataFrame, settings: Settings, checkpoints: Path | None = None) -> Model:
     """The trial model gives the intervals, the quoted error and, if it stops early, the epochs."""
     settings = replace(settings, features=replace(settings.features, fit_on_all_rows=False))
     panel = Panel(table, settings)
     newest = held_out(panel)
-    trial = train(Dataset.encode(panel, newest.start, {"valid": newest}), settings)
+    trial = train(
+        Dataset.encode(panel, newest.start, {"valid": newest}), settings, checkpoints=checkpoints
+    )
     epochs = statistics.median_high(trial.curves.kept_epochs)
     chosen = replace(settings, train=replace(settings.train, epochs=epochs, patience=0))
-    final = train(Dataset.encode(panel, panel.end + panel.delay, {}), chosen)
+    final = train(
+        Dataset.encode(panel, panel.end + panel.delay, {}), chosen, checkpoints=checkpoints
+    )
     return replace(final, settings=settings, calibration=trial.calibration)

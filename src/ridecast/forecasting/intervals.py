@@ -34,6 +34,9 @@ class Estimate(NamedTuple):
             below, above = np.maximum(middle - lower, least), np.maximum(upper - middle, least)
         return cls(np.maximum(middle, rows.floor), below, above, rows.floor)
 
+    def only(self, which: np.ndarray | slice) -> Self:
+        return type(self)(*(values[..., which] for values in self))
+
     def summed(self, groups: np.ndarray) -> Self:
         def total(values: Array) -> Array:
             return np.asarray(np.bincount(groups, values), float)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ridecast.data.clock import DAY, is_repeated_hour, localise
 from ridecast.data.panel import Panel
-from ridecast.data.table import REPEAT, TARGET
+from ridecast.data.table import REPEAT, TARGET, times_of
 from ridecast.forecasting.intervals import BOUNDS
 from ridecast.forecasting.prediction import ORIGIN, STEP, SUMMED
 
@@ -40,7 +40,8 @@ def input_name(covariate: str) -> str:
 def _with_actuals(rows: pd.DataFrame, panel: Panel) -> pd.DataFrame:
     """And the known covariates. The total has an actual where all of its parts have."""
     instant = ["time", REPEAT]
-    known = panel.table.set_index(REPEAT, append=True)[[TARGET, *panel.settings.data.known]]
+    near = panel.table[times_of(panel.table) >= rows["time"].min()]
+    known = near.set_index(REPEAT, append=True)[[TARGET, *panel.settings.data.known]]
     known = known.rename(columns=lambda name: "actual" if name == TARGET else input_name(name))
     rows = rows.join(known, on=["series", *instant])
     if rows[SUMMED].any():

@@ -7,7 +7,7 @@ import numpy as np
 from ridecast.base.errors import RidecastError, require
 from ridecast.base.settings import Settings
 from ridecast.base.threads import one_thread
-from ridecast.features.dataset import Encoding
+from ridecast.features.encoding import Encoding
 from ridecast.features.experience import Experience
 from ridecast.features.rows import Rows
 from ridecast.forecasting.intervals import Calibration, Estimate

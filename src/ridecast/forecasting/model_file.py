@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from ridecast.base.errors import RidecastError, require
 from ridecast.base.files import digest, to_json
 from ridecast.base.settings import Settings
-from ridecast.features.dataset import encoding_from_json
+from ridecast.features.encoding import encoding_from_json
 from ridecast.features.experience import Experience
 from ridecast.forecasting.intervals import Calibration
 from ridecast.forecasting.model import Curves, Model
@@ -26,6 +27,7 @@ def model_files(model: Model) -> dict[str, bytes]:
     return {"weights.npz": weights, "model.json": to_json(sealed)}
 
 
+@lru_cache(4)
 def model_id(model: Model) -> str:
     return _seal(*_parts(model))
 

@@ -19,7 +19,7 @@ from ridecast.features.rows import Queries
 from ridecast.forecasting.labelling import COLUMNS, label
 from ridecast.forecasting.model import Model
 from ridecast.forecasting.model_file import model_id
-from ridecast.forecasting.prediction import BLIND, lacking, predict
+from ridecast.forecasting.prediction import BLIND, estimate, lacking, tabulate
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ def forecast(model: Model, history: pd.DataFrame, future: Cells | None, total: b
     queries = Queries.ahead(panel, origin, ~ended)
     is_usual = panel.is_usual_time(queries.steps)
     queries = queries[is_usual] if is_usual.any() else queries
-    rows = predict(model, panel, queries, np.full(len(queries), total or settings.forecast.total))
+    summed = np.full(len(queries), total or settings.forecast.total)
+    rows = tabulate(model, panel, queries, estimate(model, panel, queries), summed)
     table, share_blind = label(rows, panel), float(rows[BLIND].iloc[: len(queries)].mean())
     informed, blind = model.informed_and_blind()
     mae = share_blind * blind.mae + (1 - share_blind) * informed.mae
@@ -79,8 +80,8 @@ def _on_gaps(gaps: dict[str, Mask]) -> Iterator[str]:
     if names:
         yield (
             f"Forecast without future values of {some(names)}. Such rows have the intervals and "
-            "the error of forecasts without future covariates. To supply them, give future rows "
-            "(--future FILE), or end the table with rows that have an empty target."
+            "the error of forecasts without future covariates. To supply them, end the table with "
+            "rows that have an empty target, or use `ridecast forecast --future FILE`."
         )
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from ridecast.base.errors import require
 from ridecast.data.clock import Mask
 from ridecast.data.panel import Panel
+from ridecast.features.encoding import encode_in_parts
 from ridecast.features.rows import Queries
 from ridecast.forecasting.intervals import Estimate
 from ridecast.forecasting.model import Model
@@ -15,22 +16,21 @@ TOTAL = "total"
 ORIGIN, STEP = " origin", " step"  # positions on the grid
 BLIND = " blind"  # whether a row lacked future covariates
 SUMMED = " summed"  # whether it is part of the total
-ROWS_AT_ONCE = 100_000
 
 
 def lacking(model: Model, panel: Panel, queries: Queries) -> dict[str, Mask]:
     """For each known covariate that the model counts on, the queries for which it is empty."""
-    return {
-        name: panel.spread(panel.rows[name].notna())[queries.series, queries.steps] != 1
-        for name in model.experience.expected
-    }
+    places = panel.places[queries.series, queries.steps]
+    names = model.experience.expected
+    return {name: panel.rows[name].isna().to_numpy()[places] | (places < 0) for name in names}
 
 
-def predict(model: Model, panel: Panel, queries: Queries, summed: Mask) -> pd.DataFrame:
+def tabulate(
+    model: Model, panel: Panel, queries: Queries, estimate: Estimate, summed: Mask
+) -> pd.DataFrame:
     """A row for each query and, if any are to be summed, for their total at each step."""
     informed, blind = model.informed_and_blind()
     is_blind = np.any([*lacking(model, panel, queries).values(), queries.hidden.any(axis=1)], 0)
-    estimate = _estimate(model, panel, queries)
     factors = np.where(is_blind[:, None], blind.factors, informed.factors)
     rows = _table(queries, estimate, factors)
     names = np.array(panel.series)[queries.series]
@@ -42,17 +42,18 @@ def predict(model: Model, panel: Panel, queries: Queries, summed: Mask) -> pd.Da
     _, first, groups = np.unique(queries.steps[summed], return_index=True, return_inverse=True)
     is_blind = np.bincount(groups, is_blind[summed]) > 0
     factors = np.where(is_blind[:, None], blind.total_factors, informed.total_factors)
-    parts = Estimate(*(values[..., summed] for values in estimate))
-    total = _table(queries[summed][first], parts.summed(groups), factors)
+    total = _table(queries[summed][first], estimate.only(summed).summed(groups), factors)
     total["series"], total[BLIND], total[SUMMED] = TOTAL, is_blind, False
     return pd.concat([rows, total])
 
 
-def _estimate(model: Model, panel: Panel, queries: Queries) -> Estimate:
-    encode = model.encoding.on(panel)
-    starts = range(0, len(queries), ROWS_AT_ONCE)
-    parts = [model.estimate(encode(queries[start : start + ROWS_AT_ONCE])) for start in starts]
-    return Estimate(*(np.concatenate(values, axis=-1) for values in zip(*parts, strict=True)))
+def estimate(model: Model, panel: Panel, queries: Queries) -> Estimate:
+    parts = [
+        (at, model.estimate(rows)) for at, rows in encode_in_parts(model.encoding, panel, queries)
+    ]
+    places, estimates = zip(*parts, strict=True)
+    joined = Estimate(*(np.concatenate(values, axis=-1) for values in zip(*estimates, strict=True)))
+    return joined.only(np.concatenate(places).argsort())
 
 
 def _table(queries: Queries, estimate: Estimate, factors: Array) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The training loop. One network, an ensemble and a sweep differ only in their members."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -50,19 +51,41 @@ class Training:
             matrix.T[...] = [member.weight_decay for member in members]
 
         self.histories = [History(weights.copy()) for weights in self.weights]
-        self.running = self.histories
+        self.running, self.epoch = self.histories, 0
         self._build_passes()
 
     def __iter__(self) -> Iterator[int]:
-        for epoch in range(self.recipe.epochs):
-            with np.errstate(all="ignore"):  # overflow is reported as divergence, by member
-                self._record(self._train_epoch(epoch), self._validate())
-            yield epoch + 1
-            going_on = [index for index, history in enumerate(self.running) if not history.stopped]
-            if not going_on:
-                return
+        while self.epoch < self.recipe.epochs and (going_on := self._going_on()):
             if len(going_on) < len(self.running):
                 self._keep(going_on)
+            with np.errstate(all="ignore"):  # overflow is reported as divergence, by member
+                self._record(self._train_epoch(self.epoch), self._validate())
+            self.epoch += 1
+            yield self.epoch
+
+    def state(self) -> dict[str, Any]:
+        """All that changes in training, as arrays and plain values. Take it between epochs."""
+        return {
+            "epoch": self.epoch,
+            "running": [any(one is r for r in self.running) for one in self.histories],
+            "weights": self.weights,
+            "optimiser": vars(self.optimiser),
+            "streams": [stream.bit_generator.state for stream in self.streams],
+            "histories": [vars(history) for history in self.histories],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """On a new training with the same arguments, which then goes on as the other would."""
+        self._keep(np.flatnonzero(state["running"]).tolist())
+        self.epoch, self.weights[...] = state["epoch"], state["weights"]
+        vars(self.optimiser).update(state["optimiser"])
+        for stream, saved in zip(self.streams, state["streams"], strict=True):
+            stream.bit_generator.state = saved
+        for history, saved in zip(self.histories, state["histories"], strict=True):
+            vars(history).update(saved)
+
+    def _going_on(self) -> list[int]:
+        return [index for index, history in enumerate(self.running) if not history.stopped]
 
     def _train_epoch(self, epoch: int) -> Array:
         """Update the weights once a batch. Return each member's mean loss over those batches."""

@@ -1,6 +1,7 @@
 """The first screen: what is the forecast, how good is the model, and do the intervals hold."""
 
 import numpy as np
+import pandas as pd
 
 from ridecast.data.clock import DAY
 from ridecast.forecasting.intervals import LEVELS
@@ -10,7 +11,7 @@ from ridecast.report.evidence import Evidence
 from ridecast.report.words import amount, lasting, moment, named, period
 
 SLACK = {80: 0.05, 95: 0.03}  # how far an interval's coverage may lie from its name
-FEWEST_ROWS = 30
+FEWEST_ROWS = 100  # to judge a coverage by
 EXACT = 1e-6  # of the target's size: an error below this is rounding
 
 
@@ -36,12 +37,17 @@ def _forecast(evidence: Evidence) -> Answer:
         sentence += f" The peak is {amount(peak['forecast'])} {when}"
         sentence += f" in {named(peak['series'])}," if count > 1 else ","
     else:
-        sentence += " It is"
-    sentence += f" probably {amount(peak['lower_80'])} to {amount(peak['upper_80'])}."
+        sentence = sentence.removesuffix(".") + ","
+    sentence += (
+        f" with an 80% interval of {amount(peak['lower_80'])} to {amount(peak['upper_80'])}."
+    )
     if is_count and (zeros := np.mean(seen == 0)) > 0.3:
         sentence += f" As {zeros:.0%} of past values are 0, this sum of medians runs low."
     total = f"{rows['forecast'].sum():,.0f} in all"
     figure = total if is_count else f"{amount(rows['forecast'].mean())} on average"
+    if not panel.is_usual_time(panel.grid.positions(pd.DatetimeIndex(rows["time"]))).any():
+        sentence = f"The table never has a value at these times: {figure} {sentence}"
+        figure = "Only a guess"
     return Answer("What is the forecast?", figure, sentence)
 
 
@@ -56,9 +62,10 @@ def _skill(evidence: Evidence, information: str) -> Answer:
         f"{amount(naive)}."
     )
     if share is None or naive < EXACT * np.nanmax(np.abs(evidence.panel.target)):
-        figure = "No: that was exact"
+        figure = "No: last week's was exact"
     else:
         figure = f"{abs(share):.0%} {'less' if share >= 0 else 'more'} error"
+        figure = figure if share > -1 else f"{1 - share:,.1f} times the error"
         if low is None:
             sentence += " That period is too short to say how sure this is."
         elif low < 0 < high:
@@ -66,7 +73,7 @@ def _skill(evidence: Evidence, information: str) -> Answer:
     if information == WITHOUT_FUTURE:
         sentence += " With future covariates, which this forecast lacks, it missed by "
         sentence += f"{amount(scores[WITH_FUTURE]['mae'])}."
-    elif WITHOUT_FUTURE in scores:
+    elif WITHOUT_FUTURE in scores and evidence.final.experience.expected:
         sentence += " It had the covariates as observed; without them it missed by "
         sentence += f"{amount(scores[WITHOUT_FUTURE]['mae'])}."
     return Answer("Does it beat last week's value?", figure, sentence)

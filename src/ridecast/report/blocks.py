@@ -17,6 +17,10 @@ class Text:
     text: str
 
 
+class Heading(Text):
+    pass
+
+
 @dataclass(frozen=True)
 class Items:
     items: list[tuple[str, str]]  # a lead in bold, which may be empty, and the rest

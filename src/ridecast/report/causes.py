@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from ridecast.data.findings import some
 from ridecast.data.table import TARGET
 from ridecast.report.blocks import Block, Group, Table, Text
 from ridecast.report.charts import Chart, Trace
@@ -22,30 +23,35 @@ def causes(evidence: Evidence) -> Iterator[Block]:
         "past demand" if name == TARGET else named(name): error / drivers.mae - 1
         for name, error in drivers.shuffled_mae.items()
     }
-    (first, most), *_ = rises.items()
-    which = f", in the {drivers.series} largest series" if drivers.series < count else ""
-    text = (
-        f"It leans most on {first}: with its days shuffled, the error of {amount(drivers.mae)} "
-        f"rises by {most:.0%}."
-        if most > 0.01
-        else "No column matters much: shuffling any one adds at most 1% to the error."
-    )
-    yield Text(
-        f"{text} This is measured from {period(drivers.first, drivers.last)}{which}. The calendar "
-        "is not shuffled, and columns that say the same stand in for each other."
-    )
+    (first, most), *others = rises.items()
+    text = f"From {period(drivers.first, drivers.last)} the error is {amount(drivers.mae)}"
+    text += f" in the largest {drivers.series} of the series." if drivers.series < count else "."
+    if most > 0.01:
+        text += f" With the days of {first} shuffled it rises by {most:.0%}"
+        text += ", more than for any other column." if others else "."
+    else:
+        text += " Shuffling any one column adds at most 1% to it."
+    text += " The calendar is not shuffled, and another season may differ."
+    if drivers.constant:
+        text += f" Not measured, as they did not vary then: {some(map(named, drivers.constant))}."
+    if min(rises.values()) < -0.01:
+        text += " A column below 0 misled the model in that period."
+    yield Text(text)
     shown = dict(list(rises.items())[:MOST_COLUMNS])
     rows = [[name, f"{round(rise, 3) + 0.0:+.1%}"] for name, rise in shown.items()]
-    yield Table("Change in error when a column is shuffled", ["", ""], rows, list(shown.values()))
+    if others:
+        yield Table(
+            "Change in error when a column is shuffled", ["", ""], rows, list(shown.values())
+        )
 
     if drivers.responses:
         name = max(drivers.responses, key=lambda name: _spread(drivers.responses[name]))
         widest = drivers.responses[name]
         yield Text(
             f"Below, a column is held at one value over the horizon. The mean forecast moves most "
-            f"with {named(name)}: from {amount(widest.min())} where it is {named(widest.idxmin())} "
-            f"to {amount(widest.max())} where it is {named(widest.idxmax())}. That is what the "
-            "model does, and no proof of a cause."
+            f"with {named(name)}: a value of {named(widest.idxmax())} gives "
+            f"{amount(widest.max())}, and {named(widest.idxmin())} gives {amount(widest.min())}. "
+            "That is what the model does, and no proof of a cause."
         )
         yield Group([_response(name, means) for name, means in drivers.responses.items()])
 

@@ -13,8 +13,9 @@ from ridecast.base import project
 from ridecast.data.findings import some
 from ridecast.data.panel import Panel
 from ridecast.data.splitting import periods
+from ridecast.data.table import load_table
 from ridecast.forecasting.drivers import Drivers
-from ridecast.forecasting.model import Model
+from ridecast.forecasting.model import WITHOUT_FUTURE, Model
 from ridecast.forecasting.model_file import load_model
 from ridecast.reporting.tables import from_csv
 
@@ -43,7 +44,7 @@ class Evidence:
             return dict(json.loads((reports / f"{name}.json").read_bytes()))
 
         return cls(
-            Panel(pd.read_parquet(root / project.TABLE), final.settings),
+            Panel(load_table(root / project.TABLE), final.settings),
             load_model(root / project.MODEL),
             final,
             (root / project.RESOLVED_CONFIG).read_text("utf-8"),
@@ -60,6 +61,11 @@ class Evidence:
     def subject(self) -> str:
         data = self.panel.settings.data
         return data.unit or (some(data.target) if len(data.target) <= 3 else "demand")
+
+    @property
+    def as_observed(self) -> str:
+        """To add to whatever describes backtest.csv."""
+        return ", with observed covariates" if WITHOUT_FUTURE in self.scores else ""
 
     @cached_property
     def drivers(self) -> Drivers:

@@ -1,7 +1,6 @@
 """Where the backtest's errors lie."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -22,8 +21,8 @@ NAIVE = "seasonal_naive"
 
 
 def failures(evidence: Evidence) -> Iterator[Block]:
-    given = ", with the covariates as observed" if WITHOUT_FUTURE in evidence.scores else ""
-    yield Text(f"The backtest's error is {amount(evidence.scored['error'].mean())}{given}.")
+    error = amount(evidence.scored["error"].mean())
+    yield Text(f"This section is about the backtest{evidence.as_observed}. Its error is {error}.")
     if evidence.panel.grid.step < DAY:
         yield from _by_hour_and_weekday(evidence.scored)
     if evidence.panel.horizon > 1:
@@ -74,9 +73,8 @@ def _by_series(evidence: Evidence) -> list[Block]:
     worst = list(own.nlargest(MOST_SERIES).index)
     text = f"It beats last week's value in {(own < naive).sum():,} of {len(own):,} series."
     if len(own) > MOST_SERIES:
-        text += (
-            f" The {MOST_SERIES} below have {own[worst].sum() / (own.sum() or 1):.0%} of the error."
-        )
+        sums = own * evidence.by("series", WITH_FUTURE)["rows"]
+        text += f" Those below have {sums[worst].sum() / (sums.sum() or 1):.0%} of all the error."
     return [Text(text), _beside_last_week(evidence, "series", "By series", worst)]
 
 
@@ -113,11 +111,17 @@ def _by_covariates(evidence: Evidence) -> Iterator[Table]:
 
 
 def _grouped(values: pd.Series) -> pd.Series:
-    """A number in quarters of its distinct values, so that mostly-0 rain has more than one."""
+    """A number in quarters. A lowest value that most rows have, as no rain, is its own group."""
     if not pd.api.types.is_numeric_dtype(values):
         return values
     if values.nunique() <= MOST_GROUPS:
-        return values.astype("category").cat.rename_categories("{:g}".format)
-    edges = np.quantile(values.dropna().unique(), np.linspace(0, 1, 5), method="nearest")
-    labels = [f"{low:.4g} to {high:.4g}" for low, high in pairwise(edges)]
-    return pd.cut(values, edges, labels=labels, include_lowest=True, ordered=len(set(labels)) == 4)
+        return values.astype("category").cat.rename_categories("{:.10g}".format)
+    is_floor = (values == values.min()) & (values.median() == values.min())
+    ranks = values.mask(is_floor).rank(method="min", pct=True).fillna(0).where(values.notna())
+    groups = pd.Series(np.ceil(4 * ranks))
+    ends = values.groupby(groups).agg(["min", "max"])
+    labels = {
+        group: " to ".join(dict.fromkeys(f"{end:.10g}" for end in np.round([low, high], 4)))
+        for group, low, high in ends.itertuples()
+    }
+    return pd.Series(pd.Categorical(groups.map(labels), pd.unique(pd.Series(labels))), values.index)

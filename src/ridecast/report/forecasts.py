@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE
+from ridecast.data.findings import counted
+from ridecast.forecasting.model import WITHOUT_FUTURE
 from ridecast.forecasting.prediction import TOTAL
 from ridecast.report.blocks import Block, Group, Items, Table, Text
 from ridecast.report.charts import Chart, Trace
@@ -35,23 +36,29 @@ def outlook(evidence: Evidence) -> list[Block]:
         [*_forecast_traces(ahead), Trace("actual", "actual", past)],
     )
     notes: list[Block] = [Items([("", note) for note in evidence.facts["notes"]])]
-    return [chart, *notes, *(_by_series(evidence, names) if len(names) > 1 else _by_step(evidence))]
+    return [
+        chart,
+        *notes,
+        _by_step(evidence, shown),
+        *(_by_series(evidence, names) if names[1:] else []),
+    ]
 
 
 def accuracy(evidence: Evidence) -> list[Block]:
     scores, panel = evidence.scores, evidence.panel
     method = (
-        f"The model was trained anew before each of {scores['folds']} blocks from "
-        f"{period(scores['from'], scores['to'])}, and forecast "
+        f"From {period(scores['from'], scores['to'])} the model was trained anew "
+        f"{counted(scores['folds'], 'time')}, and forecast "
         f"{lasting(panel.horizon * panel.grid.step)} at a time from what was known by then."
     )
-    gain = scores[WITH_FUTURE]["gain_over"]["seasonal_naive"]
-    if gain["lower_95"] is not None:
-        given = "With observed covariates it" if WITHOUT_FUTURE in scores else "It"
-        method += (
-            f" {given} saved {gain['lower_95']:.0%} to {gain['upper_95']:.0%} of the error of last "
-            "week's value, with 95% confidence."
-        )
+    for key, name in forecaster_names(scores).items():
+        gain = scores[key].get("gain_over", {}).get("seasonal_naive", {})
+        if gain.get("lower_95") is not None:
+            which = f" {name}" if WITHOUT_FUTURE in scores else ""
+            method += (
+                f" Its error{which} was {1 - gain['upper_95']:.2f} to {1 - gain['lower_95']:.2f} "
+                "times that of last week's value, with 95% confidence."
+            )
     table = Table(
         "Error is the mean absolute error. Bias is the forecast minus the actual",
         ["", "Error", "Bias", "In 80%", "In 95%"],
@@ -73,6 +80,7 @@ def _against_actual(evidence: Evidence, name: str) -> Chart:
     times = pd.date_range(end=last, periods=evidence.points(10), freq=step)
     rows = rows.reindex(times[times >= rows.index[0]])
     title = evidence.titled(f"the backtest from {period(rows.index[0], rows.index[-1])}", name)
+    title += evidence.as_observed
     return Chart.of(title, [*_forecast_traces(rows), Trace("actual", "actual", rows["actual"])])
 
 
@@ -86,14 +94,13 @@ def _forecast_traces(rows: pd.DataFrame) -> list[Trace]:
     return [*bands, Trace("forecast", "forecast", rows["forecast"])]
 
 
-def _by_step(evidence: Evidence) -> list[Block]:
-    step = evidence.panel.grid.step
+def _by_step(evidence: Evidence, name: str) -> Group:
+    step, own = evidence.panel.grid.step, evidence.forecast[evidence.forecast["series"] == name]
     rows = [
         [moment(row["time"], step), amount(row["forecast"]), _range(row, 80), _range(row, 95)]
-        for _, row in evidence.forecast[: evidence.panel.horizon + 1].iterrows()
-        if row["series"] in evidence.panel.series
+        for _, row in own.iterrows()
     ]
-    return [Group([Table("", ["", "Forecast", "80%", "95%"], rows)], "The forecast as numbers")]
+    return Group([Table("", ["", "Forecast", "80%", "95%"], rows)], "That forecast as numbers")
 
 
 def _by_series(evidence: Evidence, names: list[str]) -> list[Block]:

@@ -27,7 +27,8 @@ def training(evidence: Evidence) -> Iterator[Block]:
     )
     traces = [Trace("training", "forecast", train)]
     if len(valid):
-        text += f" The validation loss was lowest in epoch {valid.idxmin()}."
+        text += f" The validation loss was lowest in epoch {valid.idxmin()}"
+        text += "." if model.settings.train.patience else ", and the last weights are kept."
         traces += [Trace("validation", "other", valid)]
         if model.settings.features.history and valid.iloc[-1] < train.iloc[-1]:
             text += " The training loss lies above it, as its examples are made harder on purpose."
@@ -38,7 +39,12 @@ def training(evidence: Evidence) -> Iterator[Block]:
         [PARTS[name], amount(errors[name]), period(grid.time(steps[0]), grid.time(steps[-1]))]
         for name, steps in periods(evidence.panel).items()
     ]
-    yield Table("One model, in each period", ["", "Error", ""], rows, list(errors.values()))
+    yield Table(
+        "That one model in each period. Unlike the backtest's, it is never trained anew",
+        ["", "Error", ""],
+        rows,
+        list(errors.values()),
+    )
 
 
 def provenance(evidence: Evidence) -> list[Block]:

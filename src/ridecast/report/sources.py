@@ -21,11 +21,18 @@ HOURS_A_WEEK = 168
 def sources(evidence: Evidence) -> Iterator[Block]:
     panel, seen = evidence.panel, evidence.inspection
     target = panel.target[:, panel.labelled[0] : panel.end]
-    share = 1 - np.isnan(target).mean()
+    is_there = ~np.isnan(target)
+    # Only within each series' life, and at times of the week that the table has.
+    is_due = (
+        np.maximum.accumulate(is_there, 1) & np.maximum.accumulate(is_there[:, ::-1], 1)[:, ::-1]
+    )
+    is_due &= panel.is_usual_time(np.arange(panel.labelled[0], panel.end))
+    gaps = np.where(is_due, 100.0 * ~is_there, np.nan)
+    absent = np.count_nonzero(is_due & ~is_there)
     yield Text(
         f"{counted(seen['observations'], 'value')} in {seen['series']:,} series, in steps of "
         f"{lasting(panel.grid.step)} from {period(seen['first'], seen['last'])}. "
-        + ("No step is empty." if share == 1 else f"{1 - share:.1%} of the steps have no value.")
+        + (f"Gaps hold {counted(absent, 'step')} more." if absent else "There are no gaps.")
     )
     times = panel.grid.times(np.arange(panel.labelled[0], panel.end))
     # Whole days or weeks, whose means do not wobble with the time of day or the weekday.
@@ -39,10 +46,8 @@ def sources(evidence: Evidence) -> Iterator[Block]:
         )
 
     yield overall(f"Mean of {evidence.subject}", average(target))
-    if share < 1:
-        yield overall(
-            "Gaps: the percentage of steps without a value", 100 * np.isnan(target).mean(0)
-        )
+    if absent:
+        yield overall("Gaps: the percentage of steps without a value", average(gaps))
     yield _first_weeks(evidence)
     if panel.grid.step <= DAY:
         yield _weekly_profile(panel.rows[TARGET].dropna(), is_daily=panel.grid.step == DAY)

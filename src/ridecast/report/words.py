@@ -22,7 +22,7 @@ def signed(value: float) -> str:
 
 def named(value: object) -> str:
     """A column, or one of its values."""
-    return amount(value) if isinstance(value, float) else f"\u201c{value}\u201d"
+    return f"{value:.6g}" if isinstance(value, float) else f"\u201c{value}\u201d"
 
 
 def day(time: pd.Timestamp) -> str:

@@ -6,21 +6,22 @@ import numpy as np
 import pandas as pd
 
 from ridecast.data.clock import DAY
+from ridecast.data.findings import counted
 from ridecast.data.panel import Panel
 from ridecast.data.table import times_of
 from ridecast.features.calendar import Calendar
-from ridecast.report.blocks import Block, Items, Text
+from ridecast.report.blocks import Block, Heading, Items, Text
 from ridecast.report.evidence import Evidence
 from ridecast.report.words import amount, day, named
 
 DAYS, MOST_COVARIATES = 5, 2
 USUAL_DAYS = 28  # before it, to compare a day with
-FAR = 2  # standard deviations
+UNUSUAL = 0.1  # the share of those days that may lie further out
 COMMON, RARE = (
     0.25,
     3,
 )  # a level is unusual in this share of a day, if that is so many times its own
-NEARBY = {0: "It was", 1: "It was the day before", -1: "It was the day after"}
+NEARBY = {0: "It was", 1: "It came before", -1: "It came after"}
 
 
 def worst_days(evidence: Evidence) -> list[Block]:
@@ -34,18 +35,18 @@ def worst_days(evidence: Evidence) -> list[Block]:
     for date in pd.DatetimeIndex(worst.index[worst > 0]):
         own = by_day.get_group(date)
         remarks = [
-            f"{text} {holidays[near]}."
+            f"{text} the public holiday {named(holidays[near])}."
             for offset, text in NEARBY.items()
             if (near := (date + offset * DAY).date()) in holidays
         ][:1]
-        remarks += _on_covariates(panel, date)
+        remarks += _on_covariates(panel, list(evidence.drivers.shuffled_mae), date)
         if len(own) < 0.75 * usual_rows:
             remarks += [f"It has only {len(own):,} of the usual {usual_rows:,.0f} values."]
         remarks = remarks or ["Nothing in the table sets it apart."]
         items += [(day(date), " ".join([*_on_error(own), *remarks]))]
     share = worst.sum() / errors.sum()
-    text = f"The worst {len(items)} of the {len(errors):,} days have {share:.0%} of all the error."
-    return [Text(text), Items(items)]
+    text = f"Of {counted(len(errors), 'date')}, these have {share:.0%} of all the error."
+    return [Heading("The worst days"), Text(text), Items(items)]
 
 
 def _on_error(rows: pd.DataFrame) -> Iterator[str]:
@@ -58,32 +59,30 @@ def _on_error(rows: pd.DataFrame) -> Iterator[str]:
         yield f"{errors.idxmax()} has {share:.0%} of it."
 
 
-def _on_covariates(panel: Panel, date: pd.Timestamp) -> list[str]:
+def _on_covariates(panel: Panel, by_importance: list[str], date: pd.Timestamp) -> list[str]:
     data, times = panel.settings.data, times_of(panel.rows)
     start = date - USUAL_DAYS * max(panel.grid.step, DAY)
     rows = panel.rows[(times >= start) & (times < date + DAY)]
     days = times_of(rows).normalize()
-    remarks: dict[str, float] = {}  # each with how far out it is
-    for name in data.covariates:
+    remarks: list[str] = []
+    for name in dict.fromkeys([*by_importance, *data.covariates]):
         if name in data.numbers and rows[name].nunique() > 2:
-            remarks |= _on_number(name, rows[name].groupby(days).mean(), date)
-        else:
-            remarks |= _on_levels(name, rows[name][days == date], rows[name][days < date])
-    return sorted(remarks, key=lambda text: -remarks[text])[:MOST_COVARIATES]
+            remarks += _on_number(name, rows[name].groupby(days).mean(), date)
+        elif name in data.covariates:
+            remarks += _on_levels(name, rows[name][days == date], rows[name][days < date])
+    return remarks[:MOST_COVARIATES]
 
 
-def _on_number(name: str, means: pd.Series, date: pd.Timestamp) -> dict[str, float]:
-    own, before = means.get(date, np.nan), means[means.index < date]
-    distance = abs(own - before.mean()) / (before.std() or 1e-9)
-    text = f"{named(name)} averaged {amount(own)}, against {amount(before.mean())} of late."
-    return {text: distance / FAR} if distance > FAR else {}
+def _on_number(name: str, means: pd.Series, date: pd.Timestamp) -> Iterator[str]:
+    """Above or below nearly all days before, which suits mostly-0 rain as well as temperature."""
+    own, before = means.get(date, np.nan), means[means.index < date].dropna()
+    if own < before.quantile(UNUSUAL) or own > before.quantile(1 - UNUSUAL):
+        yield f"{named(name)} averaged {amount(own)}, against {amount(before.median())} of late."
 
 
-def _on_levels(name: str, own: pd.Series, before: pd.Series) -> dict[str, float]:
-    remarks = {}
+def _on_levels(name: str, own: pd.Series, before: pd.Series) -> Iterator[str]:
     for level, share in own.value_counts(normalize=True).items():
         usual = (before.dropna() == level).mean()
         if share >= COMMON and share > RARE * usual:
             text = f"{named(name)} was {named(level)} for {share:.0%} of it"
-            remarks[f"{text}, against {usual:.0%} of late."] = share / (RARE * usual or 1e-9)
-    return remarks
+            yield f"{text}, against {usual:.0%} of late."

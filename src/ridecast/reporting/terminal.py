@@ -1,6 +1,7 @@
 """What a training shows in the terminal."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -58,6 +59,6 @@ def logged_as(run_id: str) -> str:
     return f"Logged as run {run_id[:8]}. See it with `ridecast ui`."
 
 
-def train_with_progress(dataset: Dataset, settings: Settings) -> Model:
+def train_with_progress(dataset: Dataset, settings: Settings, checkpoints: Path) -> Model:
     with progress_bar(settings.train.epochs, "epoch") as bar:
-        return train(dataset, settings, lambda epoch: bar.update())
+        return train(dataset, settings, lambda epoch: bar.update(epoch - bar.n), checkpoints)

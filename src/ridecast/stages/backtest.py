@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from ridecast.base import project
 from ridecast.config.composer import Composer
 from ridecast.config.plan import Plan
 from ridecast.config.resolved import Config
+from ridecast.data.table import load_table
 from ridecast.experiments.folds import run_backtest
 
 
 def run(root: Path) -> None:
     compute = Plan.make(Composer(root), [], multirun=False).compute
-    table, settings = pd.read_parquet(root / project.TABLE), Config.of_pipeline(root).settings
-    run_backtest(table, settings, compute, root / project.REPORTS)
+    table, settings = load_table(root / project.TABLE), Config.of_pipeline(root).settings
+    run_backtest(root, table, settings, compute, root / project.REPORTS)

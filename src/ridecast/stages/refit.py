@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-import pandas as pd
-
-from ridecast import api
 from ridecast.base import project
 from ridecast.config.resolved import Config
+from ridecast.data.table import load_table
 from ridecast.experiments.packaging import save_for_mlflow
+from ridecast.forecasting.forecaster import fit
 
 
 def run(root: Path) -> None:
-    model = api.fit(pd.read_parquet(root / project.TABLE), Config.of_pipeline(root).settings)
-    save_for_mlflow(model, pd.read_parquet(root / project.EXAMPLE), root / project.FINAL_MODEL)
+    settings = Config.of_pipeline(root).settings
+    model = fit(load_table(root / project.TABLE), settings, root / project.CHECKPOINTS)
+    save_for_mlflow(model, load_table(root / project.EXAMPLE), root / project.FINAL_MODEL)
     print(f"Trained through {model.experience.last_time}.")

@@ -13,6 +13,8 @@ from ridecast.reporting.terminal import train_with_progress
 
 def run(root: Path) -> None:
     dataset = Dataset.load(root / project.SPLIT)
-    model = train_with_progress(dataset, Config.of_pipeline(root).settings)
+    model = train_with_progress(
+        dataset, Config.of_pipeline(root).settings, root / project.CHECKPOINTS
+    )
     predict_parts(model, dataset)  # one that cannot be scored must not replace the last good one
     replace_folder(root / project.MODEL, model_files(model))

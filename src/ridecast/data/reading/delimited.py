@@ -7,8 +7,6 @@ import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-import chardet
-import clevercsv
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -45,13 +43,21 @@ def read_delimited(name: str, content: Content, options: TableOptions) -> Sheet:
 
 def _encoding(content: Content) -> str:
     telling = next((block for block in blocks(content) if not block.isascii()), content[:BLOCK])
+    if telling.isascii() and b"\0" not in telling:
+        return "utf-8"
+    import chardet
+
     found = chardet.detect(telling, max_bytes=BLOCK, include_encodings=ENCODINGS)
     return (found["encoding"] or "").lower()
 
 
 def _separator(lines: list[str]) -> str:
     sample = "\n".join(line[:SNIFFED].rstrip("\n") for line in lines)
-    dialect = clevercsv.Sniffer().sniff(sample, list(SEPARATORS))
+    if len(present := [one for one in SEPARATORS if one in sample]) < 2:
+        return "".join(present) or ","
+    import clevercsv  # which takes a tenth of a second
+
+    dialect = clevercsv.Sniffer().sniff(sample, present)
     return (dialect and dialect.delimiter) or ","
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ def clean(text: str) -> str:
     return (match[1] or match[2] or "") if match else text
 
 
+@lru_cache(2**14)
 def fold(text: str) -> str:
     """Equal for all spellings of a name."""
     return clean(text).lower()

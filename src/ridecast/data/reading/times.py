@@ -56,6 +56,10 @@ def to_times(cells: pd.Series, order: str) -> Times:
 
 def to_clock_times(cells: pd.Series) -> pd.Series:
     """The time since midnight, from 17, 17:00, 5 PM or 17:00-18:00. NaT where there is none."""
+    with suppress(pa.ArrowInvalid):
+        hours = cast(cells.astype("str"), pa.uint8()).astype(float)
+        if (hours <= 24).all():
+            return _seconds(pd.Series(3600 * hours, cells.index))
     codes, distinct = distinct_text(cells)
     since = _since_midnight(_extract(bare_text(distinct), CLOCK_OR_RANGE))
     return pd.Series(since.to_numpy()[codes], cells.index)
@@ -64,7 +68,7 @@ def to_clock_times(cells: pd.Series) -> pd.Series:
 def written_dates(cells: pd.Series) -> pd.Series:
     """The date in each distinct cell, as text. None where the column cannot need an order."""
     if pd.api.types.is_datetime64_any_dtype(cells) or _iso(cells.iloc[:100]) is not None:
-        cells = cells.iloc[:0]
+        return pd.Series([], dtype="str")
     return _extract(bare_text(distinct_text(cells)[1]), STAMP)["date"]
 
 
