@@ -40,12 +40,21 @@ def usual(hidden: str, batch: int, project: Path) -> list[str]:
     return [str(ROOT / "benchmarks/usual_sweep/job.py"), "-m", *places, *grid]
 
 
-def main(project: Path) -> None:
+def prepare(project: Path) -> None:
     for folder in ("conf", "data/raw"):
         shutil.copytree(ROOT / folder, project / folder)
     (project / "params.yaml").write_text("data: {path: data/raw/bike_hourly.csv}")
     measure(["-c", "import mlflow; mlflow.MlflowClient('sqlite:///empty.db')"], project)
 
+
+def usual_seconds(project: Path) -> float:
+    """Of the usual sweep of small networks."""
+    prepare(project)
+    return sweep(usual(*SHAPES[0], project), 64, project)[0]
+
+
+def main(project: Path) -> None:
+    prepare(project)
     rows = []
     for hidden, batch in SHAPES:
         commands = ours(hidden, batch, 8), usual(hidden, batch, project)

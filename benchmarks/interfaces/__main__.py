@@ -82,7 +82,7 @@ def shipped_pipeline(scratch):
         )
 
     (trivial := scratch / "trivial").mkdir()
-    (trivial / "a").touch()
+    (trivial / "a").write_text("a")
     (trivial / "dvc.yaml").write_text(TRIVIAL)
     subprocess.run(["git", "init", "--quiet"], cwd=trivial, check=True)
     (trivial / ".dvc").mkdir()

@@ -124,6 +124,6 @@ def test_saving_never_replaces_other_files(tmp_path):
 
 def test_a_failed_write_keeps_the_folder_before(tmp_path):
     replace_folder(tmp_path / "m", {"a": b"old"})
-    with pytest.raises(OSError, match="full"), replacing(tmp_path / "m"):
+    with pytest.raises(RidecastError, match="full"), replacing(tmp_path / "m"):
         raise OSError("disk full")
     assert [path.read_bytes() for path in tmp_path.glob("*/*")] == [b"old"]

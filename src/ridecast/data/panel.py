@@ -65,9 +65,10 @@ class Panel:
     def before(self, position: int) -> Self:
         """Without any row from that step on."""
         time = self.grid.time(position)
-        earlier = self.table[times_of(self.table) < time]
+        is_earlier = times_of(self.table) < time
+        earlier = self.table if is_earlier.all() else self.table[is_earlier]
         require(earlier[TARGET].count() >= 2, f"too few rows to learn from before {time}")
-        return type(self)(earlier, self.settings, self.grid.step)
+        return self if earlier is self.table else type(self)(earlier, self.settings, self.grid.step)
 
     def select(self, series: Positions) -> Self:
         """These series, in their order, on the same grid."""

@@ -71,7 +71,7 @@ class Board:
         first, shown = self.places[0].settings, self.places[:top]
         title = (
             f"{as_text(first['data.target']).strip('[]')} in {first['data.path']}, "
-            f"valid={first['split.valid']} test={first['split.test']} (rows' hash {self.rows[0][:6]})"
+            f"valid={first['split.valid']} test={first['split.test']} (hash {self.rows[0][:6]})"
             + (", scaled over all rows: a leak" if self.rows[1] else "")
         )
         keys = differing([place.settings for place in shown])

@@ -6,30 +6,49 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from ridecast.data.clock import are_dates
 from ridecast.features.rows import Rows
 from ridecast.forecasting.model import Curves
 from ridecast.nn import Array
 
+DIGITS = 10
 FORMULA = re.compile(r"(?![+-]?[\d.]+$)[=+@\t\r-]")
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text.
 
-    def inert(text: str) -> str:
-        return f"'{text}" if FORMULA.match(text) else text
+    Cells are formatted and joined by Arrow: pandas takes ten seconds for a large backtest.
+    """
+    are_days = all(are_dates(times) for _, times in table.select_dtypes("datetime64").items())
+    columns = [_cells(column, are_days) for _, column in table.items()]
+    lines = pc.binary_join_element_wise(*columns, ",", null_handling="replace")
+    return "\n".join([",".join(map(_text, table.columns)), *lines.to_pylist(), ""]).encode()
 
-    safe = table.copy()
-    for name in table.select_dtypes(["str", "object", "category"]):
-        texts = table[name].astype("str")
-        safe[name] = texts.map({text: inert(text) for text in texts.dropna().unique()})
-    times = table.select_dtypes("datetime64")
-    if any((column != column.dt.normalize()).any() for _, column in times.items()):
-        for name, column in times.items():  # pandas would drop the time from midnights alone
-            safe[name] = column.dt.strftime("%Y-%m-%d %H:%M:%S")
-    text = safe.rename(columns=inert).to_csv(index=False, float_format="%.10g", lineterminator="\n")
-    return text.encode()
+
+def _cells(column: pd.Series, are_days: bool) -> pa.Array:
+    if pd.api.types.is_numeric_dtype(column):
+        return pa.array(_rounded(column.to_numpy(float)), from_pandas=True).cast(pa.string())
+    codes, distinct = pd.factorize(column)
+    if isinstance(distinct, pd.DatetimeIndex):
+        texts = [str(time.date() if are_days and not time.tz else time) for time in distinct]
+    else:
+        texts = list(map(_text, distinct))
+    return pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
+
+
+def _text(value: object) -> str:
+    text = f"'{value}" if FORMULA.match(str(value)) else str(value)
+    return '"{}"'.format(text.replace('"', '""')) if re.search('[,"\r\n]', text) else text
+
+
+def _rounded(values: Array) -> Array:
+    with np.errstate(all="ignore"):
+        places = np.nan_to_num(DIGITS - 1 - np.floor(np.log10(np.abs(values)))).clip(0, 22)
+    return np.asarray(np.round(values * 10**places) / 10**places)
 
 
 def from_csv(path: Path, text: Sequence[str], times: Sequence[str] = ()) -> pd.DataFrame:
