@@ -1,4 +1,5 @@
-# Each stage depends on the code it imports and on its own keys of the resolved config.
+# Each stage depends on the code it imports and on its own keys of the resolved config. One that
+# needs every key names the file, which keeps dvc.lock short and DVC quick.
 # `persist` keeps the last good result when a stage fails: DVC would delete it beforehand.
 vars:
   - code: src/ridecast
@@ -12,8 +13,7 @@ stages:
       - ${code}/config
       - ${code}/nn/settings.py
       - ${code}/stages/config.py
-    params:
-      - params.yaml:
+      - params.yaml
     outs:
       - reports/config.yaml: {cache: false, persist: true}
 
@@ -77,8 +77,7 @@ stages:
       - ${code}/reporting/terminal.py
       - ${code}/stages/train.py
       - uv.lock
-    params:
-      - reports/config.yaml: &settings [seed, data, forecast, split, backtest, features, model, train]
+      - reports/config.yaml
     outs:
       - models/evaluated: {persist: true}
 
@@ -100,8 +99,7 @@ stages:
       - data/prepared/table.parquet
       - ${code}
       - uv.lock
-    params:
-      - reports/config.yaml: *settings
+      - reports/config.yaml
     outs:
       - reports/backtest.csv: {persist: true}
       - reports/backtest_breakdown.csv: {persist: true}
@@ -115,8 +113,7 @@ stages:
       - data/prepared/example.parquet
       - ${code}
       - uv.lock
-    params:
-      - reports/config.yaml: *settings
+      - reports/config.yaml
     outs:
       - models/final: {persist: true}
 
@@ -149,6 +146,10 @@ stages:
       - uv.lock
     outs:
       - reports/report.html: {persist: true}
+
+params:
+  - params.yaml
+  - reports/config.yaml
 
 plots:
   - Loss:

@@ -2,6 +2,9 @@
 
 import math
 import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections import deque
 from collections.abc import Callable
@@ -59,6 +62,19 @@ def operations(shape: peers.Shape, inputs: int) -> int:
     return 2 * (3 * sum(sizes) - sizes[0]) * ROWS * EPOCHS * networks
 
 
+def cold_times(x: nn.Array, y: nn.Array, shape: peers.Shape) -> list[float]:
+    """Of ridecast and of JAX as whole processes, with their imports and JAX's compiling."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(path := Path(folder, "examples.npz"), x=x, y=y)
+        start = "import numpy, sys; from benchmarks import peers; rows = numpy.load(sys.argv[1])"
+        codes = (
+            f"{start}; peers.{name}(rows['x'], rows['y'], {shape}, {EPOCHS})"
+            for name in ("ridecast", "warm_jax")
+        )
+        run = partial(subprocess.run, cwd=ROOT, check=True)
+        return best_times(*(partial(run, [sys.executable, "-c", code, path]) for code in codes))
+
+
 def against_libraries() -> None:
     x, y = (np.array(part[:ROWS], np.float32) for part in preset("usual_mlp")[1].examples[:2])
     peak, rows = matrix_product_rate(), []
@@ -66,18 +82,24 @@ def against_libraries() -> None:
         tasks = [partial(train, x, y, shape, EPOCHS) for train in (peers.ridecast, *PEERS.values())]
         errors = [task() for task in tasks]  # also warms each up
         ours, *theirs = best_times(*tasks)
+        cold, cold_jax = cold_times(x, y, shape)
         rows.append(
             [
                 f"{'-'.join(map(str, shape[0]))}, batch {shape[1]}, {shape[2]} stacked",
                 f"{ours / EPOCHS * 1000:.1f}",
                 *(f"{seconds / ours:.2f}x" for seconds in theirs),
+                f"{cold_jax / cold:.2f}x",
                 f"{operations(shape, x.shape[1]) / ours / peak:.0%}",
                 " ".join(f"{error:.3f}" for error in errors),
             ]
         )
     kernel = next(info["architecture"] for info in threadpool_info() if "architecture" in info)
     print(f"Each peer's time over ridecast's. Matrix product: {peak / 1e9:.0f} GFLOP/s ({kernel})")
-    print(table(["shape", "ms an epoch", *PEERS, "of that rate", "final MSE of each"], rows))
+    print(
+        table(
+            ["shape", "ms an epoch", *PEERS, "cold JAX", "of that rate", "final MSE of each"], rows
+        )
+    )
 
 
 def against_per_row_loops() -> None:

@@ -38,9 +38,12 @@ class Ranker:
 
     def apply(self, values: pd.Series) -> Array:
         if self.effects is not None:
-            values = values.map(self.effects).astype(float).fillna(0).where(values.notna())
-        ranks = np.interp(values, self.knots, np.linspace(-2, 2, len(self.knots)))
-        return np.where(values.isna(), np.nan, ranks)
+            codes, levels = pd.factorize(values)
+            numbers = np.array([*(self.effects.get(level, 0) for level in levels), np.nan])[codes]
+        else:
+            numbers = values.to_numpy()
+        ranks = np.interp(numbers, self.knots, np.linspace(-2, 2, len(self.knots)))
+        return np.where(np.isnan(numbers), np.nan, ranks)
 
 
 def past_only_features(

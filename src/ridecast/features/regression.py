@@ -16,6 +16,7 @@ from ridecast.features.windows import Track, average, first_there
 from ridecast.nn import Array
 
 PENALTY = 5.0
+FADED = 1e-6  # as the root of a weight: below the rounding of the sums
 LOOKBACK_DAYS = 63  # the errors on four like days are inputs, and holidays may lie between them
 INTERCEPT = 100  # as an input, so large that the penalty spares it
 
@@ -94,7 +95,8 @@ def _refit_daily(x: Array, y: Array, day: Positions, fading: Array) -> Array:
     before, *daily = np.split(rows, starts[early:])
 
     ages = np.arange(early)[::-1].repeat(counts[:early])
-    faded = (before * (factor ** (ages / 2))[:, None] for factor in fading)
+    roots = (factor ** (ages / 2) for factor in fading)  # of the rows' weights
+    faded = (before[root > FADED] * root[root > FADED, None] for root in roots)
     moments, penalty = np.array([one.T @ one for one in faded]), PENALTY * np.eye(size)
 
     def fit() -> Array:
