@@ -3,13 +3,13 @@ import numpy as np
 import ridecast
 from ridecast.data.ingest import tidy
 from ridecast.data.panel import Panel
-from ridecast.features import dataset, encoding
+from ridecast.features import encoding, thinning
 from ridecast.features.dataset import Dataset
 from ridecast.features.rows import Queries
 from tests.support import configured, demand
 
 
-def test_a_large_table_gives_the_same_rows_in_parts_and_trains_on_a_sample(monkeypatch):
+def test_a_large_table_gives_the_same_rows_in_parts(monkeypatch):
     rows, chosen = demand(days=100, stations=5), configured()
     panel = Panel(tidy(rows, chosen.data), chosen)
     whole = Dataset.encode(panel, 2000, {"valid": range(2000, 2400)})
@@ -22,8 +22,23 @@ def test_a_large_table_gives_the_same_rows_in_parts_and_trains_on_a_sample(monke
     for name, values in vars(whole.without_future).items():
         np.testing.assert_array_equal(getattr(parts.without_future, name), values)
 
-    monkeypatch.setattr(dataset, "MOST_VALUES", 5000)
-    monkeypatch.setattr(dataset, "FEWEST_SERIES", 1)
-    sample = Dataset.encode(panel, 2000, {"valid": range(2000, 2400)})
-    assert set(sample.parts["valid"].series) == {1, 3}
-    assert ridecast.predict(ridecast.fit(rows, chosen), rows).facts["series"] == 5
+
+def test_a_sample_trains_but_every_series_calibrates_and_closes(monkeypatch):
+    rows, chosen = demand(days=100, stations=5), configured(known=("rain", "open"))
+    is_closed = (rows["station"] == "s0") & rows["when"].dt.day.isin([5, 29])
+    rows = rows.assign(open=1 - is_closed, rides=rows["rides"].mask(is_closed, 0))
+    whole = ridecast.fit(rows, chosen).calibration["with_future"]
+    for name, value in {
+        "MOST_VALUES_TRAINED_ON": 5000,
+        "FEWEST_SERIES": 1,
+        "MOST_ROWS_SCORED": 500,
+    }.items():
+        monkeypatch.setattr(thinning, name, value)
+    assert thinning.series_to_train_on(Panel(tidy(rows, chosen.data), chosen)).tolist() == [1, 3]
+    model = ridecast.fit(rows, chosen)
+    assert 0.5 < model.calibration["with_future"].mae / whole.mae < 3
+    assert model.encoding.closures == {"open": (0.0,)}
+
+    gap = rows["when"].between("2023-12-25", "2024-01-22")
+    for part in Dataset.prepare(tidy(rows[~gap], chosen.data), chosen).parts.values():
+        assert (set(part.series), len(part) <= 600) == (set(range(5)), True)

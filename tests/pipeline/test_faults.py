@@ -16,6 +16,7 @@ from contextlib import suppress
 import pytest
 
 import ridecast
+from ridecast.base import files
 from tests.support import QUICK_PARAMS, STAGES, Project, demand, free_port, run_stages, wait_for
 
 pytestmark = pytest.mark.slow
@@ -104,6 +105,20 @@ def test_a_write_that_is_killed_leaves_the_folder_before_and_then_no_trace(tmp_p
         assert ((tmp_path / "model/a").read_text(), len([*tmp_path.iterdir()])) == (kept, entries)
 
 
+def test_where_folders_cannot_be_swapped_an_interrupt_keeps_the_old_one(tmp_path, monkeypatch):
+    def interrupted(path, target):
+        if path.name == "model" and path.parent != tmp_path:
+            raise KeyboardInterrupt
+        os.rename(path, target)  # noqa: PTH104
+
+    files.replace_folder(tmp_path / "model", {"a": b"old"})
+    monkeypatch.setattr(files, "RENAME_EXCHANGE", 2**20)  # which the system refuses
+    monkeypatch.setattr(type(tmp_path), "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        files.replace_folder(tmp_path / "model", {"a": b"new"})
+    assert (tmp_path / "model/a").read_text() == "old"
+
+
 def test_a_full_disk_and_a_read_only_folder(made):
     def fill():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
@@ -129,14 +144,15 @@ def test_a_truncated_file_is_refused_and_made_anew(made):
         "data/prepared/split/examples.npz": "train",
         "models/final/weights.npz": "forecast",
         "reports/backtest.json": "report",
+        "reports/backtest.csv": "report",
     }
     for name, stage in readers.items():
         whole = made.read(name)
-        (made.root / name).write_bytes(whole[: len(whole) // 2])
+        (made.root / name).write_bytes(whole[: whole.rfind(b"\n", 0, len(whole) // 2) + 1])
         line = attempt(made, f"ridecast stage {stage}", None)
         assert "damaged" in line or "not a whole model" in line
         (made.root / name).write_bytes(whole)
-    for name in (*readers, "reports/backtest.csv", "reports/config.yaml"):
+    for name in (*readers, "reports/config.yaml"):
         os.truncate(made.root / name, 300)
     made.run("ridecast repro", folder="conf")
     assert results(made) == expected

@@ -16,5 +16,5 @@ def test_a_table_reads_back(tmp_path):
     table = pd.DataFrame({"series": names, "time": times, "a,b": values})
     (path := tmp_path / "t.csv").write_bytes(to_csv(table))
     expected = table.assign(time=times.tz_localize(None))
-    pd.testing.assert_frame_equal(from_csv(path, ["series"], ["time"]), expected, rtol=1e-9)
+    pd.testing.assert_frame_equal(from_csv(path, 6, ["series"], ["time"]), expected, rtol=1e-9)
     assert b"02:00:00+01:00,0\n" in path.read_bytes()

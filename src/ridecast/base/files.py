@@ -15,6 +15,7 @@ from zipfile import BadZipFile
 from ridecast.base.errors import RidecastError
 
 SCRATCH = ".writing-"
+DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)  # what reading half a file raises
 AT_FDCWD, RENAME_EXCHANGE = -100, 2
 
 
@@ -22,9 +23,8 @@ AT_FDCWD, RENAME_EXCHANGE = -100, 2
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a place to write a file or folder, which becomes `path` once it is whole."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{SCRATCH}{os.getpid()}-") as at:
-            yield (new := Path(at, path.name))
+        with scratch_in(path.parent) as at:
+            yield (new := at / path.name)
             for file in filter(Path.is_file, (new, *new.rglob("*"))):
                 with file.open("ab") as written:  # or a power cut could leave it empty
                     os.fsync(written.fileno())
@@ -34,15 +34,32 @@ def replacing(path: Path) -> Iterator[Path]:
                 new.replace(path)
     except OSError as error:
         raise RidecastError(f"cannot write {path}: {error.strerror or error}") from None
-    _clear_leftovers(path.parent)
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    _clear_leftovers(folder)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=f"{SCRATCH}{os.getpid()}-") as scratch:
+        yield Path(scratch)
 
 
 def _exchange(new: Path, folder: Path) -> None:
     """A rename cannot replace a folder. Only Linux can swap two without a moment between."""
     swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     if not swap or swap(AT_FDCWD, bytes(new), AT_FDCWD, bytes(folder), RENAME_EXCHANGE):
-        folder.rename(new.with_name(f"{new.name}.old"))
-        new.rename(folder)
+        try:
+            folder.rename(new.with_name(f"{new.name}.old"))
+            new.rename(folder)
+        finally:
+            _restore(new.parent)
+
+
+def _restore(scratch: Path) -> None:
+    """The old folder, if the new one never took its place."""
+    for old in scratch.glob("*.old"):
+        if not (place := scratch.parent / old.stem).exists():
+            old.rename(place)
 
 
 def _clear_leftovers(folder: Path) -> None:
@@ -51,6 +68,7 @@ def _clear_leftovers(folder: Path) -> None:
         import psutil
 
         if (owner := scratch.name.split("-")[1]).isdigit() and not psutil.pid_exists(int(owner)):
+            _restore(scratch)
             shutil.rmtree(scratch, ignore_errors=True)
 
 
@@ -61,7 +79,7 @@ def intact(path: Path) -> Iterator[Path]:
         yield path
     except RidecastError:
         raise
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+    except DAMAGE as error:
         cause = f"{path} is missing or damaged ({error})"
         raise RidecastError(f"{cause}: `ridecast repro` makes it anew") from None
 

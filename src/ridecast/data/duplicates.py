@@ -104,7 +104,7 @@ def _second_passes(rows: pd.DataFrame, settings: DataSettings, cells: Cells) -> 
 
     clash = places[is_explained.argmin()]
     other = np.flatnonzero((groups == groups[clash]) & (targets == first[clash]))[0]
-    one, two = (cells.place(position) for position in np.sort(rows.index[[other, clash]]))
+    one, two = (cells.place(position) for position in np.sort(rows.index[np.array([other, clash])]))
     raise RidecastError(
         f"{one} and {two.removeprefix(f'{cells.name}, ')} have the same time, "
         f"{rows[TIME].iloc[clash]}, and different targets "

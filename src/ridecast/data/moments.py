@@ -36,7 +36,7 @@ def read_times(cells: Cells, names: Sequence[str], findings: list[Finding]) -> T
         _refuse_all_but_remarks(cells, parts + of_day)
         remarks = np.flatnonzero(clock.isna())
         text = f"Left out {counted(len(remarks), 'row')} without a time, first "
-        findings += [Finding("no_time", len(remarks), f"{text}{cells.place(remarks[0])}.")]
+        findings += [Finding("no_time", len(remarks), f"{text}{cells.place(int(remarks[0]))}.")]
     return Times(clock.dt.as_unit("us"), offset)
 
 

@@ -14,7 +14,7 @@ from ridecast.base.errors import require
 from ridecast.base.settings import Settings
 from ridecast.data.clock import Grid, Mask, Positions
 from ridecast.data.limits import require_grid
-from ridecast.data.table import REPEAT, TARGET, times_of, usual_step
+from ridecast.data.table import REPEAT, TARGET, table_hash, times_of, usual_step
 from ridecast.nn import Array
 
 MAX_REACH = 10_000  # steps
@@ -82,7 +82,7 @@ class Panel:
         part.series, part.target = tuple(self.series[at] for at in series), self.target[series]
         part.shape = len(series), self.shape[1]
         part._cells = series.searchsorted(codes[places]), positions[places]
-        for name in ("places", "last_seen", "first_negative"):
+        for name in ("data_hash", "places", "last_seen", "first_negative"):
             vars(part).pop(name, None)
         return part
 
@@ -96,6 +96,10 @@ class Panel:
         """False for the nights or weekends that a table of some weeks always leaves out."""
         week, seen = self.grid.week, self.labelled
         return np.isin(steps % week, seen % week) | (len(np.unique(seen // week)) <= USUAL_WEEKS)
+
+    @cached_property
+    def data_hash(self) -> str:
+        return table_hash(self.table)
 
     @cached_property
     def places(self) -> Positions:

@@ -70,7 +70,7 @@ def checked_step(rows: pd.DataFrame, cells: Cells, settings: DataSettings) -> ti
         return None
     past = times % ticks_in(step)
     if past.min() < past.max():
-        off = np.flatnonzero(past != pd.Series(past).mode()[0])
+        off = np.flatnonzero(past != pd.Series(past).mode()[0]).tolist()
         raise RidecastError(
             f"{cells.place(rows.index[off[0]])}: {rows[TIME].iloc[off[0]]} lies between the "
             f"table's steps of {spell(step)} ({counted(len(off), 'row')} in all). Steps must be "

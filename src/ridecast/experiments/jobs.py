@@ -36,21 +36,21 @@ def run_stack(jobs: Sequence[Job], dataset: Dataset) -> list[Result | Failure]:
         except RidecastError as error:
             outcomes.append(Failure(job.name, str(error)))
         else:
-            checkpoints = tuple(pruner.checkpoints[index])
-            outcomes.append(replace(result, checkpoints=checkpoints, pruned=index in pruner.pruned))
+            milestones = tuple(pruner.milestones[index])
+            outcomes.append(replace(result, milestones=milestones, pruned=index in pruner.pruned))
     return outcomes
 
 
 class _Pruner:
-    """Scores jobs at checkpoints spread evenly over the epochs, and stops those over their bar."""
+    """Scores jobs at milestones spread evenly over the epochs, and stops those over their bar."""
 
     def __init__(self, stack: Stack, jobs: Sequence[Job]) -> None:
         self.stack, self.jobs = stack, jobs
-        self.checkpoints: list[list[float]] = [[] for _ in jobs]
+        self.milestones: list[list[float]] = [[] for _ in jobs]
         self.pruned: set[int] = set()
 
     def after_epoch(self, epoch: int) -> None:
-        for index, (job, errors) in enumerate(zip(self.jobs, self.checkpoints, strict=True)):
+        for index, (job, errors) in enumerate(zip(self.jobs, self.milestones, strict=True)):
             epochs = job.config.settings.train.epochs
             is_due = epochs > epoch >= epochs * (len(errors) + 1) / (len(job.bars) + 1)
             if is_due and self.stack.is_training(index):

@@ -8,7 +8,7 @@ from mlflow.entities import Run
 from ridecast.base.process import uninterrupted
 from ridecast.experiments.owners import OWNER, this_process
 from ridecast.experiments.results import Failure, Finished, Job, Result
-from ridecast.experiments.tracking import CHECKPOINTS, PARENT, PRUNED, ROWS, Tracker
+from ridecast.experiments.tracking import MILESTONES, PARENT, PRUNED, ROWS, Tracker
 
 SWEEP, JOB = "mlflow.ridecast.sweep", "mlflow.ridecast.job"
 BEST = "best_run"
@@ -40,7 +40,7 @@ class Journal:
             tags[ROWS],
             metrics.get("valid_mae"),
             [point.value for point in points],
-            tuple(json.loads(tags.get(CHECKPOINTS, "[]"))),
+            tuple(json.loads(tags.get(MILESTONES, "[]"))),
             PRUNED in tags,
         )
 
@@ -51,7 +51,7 @@ class Journal:
             result.rows_hash,
             result.metrics.get("valid", {}).get("mae"),
             result.curves.valid_loss or result.curves.train_loss,
-            result.checkpoints,
+            result.milestones,
             result.pruned,
         )
 

@@ -11,7 +11,7 @@ from ridecast.forecasting.model import Curves
 class Job:
     name: str
     config: Config
-    # In a search: the validation MAE to stay under at each checkpoint, or be stopped.
+    # In a search: the validation MAE to stay under at each milestone, or be stopped.
     bars: tuple[float, ...] = ()
 
 
@@ -24,7 +24,7 @@ class Result:
     curves: Curves
     plots: dict[str, bytes]
     files: dict[str, bytes]
-    checkpoints: tuple[float, ...] = ()  # the validation MAE at each one that it reached
+    milestones: tuple[float, ...] = ()  # the validation MAE at each one that it reached
     pruned: bool = False
 
 
@@ -43,5 +43,5 @@ class Finished:
     rows_hash: str
     valid_mae: float | None
     curve: list[float]
-    checkpoints: tuple[float, ...]
+    milestones: tuple[float, ...]
     pruned: bool

@@ -21,7 +21,7 @@ from ridecast.experiments.results import Failure, Finished, Job
 from ridecast.experiments.sweep import Sweep
 from ridecast.features.dataset import Dataset
 
-CHECKPOINTS = 2  # at a third and two thirds of the epochs
+MILESTONES = 2  # at a third and two thirds of the epochs
 FEWEST_TO_JUDGE_BY = 5
 FIXED = ("data", "forecast", "split", "backtest", "experiment", "seed")
 
@@ -105,7 +105,7 @@ def _number(trial: optuna.Trial, key: str, span: Any) -> float:
 def _bars(study: optuna.Study) -> tuple[float, ...]:
     """Optuna's median rule, as numbers that a worker can apply without asking the study."""
     reports = [trial.intermediate_values for trial in study.get_trials(deepcopy=False)]
-    errors = [[seen[step] for seen in reports if step in seen] for step in range(CHECKPOINTS)]
+    errors = [[seen[step] for seen in reports if step in seen] for step in range(MILESTONES)]
     return tuple(statistics.median(e) if len(e) >= FEWEST_TO_JUDGE_BY else math.inf for e in errors)
 
 
@@ -113,7 +113,7 @@ def _tell(study: optuna.Study, trial: optuna.Trial, finished: Finished | None) -
     if finished is None:
         study.tell(trial, math.inf)  # as the worst result, so that the search moves away from it
         return
-    for step, error in enumerate(finished.checkpoints):
+    for step, error in enumerate(finished.milestones):
         trial.report(error, step)
     if finished.pruned:
         study.tell(trial, state=TrialState.PRUNED)

@@ -42,9 +42,7 @@ class Store:
             self.experiment_id = self._open_experiment()
             if not given:
                 self._follow_a_move()
-            for run in self.runs("status = 'RUNNING'"):
-                if is_gone(run.data.tags.get(OWNER, "")):
-                    self.client.set_terminated(run.info.run_id, "KILLED")
+            self._close_abandoned_runs()
 
     @property
     def is_server(self) -> bool:
@@ -84,6 +82,12 @@ class Store:
             self.client.delete_experiment(old)
             return self._open_experiment()
         return str(experiment.experiment_id)
+
+    def _close_abandoned_runs(self) -> None:
+        running = self.runs("status = 'RUNNING'")
+        for run_id in (r.info.run_id for r in running if is_gone(r.data.tags.get(OWNER, ""))):
+            if self.client.get_run(run_id).info.status == "RUNNING":  # it may have just finished
+                self.client.set_terminated(run_id, "KILLED")
 
     def _follow_a_move(self) -> None:
         """MLflow stores absolute artifact paths, and has no call to change them."""

@@ -29,7 +29,7 @@ ROWS = "mlflow.ridecast.rows"
 SETTINGS = "mlflow.ridecast.settings"  # a hash of them, but for the seed
 CODE = "mlflow.ridecast.code"
 MODEL_ID = "mlflow.ridecast.model"
-CHECKPOINTS = "mlflow.ridecast.checkpoints"
+MILESTONES = "mlflow.ridecast.milestones"
 PARENT = "mlflow.parentRunId"
 NOTE = "mlflow.note.content"
 LEAK, PRUNED = "leak", "pruned"
@@ -100,8 +100,8 @@ def _tags(result: Result) -> dict[str, str]:
     }
     if settings.features.fit_on_all_rows:
         tags[LEAK] = "scaled over all rows, test rows included"
-    if result.checkpoints:
-        tags[CHECKPOINTS] = json.dumps(result.checkpoints)
+    if result.milestones:
+        tags[MILESTONES] = json.dumps(result.milestones)
     if result.pruned:
         tags[PRUNED] = f"after epoch {len(result.curves.train_loss)}"
     return tags

@@ -77,4 +77,8 @@ def known_features(
         calendar.kind_days(steps, history_ends, 8),
     )
     others += [average(track.at(series, like, limit)), average(track.at(series, kind, limit), 0.7)]
-    return [anchor, np.isnan(now), *(other - anchor for other in (*others, last_week))]
+    return [
+        anchor,
+        np.isnan(now).astype(np.float32),
+        *(other - anchor for other in (*others, last_week)),
+    ]

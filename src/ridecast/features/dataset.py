@@ -11,19 +11,17 @@ import pandas as pd
 
 from ridecast.base.files import digest, intact, to_json
 from ridecast.base.settings import Settings
-from ridecast.data.clock import Positions
 from ridecast.data.panel import Panel
 from ridecast.data.splitting import periods
-from ridecast.data.table import TARGET, table_hash
+from ridecast.data.table import TARGET
 from ridecast.features.columns import ColumnEncoding
 from ridecast.features.encoding import Encoding, encode, encoding_from_json
 from ridecast.features.experience import Experience
 from ridecast.features.history import HistoryEncoding
 from ridecast.features.rows import Queries, Rows
+from ridecast.features.thinning import queries_to_score
 from ridecast.nn import Examples
 
-MOST_VALUES, FEWEST_SERIES = 750_000, 20  # beyond that, some series stand for all
-MOST_TRAINING_ROWS_SCORED = 100_000  # about: the newest stand for a larger table
 WITHOUT_FUTURE = "valid_without_future"
 
 
@@ -43,17 +41,11 @@ class Dataset:
     def encode(cls, panel: Panel, training_ends: int, scored: dict[str, range]) -> Self:
         """Fit the features on what was known at `training_ends`, and apply them to each period."""
         past = panel.before(training_ends - panel.delay)
-        chosen = _representatives(past)
+        is_history = panel.settings.features.history
         encoding, examples = (
-            HistoryEncoding.fit(past.select(chosen))
-            if panel.settings.features.history
-            else ColumnEncoding.fit(past, panel)
+            HistoryEncoding.fit(past) if is_history else ColumnEncoding.fit(past, panel)
         )
-        queries = {name: Queries.observed(panel, period) for name, period in scored.items()}
-        if len(chosen) < len(past.series):
-            is_chosen = np.isin(panel.series, np.array(past.series)[chosen])
-            some = {name: asked[is_chosen[asked.series]] for name, asked in queries.items()}
-            queries = some if all(some.values()) else queries
+        queries = {name: queries_to_score(panel, name, period) for name, period in scored.items()}
         if "valid" in queries and panel.settings.data.known:
             queries[WITHOUT_FUTURE] = queries["valid"].without_future()
         parts = {}
@@ -72,17 +64,12 @@ class Dataset:
             without_future,
             list(panel.series),
             variances.tolist(),
-            table_hash(panel.table),
+            panel.data_hash,
             int(panel.table[TARGET].isna().sum()),
         )
 
-    @classmethod
-    def unsplit(cls, panel: Panel) -> Self:
-        scored = periods(panel)
-        end = scored["train"].stop
-        scored["train"] = range(max(end - MOST_TRAINING_ROWS_SCORED // len(panel.series), 0), end)
-        dataset = cls.encode(panel, end, scored)
-        return replace(dataset, parts={"all": Rows.joined(list(dataset.parts.values()))})
+    def unsplit(self) -> Self:
+        return replace(self, parts={"all": Rows.joined(list(self.parts.values()))})
 
     def split(self, panel: Panel) -> Self:
         rows = self.parts["all"]
@@ -92,8 +79,8 @@ class Dataset:
 
     @classmethod
     def prepare(cls, table: pd.DataFrame, settings: Settings) -> Self:
-        panel = Panel(table, settings)
-        return cls.unsplit(panel).split(panel)
+        scored = periods(panel := Panel(table, settings))
+        return cls.encode(panel, scored["train"].stop, scored)
 
     @property
     def nbytes(self) -> int:
@@ -145,10 +132,3 @@ class Dataset:
             without_future=Rows(**arrays[WITHOUT_FUTURE]) if WITHOUT_FUTURE in arrays else None,
             **state,
         )
-
-
-def _representatives(past: Panel) -> Positions:
-    """Series from the smallest to the largest. More would cost time, and teach nothing new."""
-    count = min(max(MOST_VALUES // past.shape[1], FEWEST_SERIES), len(past.series))
-    by_size = np.argsort(np.nansum(np.abs(past.target), axis=1), kind="stable")
-    return np.sort(by_size[((np.arange(count) + 0.5) * len(by_size) / count).astype(int)])

@@ -15,6 +15,7 @@ from ridecast.features.hindsight import Fit, Hindsight
 from ridecast.features.regression import Regression
 from ridecast.features.rows import Queries, Rows
 from ridecast.features.sampling import draw_queries, drifted, number_of_draws, share_to_blank
+from ridecast.features.thinning import series_to_train_on
 from ridecast.features.windows import Track
 from ridecast.nn import Array, Examples
 
@@ -33,12 +34,13 @@ class HistoryEncoding:
     means: tuple[float, ...]  # of the inputs
 
     @classmethod
-    def fit(cls, panel: Panel) -> tuple[Self, Examples]:
+    def fit(cls, past: Panel) -> tuple[Self, Examples]:
         """Learn from this panel and nothing else, and draw the examples to train on from it."""
+        panel, closures = past.select(series_to_train_on(past)), find_closures(past)
         calendar = Calendar.of(panel)
         typical_level = float(np.nanmedian(np.abs(panel.target))) or 1.0
         demand = Demand(panel.target, calendar, typical_level)
-        surprises, closures = demand.surprise.values, find_closures(panel, demand.expected.values)
+        surprises = demand.surprise.values
         names = panel.settings.data.covariates
         rankers = {name: Ranker.fit(panel.rows[name], panel.gather(surprises)) for name in names}
         sizes = np.abs(surprises[np.isfinite(surprises)])

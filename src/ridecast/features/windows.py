@@ -22,7 +22,7 @@ class Track:
     def at(self, series: Positions, steps: Positions, limit: Positions) -> Array:
         """The values at (lags, queries) steps. NaN at or after each query's limit."""
         is_seen = (steps >= 0) & (steps < limit)
-        return self._flat.take(np.where(is_seen, series * self.width + steps, -1))
+        return np.asarray(self._flat.take(np.where(is_seen, series * self.width + steps, -1)))
 
     def mean(self, series: Positions, start: Positions, stop: Positions, limit: Positions) -> Array:
         """Over the steps from `start` up to `stop` or the limit, whichever comes first."""

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
-from ridecast.base.files import digest, replacing, to_json
+from ridecast.base.errors import RidecastError
+from ridecast.base.files import DAMAGE, digest, replacing, to_json
 from ridecast.base.installed import ARITHMETIC, code_hash
 from ridecast.base.settings import Settings
 from ridecast.features.dataset import Dataset
@@ -18,6 +18,7 @@ from ridecast.nn import Training
 
 SECONDS = 5.0  # between saves
 PAUSE = 20  # or, if that is longer, so many times what a save takes
+KEPT_SECONDS = 30 * 86400
 ARRAY = "an array, numbered"
 
 
@@ -29,7 +30,7 @@ class Checkpoint:
 
     def resume(self, training: Training) -> None:
         """Without a whole checkpoint, the training starts from its beginning."""
-        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
+        with suppress(*DAMAGE):
             with self.path.open("rb") as file:
                 saved = dict(np.load(file))
             state = json.loads(
@@ -47,9 +48,13 @@ class Checkpoint:
             return {ARRAY: name}
 
         state = json.dumps(training.state(), default=set_aside)
-        with replacing(self.path) as new:
+        with suppress(RidecastError), replacing(self.path) as new:  # training can do without
             np.savez(new, state=state, **arrays)
         self.due = time.monotonic() + max(SECONDS, PAUSE * (time.monotonic() - start))
 
     def discard(self) -> None:
-        self.path.unlink(missing_ok=True)
+        """And those of trainings that nobody has come back to."""
+        for path in self.path.parent.glob("*.npz"):
+            with suppress(OSError):
+                if path == self.path or path.stat().st_mtime < time.time() - KEPT_SECONDS:
+                    path.unlink()

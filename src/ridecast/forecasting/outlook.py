@@ -14,7 +14,7 @@ from ridecast.data.findings import some
 from ridecast.data.future import with_future
 from ridecast.data.panel import Panel
 from ridecast.data.reading.cells import Cells
-from ridecast.data.table import table_hash, times_of, usual_step
+from ridecast.data.table import times_of, usual_step
 from ridecast.features.rows import Queries
 from ridecast.forecasting.labelling import COLUMNS, label
 from ridecast.forecasting.model import Model
@@ -59,13 +59,14 @@ def forecast(model: Model, history: pd.DataFrame, future: Cells | None, total: b
     ]
     facts = {
         "origin": table["origin"].iloc[0].isoformat(),
+        "rows": len(table),
         "series": int((~ended).sum()),
         "share_without_future": share_blind,
         "expected_error": {"mae": mae, "from": informed.first_time, "to": informed.last_time},
         "ended": {name: time.isoformat() for name, time in _last_seen(panel, ended).items()},
         "model_id": model_id(model),
         "model_data_hash": model.data_hash,
-        "data_hash": table_hash(panel.table),
+        "data_hash": panel.data_hash,
         "config": asdict(settings),
     }
     return Forecast(table[[name for name in COLUMNS if name != "actual"]], notes, facts)

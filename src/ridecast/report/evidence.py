@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.base import project
+from ridecast.base.files import intact
 from ridecast.data.findings import some
 from ridecast.data.panel import Panel
 from ridecast.data.splitting import periods
@@ -41,8 +42,14 @@ class Evidence:
         reports, final = root / project.REPORTS, load_model(root / project.FINAL_MODEL)
 
         def read(name: str) -> dict[str, Any]:
-            return dict(json.loads((reports / f"{name}.json").read_bytes()))
+            with intact(reports / f"{name}.json") as path:
+                return dict(json.loads(path.read_bytes()))
 
+        def rows(name: str, count: int, text: str, *times: str) -> pd.DataFrame:
+            with intact(reports / f"{name}.csv") as path:
+                return from_csv(path, count, [text], times)
+
+        scores, facts = read("backtest"), read("forecast")
         return cls(
             Panel(load_table(root / project.TABLE), final.settings),
             load_model(root / project.MODEL),
@@ -50,11 +57,11 @@ class Evidence:
             (root / project.RESOLVED_CONFIG).read_text("utf-8"),
             read("findings"),
             read("metrics"),
-            read("backtest"),
-            from_csv(reports / "backtest.csv", ["series"], ["time"]),
-            from_csv(reports / "backtest_breakdown.csv", ["value"]),
-            from_csv(reports / "forecast.csv", ["series"], ["time"]),
-            read("forecast"),
+            scores,
+            rows("backtest", scores["lines"]["backtest"], "series", "time"),
+            rows("backtest_breakdown", scores["lines"]["breakdown"], "value"),
+            rows("forecast", facts["rows"], "series", "time"),
+            facts,
         )
 
     @property

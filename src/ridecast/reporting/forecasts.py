@@ -44,7 +44,8 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
     scores = backtest.scores
     replace_file(folder / "backtest.csv", to_csv(backtest.table))
     replace_file(folder / "backtest_breakdown.csv", to_csv(backtest.breakdown))
-    replace_file(folder / "backtest.json", to_json(scores))
+    lengths = {"backtest": len(backtest.table), "breakdown": len(backtest.breakdown)}
+    replace_file(folder / "backtest.json", to_json(scores | {"lines": lengths}))
 
     has_both, names = WITHOUT_FUTURE in scores, forecaster_names(scores)
     models = {key: name for key, name in names.items() if key not in BASELINES}

@@ -1,5 +1,6 @@
-"""Tables as CSV: any forecast, and what `dvc plots` overlays across experiments."""
+"""A table as CSV, and back."""
 
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,8 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridecast.data.clock import are_dates
-from ridecast.features.rows import Rows
-from ridecast.forecasting.model import Curves
 from ridecast.nn import Array
 
 DIGITS = 10
@@ -48,27 +47,21 @@ def _text(value: object) -> str:
 def _rounded(values: Array) -> Array:
     with np.errstate(all="ignore"):
         places = np.nan_to_num(DIGITS - 1 - np.floor(np.log10(np.abs(values)))).clip(0, 22)
-    return np.asarray(np.round(values * 10**places) / 10**places)
+    return np.asarray(np.round(values * 10**places) / 10**places + 0.0)  # and no -0
 
 
-def from_csv(path: Path, text: Sequence[str], times: Sequence[str] = ()) -> pd.DataFrame:
+def from_csv(path: Path, rows: int, text: Sequence[str], times: Sequence[str] = ()) -> pd.DataFrame:
     """What `to_csv` wrote, with the times as the local clock showed them."""
+    content = path.read_bytes()
     types = dict.fromkeys([*text, *times], "str")
-    table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values="", low_memory=False)
+    table = pd.read_csv(
+        io.BytesIO(content), dtype=types, keep_default_na=False, na_values="", low_memory=False
+    )
+    if len(table) != rows or not content.endswith(b"\n"):
+        raise ValueError(f"it should have {rows:,} whole rows")
     for name in text:
         escaped = [one for one in table[name].dropna().unique() if one[0] == "'"]
         table[name] = table[name].replace(
             {one: one[1:] for one in escaped if FORMULA.match(one[1:])}
         )
     return table.assign(**{name: pd.to_datetime(table[name].str[:19]) for name in times})
-
-
-def plot_tables(curves: Curves, test: Rows, predicted: Array) -> dict[str, bytes]:
-    # Without validation rows the column stays empty, as DVC insists that it exists.
-    losses = pd.DataFrame({"training": curves.train_loss, "validation": curves.valid_loss or None})
-    losses.insert(0, "epoch", losses.index + 1)
-    days = test.times.astype("datetime64[D]")
-    errors = pd.DataFrame({"date": days, "mae": np.abs(predicted - test.actual)})
-    by_day = errors.groupby("date", as_index=False).mean()
-    by_day.insert(0, "day", (by_day["date"] - days.min()).dt.days + 1)
-    return {"loss.csv": to_csv(losses), "test_error.csv": to_csv(by_day)}

@@ -1,4 +1,4 @@
-"""Writing a project: whole or not at all, and over nothing that is there."""
+"""Writing a project: built aside and then moved into place, over nothing that is there."""
 
 import os
 import re
@@ -6,12 +6,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from ridecast.base import project
 from ridecast.base.errors import require
-from ridecast.base.files import write_files
+from ridecast.base.files import scratch_in, write_files
+from ridecast.base.process import uninterrupted
 from ridecast.config.defaults import template
 from ridecast.config.params import Params
 from ridecast.data.findings import some
@@ -42,15 +42,15 @@ def require_room(folder: Path) -> None:
 def create(folder: Path, files: list[Path], outline: Outline | None) -> None:
     """On these files or, without any, on the bike table."""
     is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
-            _build(Path(scratch).absolute(), files, outline)
+        with scratch_in(folder) as scratch:
+            _build(scratch.absolute(), files, outline)
             if (folder / ".git").exists():  # the user's own repository, and theirs to commit to
-                shutil.rmtree(Path(scratch, ".git"))
-            _move(Path(scratch), folder, files)
+                shutil.rmtree(scratch / ".git")
+            with uninterrupted():
+                _move(scratch, folder, files)
     finally:
-        if is_new and not any(folder.iterdir()):
+        if is_new and folder.is_dir() and not any(folder.iterdir()):
             folder.rmdir()
 
 

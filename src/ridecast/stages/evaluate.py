@@ -12,7 +12,7 @@ from ridecast.experiments.jobs import evaluate
 from ridecast.experiments.tracking import MODEL_ID, Tracker, home_of
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.model_file import load_model, model_id
-from ridecast.reporting.tables import plot_tables
+from ridecast.reporting.dvc_plots import plot_tables
 from ridecast.reporting.terminal import logged_as, summary
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ridecast.base import project
-from ridecast.base.files import intact, replace_file
+from ridecast.base.files import replace_file
 from ridecast.experiments.registry import publish
 from ridecast.experiments.tracking import Tracker, home_of
 from ridecast.forecasting.model_file import model_id
@@ -12,8 +12,7 @@ from ridecast.report.page import page
 
 
 def run(root: Path) -> None:
-    with intact(root / project.REPORTS):
-        evidence = Evidence.load(root)
+    evidence = Evidence.load(root)
     replace_file(root / project.REPORT, page(evidence))
     print(f"Wrote {project.REPORT}.")
     models = model_id(evidence.evaluated), model_id(evidence.final)
