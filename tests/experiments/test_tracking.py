@@ -88,7 +88,7 @@ def test_a_server_that_is_down(project):
     address = f"http://127.0.0.1:{free_port()}"
     done = project.run("ridecast train", succeeds=False, MLFLOW_TRACKING_URI=address)
     (line,) = done.stderr.splitlines()
-    assert "cannot use the MLflow store" in line
+    assert "does not answer" in line
 
 
 def test_telemetry_is_off(project):

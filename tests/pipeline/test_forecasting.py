@@ -3,6 +3,7 @@ import json
 
 import pandas as pd
 
+from ridecast.base.files import to_json
 from tests.support import BIKES, QUICK, QUICK_PARAMS, ROOT, demand
 
 HEADER = "series,origin,time,forecast,lower_80,upper_80,lower_95,upper_95"
@@ -23,7 +24,9 @@ def test_commands_by_hand_agree_with_the_stages_and_write_elsewhere(project):
     assert project.read("reports/forecast.csv").decode().splitlines()[0] == HEADER
 
     facts = json.loads(project.read("reports/forecast.json"))
-    files = project.read("models/final/model.json") + project.read("models/final/weights.npz")
+    saved = json.loads(project.read("models/final/model.json"))
+    assert facts["model_id"] == saved.pop("model_id")
+    files = to_json(saved) + project.read("models/final/weights.npz")
     assert facts["model_id"] == hashlib.sha256(files).hexdigest()
     (run,) = project.runs()
     assert facts["data_hash"] == facts["model_data_hash"] == run.data.tags["data_hash"]
