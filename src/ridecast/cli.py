@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ridecast import commands, stages
-from ridecast.base.errors import RidecastError, SweepError
+from ridecast.base.errors import RidecastError, SweepError, root_cause
 from ridecast.base.installed import release
 from ridecast.base.process import tune_process
 from ridecast.table_options import MEANING, SPELLING, add_options
@@ -160,5 +160,5 @@ def _cause(error: Exception) -> str | None:
     if isinstance(error, MemoryError):
         return f"out of memory: {error}"
     if type(error).__module__.startswith(("mlflow.", "sqlalchemy.")):
-        return f"cannot use the MLflow store: {str(error).splitlines()[0]}"
+        return f"cannot use the MLflow store: {root_cause(error)}"
     return None

@@ -129,7 +129,7 @@ def test_a_full_disk_and_a_read_only_folder(made):
     expected = results(made)
     for stage in ("ingest", "train", "refit", "forecast", "report"):
         assert "cannot write" in attempt(made, f"ridecast stage {stage}", fill)
-    assert "MLflow" in attempt(made, "ridecast train", fill)
+    assert "cannot write" in attempt(made, "ridecast train", fill)
     (made.root / "models").chmod(0o555)
     for command in ("stage train", "forecast --out models"):
         assert "Permission denied" in attempt(made, f"ridecast {command}", obey_permissions)

@@ -15,6 +15,13 @@ class SweepError(Exception):
         super().__init__("\n".join([f"{len(causes)} of the jobs failed:", *lines]))
 
 
+def root_cause(error: BaseException) -> str:
+    """The first line of the innermost error, under a library's wrappings."""
+    while error.__cause__:
+        error = error.__cause__
+    return str(error).partition("\n")[0][:200]
+
+
 def require(holds: object, rule: str) -> None:
     if not holds:
         raise RidecastError(rule)

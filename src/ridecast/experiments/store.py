@@ -1,5 +1,6 @@
 """Opening the MLflow store: the project's SQLite file, or the one at MLFLOW_TRACKING_URI."""
 
+import logging
 import os
 import sqlite3
 from contextlib import closing, suppress
@@ -24,6 +25,9 @@ PLACES = [
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 ]
+
+# It prints the traceback of each database error that it raises, and those get a line of ours.
+logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
 
 
 class Store:

@@ -11,7 +11,7 @@ from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
 
 from ridecast.base import project
-from ridecast.base.errors import RidecastError
+from ridecast.base.errors import RidecastError, root_cause
 from ridecast.base.files import digest, replace_folder, to_json, write_files
 from ridecast.base.installed import ARITHMETIC, code_hash
 from ridecast.base.process import uninterrupted
@@ -64,7 +64,7 @@ class Tracker(Store):
         except (MlflowException, OSError) as error:
             folder = self.root / project.UNLOGGED / digest(result.files["model/model.json"])[:8]
             replace_folder(folder, result.plots | result.files)
-            cause = str(error).splitlines()[0][:200]
+            cause = root_cause(error)
             raise RidecastError(
                 f"cannot log to MLflow, so the run is in {folder}: {cause}"
             ) from None
