@@ -159,6 +159,6 @@ def _cause(error: Exception) -> str | None:
         return str(error)
     if isinstance(error, MemoryError):
         return f"out of memory: {error}"
-    if type(error).__module__.startswith(("mlflow.", "sqlalchemy.")):
+    if type(error).__module__.startswith(("mlflow.", "sqlalchemy.", "sqlite3")):
         return f"cannot use the MLflow store: {root_cause(error)}"
     return None

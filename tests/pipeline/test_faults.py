@@ -129,6 +129,8 @@ def test_a_full_disk_and_a_read_only_folder(made):
     expected = results(made)
     for stage in ("ingest", "train", "refit", "forecast", "report"):
         assert "cannot write" in attempt(made, f"ridecast stage {stage}", fill)
+    assert "cannot use the MLflow store" in attempt(made, "ridecast train", fill)
+    made.store()  # which has now followed the move, so that only the run is left to write
     assert "cannot write" in attempt(made, "ridecast train", fill)
     (made.root / "models").chmod(0o555)
     for command in ("stage train", "forecast --out models"):
