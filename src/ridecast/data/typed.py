@@ -10,7 +10,7 @@ from ridecast.base.data_settings import DataSettings
 from ridecast.base.errors import require
 from ridecast.data import limits
 from ridecast.data.clock import Mask
-from ridecast.data.findings import Finding, counted, quoted
+from ridecast.data.findings import Finding, counted, option, quoted
 from ridecast.data.moments import on_local_clock, read_times
 from ridecast.data.reading.cells import Cells
 from ridecast.data.reading.names import as_categories, usual_spellings
@@ -32,6 +32,9 @@ def typed_rows(cells: Cells, settings: DataSettings, findings: list[Finding]) ->
     kept = times.clock.notna().to_numpy()
     series = _series(cells, settings, kept, findings)
     clock, repeat = on_local_clock(times, series, settings.timezone, cells.name)
+    if not settings.timezone and (count := int(times.offset.count())):
+        text = f"Took {counted(count, 'time')} with an offset on the clock that the file shows. "
+        findings += [Finding("offsets", count, f"{text}For another, set {option('timezone')}.")]
     columns: dict[str, Any] = {SERIES: series, TIME: clock, REPEAT: repeat}
     columns |= {name: cells.checked_numbers(name, kept) for name in settings.numbers}
     columns |= {name: _category(cells, name) for name in settings.categories}

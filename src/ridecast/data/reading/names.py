@@ -35,6 +35,8 @@ def distinct_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
 
 def bare_text(text: pd.Series) -> pd.Series:
     """As `fold`, for the many and mostly ASCII cells of a column of numbers or times."""
+    if text.str.contains("[\uff01-\uff5e]").any():  # as East Asian keyboards type digits
+        text = text.str.normalize("NFKC")
     spaced = text.str.replace("[\\s\u00a0\u2009\u202f\\x00]+", " ", regex=True)
     return spaced.str.strip(' "').str.lower()
 
