@@ -159,7 +159,9 @@ def ui(arguments: Namespace) -> None:
 
 
 def repro(arguments: Namespace) -> None:
-    root = project.find_root()
+    from ridecast.base.dvc_records import mend
+
+    mend(root := project.find_root())
     if not any((folder / ".git").exists() for folder in (root, *root.parents)):
         print("DVC needs a git repository, which a downloaded zip lacks. Making one.", flush=True)
         subprocess.run(["git", "init", "--quiet"], cwd=root, check=False)

@@ -115,6 +115,20 @@ def test_a_saved_model_is_the_same(tmp_path, design):
     assert before.equals(after)
 
 
+def test_a_model_that_is_replaced_while_it_is_read_opens_whole(tmp_path, monkeypatch):
+    old, new = (train(f"{QUICK} seed={seed}")[0] for seed in (0, 1))
+    ridecast.save(old, tmp_path)
+
+    def read_and_replace(path):
+        monkeypatch.undo()
+        content = path.read_bytes()
+        ridecast.save(new, tmp_path)
+        return content
+
+    monkeypatch.setattr(type(tmp_path), "read_bytes", read_and_replace)
+    assert model_files(ridecast.load(tmp_path)) == model_files(new)
+
+
 def test_saving_never_replaces_other_files(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(RidecastError, match="holds other things"):

@@ -156,6 +156,8 @@ def test_a_truncated_file_is_refused_and_made_anew(made):
         (made.root / name).write_bytes(whole)
     for name in (*readers, "reports/config.yaml"):
         os.truncate(made.root / name, 300)
+    for name in ("dvc.lock", ".dvc/tmp/rwlock"):  # as when DVC is killed on opening them
+        os.truncate(made.root / name, 0)
     made.run("ridecast repro", folder="conf")
     assert results(made) == expected
 

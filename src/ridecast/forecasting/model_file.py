@@ -73,13 +73,16 @@ def load_model(folder: Path) -> Model:
 
 
 def _read(folder: Path) -> Model:
-    saved = json.loads((folder / "model.json").read_bytes())
+    description = (folder / "model.json").read_bytes()
+    saved = json.loads(description)
     version = saved["format_version"]
     require(
         version <= FORMAT_VERSION, f"{folder} has format {version}: upgrade ridecast to open it"
     )
 
     weights, seal = (folder / "weights.npz").read_bytes(), saved.pop("model_id")
+    if description != (folder / "model.json").read_bytes():  # a pipeline has just replaced it
+        return _read(folder)
     require(
         seal == _seal(saved, weights),
         f"{folder} is not a whole model: its files were changed or cut short after it was saved",

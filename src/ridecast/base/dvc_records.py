@@ -1,0 +1,65 @@
+"""DVC rewrites two records in place. A kill leaves half of one, and DVC then refuses to run."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from ridecast.base.files import replace_file
+
+STAGES = Path("dvc.lock")
+CLAIMS = Path(".dvc/tmp/rwlock")  # the paths that running stages use
+GUARD = Path(".dvc/tmp/lock")  # DVC holds it while it writes either
+
+AFTER_A_FILE = rb" (size|nfiles): \d+\r?\n\Z"  # where dvc.lock can end
+STAGE_START = rb"(?m)^(?=  \S)"
+
+
+def mend(root: Path) -> None:
+    """A stage whose record is lost runs again, to the same bytes."""
+    if not (_is_cut_json(root / CLAIMS) or _may_be_cut(root / STAGES)):
+        return
+    from dvc.lock import Lock, LockError
+
+    (root / GUARD).parent.mkdir(parents=True, exist_ok=True)
+    with suppress(LockError), Lock(root / GUARD):  # DVC itself will say that it is busy
+        if _is_cut_json(root / CLAIMS):
+            (root / CLAIMS).unlink()
+        if _may_be_cut(root / STAGES):
+            _drop_cut_stage(root / STAGES)
+
+
+def _is_cut_json(path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        try:
+            json.loads(path.read_bytes())
+        except ValueError:
+            return True
+    return False
+
+
+def _may_be_cut(path: Path) -> bool:
+    """A quick sign, which spares a usual run the import of DVC's parser."""
+    return path.is_file() and not re.search(AFTER_A_FILE, path.read_bytes())
+
+
+def _drop_cut_stage(path: Path) -> None:
+    """Damage elsewhere, such as a merge conflict, is left for DVC to report."""
+    if _is_valid(text := path.read_bytes()):
+        return
+    head, *stages = re.split(STAGE_START, text)
+    if len(stages) < 2:
+        path.unlink()
+    elif _is_valid(rest := b"".join([head, *stages[:-1]])):
+        replace_file(path, rest)
+
+
+def _is_valid(text: bytes) -> bool:
+    from dvc.exceptions import DvcException
+    from dvc.schema import COMPILED_LOCKFILE_SCHEMA
+    from dvc.utils.serialize import parse_yaml
+    from dvc.utils.strictyaml import validate
+
+    with suppress(DvcException):
+        return bool(validate(parse_yaml(text, STAGES), COMPILED_LOCKFILE_SCHEMA))
+    return False
