@@ -129,3 +129,28 @@ def test_a_few_stray_events_add_no_months_of_zeros(read):
     reading = read(log, count_rows=True)
     assert (reading.observations, reading.target_sum) == (500, 2998)
     assert reading.counts["stray_events"] == 2
+
+
+def shop_log(seed):
+    """Four weeks of sales from 9 to 18, but until 13 on Sundays, which the last day is."""
+    random = np.random.default_rng(seed)
+    days = pd.date_range("2024-01-01", periods=28).repeat(random.poisson(300, 28))
+    hours = 9 + random.random(len(days)) * np.where(days.day_of_week == 6, 4, 9)
+    return pd.DataFrame({"at": (days + pd.to_timedelta(hours, "h")).round("s"), "rides": 1})
+
+
+@pytest.mark.parametrize("options", [{"count_rows": True}, {"duplicates": "sum"}])
+@pytest.mark.parametrize(
+    ("step", "end", "last"),
+    [
+        ("1h", "2024-01-28 11:30", "2024-01-28T10:00:00"),
+        ("1d", "2024-01-28 11:30", "2024-01-27T00:00:00"),
+        ("7d", "2024-01-26 00:00", "2024-01-15T00:00:00"),
+    ],
+)
+def test_a_last_step_that_is_cut_short_is_left_out(read, options, step, end, last):
+    for log in map(shop_log, range(3)):
+        assert read(log, step=step, **options).target_sum == len(log)
+        reading = read(cut := log[log["at"] < end], step=step, **options)
+        assert reading.last == last
+        assert reading.target_sum + reading.counts["partial_steps"] == len(cut)

@@ -46,13 +46,13 @@ def with_future(panel: Panel, future: Cells) -> pd.DataFrame:
             f"{SOURCE} name a series that the history lacks, {strangers[0]!r}: correct it or, for "
             "a new one, add a row with an empty target to the history"
         )
-    is_ahead = times_of(history) >= grid.time(panel.end)
-    if is_ahead.any():
+    if (is_ahead := times_of(history) >= grid.time(panel.end)).any():
         new, old = (
             _as_text(one).set_index(REPEAT, append=True) for one in (rows, history[is_ahead])
         )
         rows = new.combine_first(old).reset_index(REPEAT)
-    return pd.concat([history[~is_ahead], rows]).sort_index(kind="stable")[history.columns]
+        history = history[~is_ahead]
+    return pd.concat([history, rows]).sort_index(kind="stable")[history.columns]
 
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -51,6 +51,8 @@ def read_table(cells: Cells, settings: DataSettings) -> Reading:
     rows = with_targets(rows, settings, read_targets(cells, settings, rows))
     cells.release()
     require(rows[TARGET].count(), f"{cells.name} has no value of {quoted(settings.target)}")
+    if settings.rule == "sum" and settings.step:
+        rows = spacing.without_cut_step(rows, parse_duration(settings.step), findings)
     rows = one_row_a_step(rows, cells, settings, findings)
     step = spacing.checked_step(rows, cells, settings)
     if step and settings.fills_zeros:

@@ -9,12 +9,13 @@ from ridecast.base.data_settings import DataSettings
 from ridecast.base.durations import parse_duration, spell
 from ridecast.base.errors import RidecastError, require
 from ridecast.data import limits
-from ridecast.data.clock import DAY, HOUR, localise, ticks_in, usual_distance
+from ridecast.data.clock import DAY, EPOCH, HOUR, Grid, localise, ticks_in, usual_distance
 from ridecast.data.findings import Finding, counted, option
 from ridecast.data.reading.cells import Cells
 from ridecast.data.table import REPEAT, SERIES, TARGET, TIME, in_order, series_codes, ticks
 
 MONDAY = pd.Timestamp("2001-01-01")  # where steps start: on the hour, at midnight, on a Monday
+LEAST_CUT, CHANCE_OF_CUT = 0.1, 1e-4  # the former is a share of a step's usual rows
 
 
 def refuse_strays(rows: pd.DataFrame, cells: Cells) -> None:
@@ -33,7 +34,10 @@ def without_stray_events(rows: pd.DataFrame, cells: Cells, findings: list[Findin
         return rows
     text = f"Left out {counted(len(strays), 'event')} far in time from the rest, first "
     findings += [Finding("stray_events", len(strays), f"{text}{cells.place(strays[0])}.")]
-    rows = rows.drop(strays)
+    return _with_own_series(rows.drop(strays))
+
+
+def _with_own_series(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(**{SERIES: rows[SERIES].cat.remove_unused_categories()})
 
 
@@ -51,6 +55,25 @@ def _strays(rows: pd.DataFrame, few: float, days: int, spans: float) -> np.ndarr
         gaps[gaps >= last].min(initial=len(used) - 1),
     )
     return np.flatnonzero((dates < used[start]) | (dates > used[end]))
+
+
+def without_cut_step(rows: pd.DataFrame, step: timedelta, findings: list[Finding]) -> pd.DataFrame:
+    """An export that ends within a step would show a slump there, just before the forecast.
+
+    The sign is that the same step of earlier weeks went on for longer than chance explains.
+    """
+    has_target, length = rows[TARGET].notna().to_numpy(), ticks_in(step)
+    steps, into = np.divmod(ticks(rows) - ticks_in(MONDAY - EPOCH), length)
+    back = steps[has_target].max() - steps
+    is_last = has_target & (back == 0)
+    earlier = into[has_target & (back > 0) & (back % Grid(MONDAY, step).week == 0)]
+    count, later = int(is_last.sum()), int((earlier > into[is_last].max()).sum())
+    chance = (len(earlier) / (len(earlier) + count)) ** later
+    if later < LEAST_CUT * len(earlier) or chance > CHANCE_OF_CUT:
+        return rows
+    text = f"Left out {counted(count, 'row')} of the last step, as the table ends within it, at "
+    findings += [Finding("partial_steps", count, f"{text}{rows[TIME][is_last].max()}.")]
+    return _with_own_series(rows[~is_last])
 
 
 def gathered(rows: pd.DataFrame, step: timedelta) -> pd.DataFrame:

@@ -61,9 +61,10 @@ class Experience:
 
 def _far(name: str, values: pd.Series, low: float, high: float) -> str:
     margin = FAR * (high - low)
-    far = values[(values < low - margin) | (values > high + margin)]
-    if far.empty:
+    numbers = values.to_numpy()
+    if not (is_far := (numbers < low - margin) | (numbers > high + margin)).any():
         return ""
+    far = values[is_far]
     return (
         f"{name} is {far.iloc[0]:g} at {far.index[0][1]}, far outside the {low:g} to {high:g} of "
         "training: check its value and unit."

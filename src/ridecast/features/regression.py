@@ -18,6 +18,7 @@ from ridecast.nn import Array
 PENALTY = 5.0
 FADED = 1e-6  # as the root of a weight: below the rounding of the sums
 LOOKBACK_DAYS = 63  # the errors on four like days are inputs, and holidays may lie between them
+ROWS_AT_ONCE = 512  # which stay in the processor's cache
 INTERCEPT = 100  # as an input, so large that the penalty spares it
 
 
@@ -41,7 +42,7 @@ class Regression:
         days = calendar.day - self.first_day
         coefficients, residuals = [], np.full((len(fading), *values.shape), np.nan)
         for series, y in enumerate(values):
-            x = self._regressors(np.array(series), steps, steps, [steps + 1] * len(known))
+            x = self._regressors(np.full_like(steps, series), steps, steps, [steps + 1] * len(known))
             with one_thread():
                 coefficients += [fits := _refit_daily(x, y, days, fading)]
             residuals[:, series, start:] = y[start:] - np.vecdot(fits[:, days[start:]], x[start:])
@@ -73,10 +74,11 @@ class Regression:
         """(queries, regressors). An unknown covariate counts as what it lately was at that time."""
         calendar = self.calendar
         columns = [np.full(len(steps), INTERCEPT, np.float32), *calendar.regressors(steps)]
-        last_days = calendar.all_days(steps, history_ends, 3)
         for track, limit in zip(self.known, limits, strict=True):
-            lately = track.at(series, last_days, limit)
-            now = first_there(track.at(series, steps, limit), average(lately), 0)
+            now = track.at(series, steps, limit)
+            if len(gaps := np.flatnonzero(np.isnan(now))):
+                last_days = calendar.all_days(steps[gaps], history_ends[gaps], 3)
+                now[gaps] = first_there(average(track.at(series[gaps], last_days, limit[gaps])), 0)
             # It bends at the middle, near the top, and at the very bottom, between dry and drizzle.
             columns += [now, np.abs(now), np.abs(now - 1), 3 * np.minimum(now + 2, 0.3)]
             for length in map(calendar.grid.steps_in, (1 / 6, 1)):
@@ -94,10 +96,9 @@ def _refit_daily(x: Array, y: Array, day: Positions, fading: Array) -> Array:
     early = int(days.searchsorted(0))
     before, *daily = np.split(rows, starts[early:])
 
-    ages = np.arange(early)[::-1].repeat(counts[:early])
-    roots = (factor ** (ages / 2) for factor in fading)  # of the rows' weights
-    faded = (before[root > FADED] * root[root > FADED, None] for root in roots)
-    moments, penalty = np.array([one.T @ one for one in faded]), PENALTY * np.eye(size)
+    roots = fading[:, None] ** (np.arange(early)[::-1] / 2)  # of the days' weights
+    moments = np.array([_moments(before, root.repeat(counts[:early])) for root in roots])
+    penalty = PENALTY * np.eye(size)
 
     def fit() -> Array:
         return np.linalg.solve(moments[:, :-1, :-1] + penalty, moments[:, :-1, -1:])[..., 0]
@@ -109,3 +110,13 @@ def _refit_daily(x: Array, y: Array, day: Positions, fading: Array) -> Array:
         fits += [fit()]
     latest = days[early:].searchsorted(np.arange(day[-1] + 1))
     return np.stack(fits, axis=1, dtype=np.float32)[:, latest]
+
+
+def _moments(rows: Array, roots: Array) -> Array:
+    """The weighted sum of the rows' outer products. The roots of their weights rise."""
+    moments = np.zeros((rows.shape[1],) * 2)
+    for start in range(roots.searchsorted(FADED), len(rows), ROWS_AT_ONCE):
+        some = np.s_[start : start + ROWS_AT_ONCE]
+        faded = rows[some] * roots[some, None]
+        moments += faded.T @ faded
+    return moments

@@ -1,5 +1,6 @@
 """From forecasts at steps of the grid to rows at real times, beside the table's own values."""
 
+import numpy as np
 import pandas as pd
 
 from ridecast.data.clock import DAY, is_repeated_hour, localise
@@ -11,7 +12,7 @@ from ridecast.forecasting.prediction import ORIGIN, STEP, SUMMED
 COLUMNS = ["series", "origin", "time", "actual", "forecast", *BOUNDS]
 
 
-def label(forecasts: pd.DataFrame, panel: Panel) -> pd.DataFrame:
+def label(forecasts: pd.DataFrame, panel: Panel, actuals: bool = True) -> pd.DataFrame:
     """In order of series and time, with the total last.
 
     The hour that clocks repeat comes twice, and the one that they skip not at all.
@@ -20,16 +21,19 @@ def label(forecasts: pd.DataFrame, panel: Panel) -> pd.DataFrame:
     zone = panel.settings.data.timezone if grid.step < DAY else ""
     times = {"origin": forecasts[ORIGIN], "time": forecasts[STEP]}
     rows = forecasts.assign(**{name: grid.times(steps.to_numpy()) for name, steps in times.items()})
-    twice = rows[is_repeated_hour(rows["time"], zone)].assign(**{REPEAT: True})
-    rows = _with_actuals(
-        pd.concat([rows.assign(**{REPEAT: False}), twice], ignore_index=True), panel
-    )
+    rows[REPEAT] = False
+    if (is_twice := is_repeated_hour(rows["time"], zone)).any():
+        rows = pd.concat([rows, rows[is_twice].assign(**{REPEAT: True})])
+    rows = rows.reset_index(drop=True)
+    if actuals:
+        rows = _with_actuals(rows, panel)
     if zone:
         rows["time"] = localise(rows["time"], zone, rows[REPEAT].to_numpy())
         rows["origin"] = localise(rows["origin"], zone, False, "shift_forward")
-    is_own = rows["series"].isin(panel.series)
-    parts = (part.sort_values(["series", "time"]) for part in (rows[is_own], rows[~is_own]))
-    return pd.concat(parts).dropna(subset="time").reset_index(drop=True)
+        rows = rows.dropna(subset="time")
+    names, is_total = rows["series"].factorize(sort=True)[0], ~rows["series"].isin(panel.series)
+    order = np.lexsort((rows["time"].astype(np.int64), names, is_total))
+    return rows.take(order).reset_index(drop=True)
 
 
 def input_name(covariate: str) -> str:

@@ -47,7 +47,8 @@ def forecast(model: Model, history: pd.DataFrame, future: Cells | None, total: b
     queries = queries[is_usual] if is_usual.any() else queries
     summed = np.full(len(queries), total or settings.forecast.total)
     rows = tabulate(model, panel, queries, estimate(model, panel, queries), summed)
-    table, share_blind = label(rows, panel), float(rows[BLIND].iloc[: len(queries)].mean())
+    table = label(rows, panel, actuals=False)
+    share_blind = float(rows[BLIND].iloc[: len(queries)].mean())
     informed, blind = model.informed_and_blind()
     mae = share_blind * blind.mae + (1 - share_blind) * informed.mae
 

@@ -22,7 +22,7 @@ def lacking(model: Model, panel: Panel, queries: Queries) -> dict[str, Mask]:
     """For each known covariate that the model counts on, the queries for which it is empty."""
     places = panel.places[queries.series, queries.steps]
     names = model.experience.expected
-    return {name: panel.rows[name].isna().to_numpy()[places] | (places < 0) for name in names}
+    return {name: pd.isna(panel.rows[name].array[places]) | (places < 0) for name in names}
 
 
 def tabulate(

@@ -30,8 +30,7 @@ def to_dates(text: pd.Series, order: str) -> pd.Series:
 
 def date_order(text: pd.Series, column: str) -> str:
     """The order in which most of these texts are dates. Empty if none needs one."""
-    text = text[text.str.fullmatch(NEEDS_ORDER)].drop_duplicates()
-    if text.empty:
+    if text.empty or (text := text[text.str.fullmatch(NEEDS_ORDER)].drop_duplicates()).empty:
         return ""
     readings = {order: _parse(text, formats) for order, formats in ORDERS.items()}
     most = max(dates.count() for dates in readings.values())

@@ -65,10 +65,10 @@ class Sheet:
 
     def find(self, name: str) -> pd.Series | None:
         """The column of that name or, failing that, of that name in other letters."""
-        places = self._places.get(fold(name), [])
-        places = [at for at in places if self.rows.columns[at] == name] or places
-        require(len(places) < 2, f"{self.name} has more than one column named {name!r}")
-        return self.rows.iloc[:, places[0]] if places else None
+        alike = self._columns.get(fold(name), [])
+        found = [column for column in alike if column.name == name] or alike
+        require(len(found) < 2, f"{self.name} has more than one column named {name!r}")
+        return found[0] if found else None
 
     @property
     def twins(self) -> list[str]:
@@ -81,11 +81,11 @@ class Sheet:
         return marks.pop() if len(marks) == 1 else self.usual_mark
 
     @cached_property
-    def _places(self) -> dict[str, list[int]]:
-        places: dict[str, list[int]] = {}
-        for at, name in enumerate(self.rows.columns):
-            places.setdefault(fold(name), []).append(at)
-        return places
+    def _columns(self) -> dict[str, list[pd.Series]]:
+        columns: dict[str, list[pd.Series]] = {}
+        for name, column in self.rows.items():
+            columns.setdefault(fold(name), []).append(column)
+        return columns
 
 
 def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
