@@ -1,18 +1,15 @@
 # Each stage depends on the code it imports and on its own keys of the resolved config. One that
 # needs every key names the file, which keeps dvc.lock short and DVC quick.
 # `persist` keeps the last good result when a stage fails: DVC would delete it beforehand.
-vars:
-  - code: src/ridecast
-
 stages:
   config:
     cmd: ridecast stage config
     deps:
       - conf
-      - ${code}/base
-      - ${code}/config
-      - ${code}/nn/settings.py
-      - ${code}/stages/config.py
+      - src/ridecast/base
+      - src/ridecast/config
+      - src/ridecast/nn/settings.py
+      - src/ridecast/stages/config.py
       - params.yaml
     outs:
       - reports/config.yaml: {cache: false, persist: true}
@@ -21,11 +18,11 @@ stages:
     cmd: ridecast stage ingest
     deps:
       - ${data.path}
-      - ${code}/base
-      - ${code}/config
-      - ${code}/data
-      - ${code}/reporting/readings.py
-      - ${code}/stages/ingest.py
+      - src/ridecast/base
+      - src/ridecast/config
+      - src/ridecast/data
+      - src/ridecast/reporting/readings.py
+      - src/ridecast/stages/ingest.py
       - uv.lock
     params:
       - reports/config.yaml: [data]
@@ -38,11 +35,11 @@ stages:
     cmd: ridecast stage features
     deps:
       - data/prepared/table.parquet
-      - ${code}/base
-      - ${code}/config
-      - ${code}/data
-      - ${code}/features
-      - ${code}/stages/features.py
+      - src/ridecast/base
+      - src/ridecast/config
+      - src/ridecast/data
+      - src/ridecast/features
+      - src/ridecast/stages/features.py
       - uv.lock
     params:
       - reports/config.yaml: [data, forecast, split, backtest, features]
@@ -54,11 +51,11 @@ stages:
     deps:
       - data/prepared/table.parquet
       - data/prepared/features
-      - ${code}/base
-      - ${code}/config
-      - ${code}/data
-      - ${code}/features
-      - ${code}/stages/split.py
+      - src/ridecast/base
+      - src/ridecast/config
+      - src/ridecast/data
+      - src/ridecast/features
+      - src/ridecast/stages/split.py
     params:
       - reports/config.yaml: [forecast, split, backtest]
     outs:
@@ -68,14 +65,14 @@ stages:
     cmd: ridecast stage train
     deps:
       - data/prepared/split
-      - ${code}/base
-      - ${code}/config
-      - ${code}/data
-      - ${code}/features
-      - ${code}/forecasting
-      - ${code}/nn
-      - ${code}/reporting/terminal.py
-      - ${code}/stages/train.py
+      - src/ridecast/base
+      - src/ridecast/config
+      - src/ridecast/data
+      - src/ridecast/features
+      - src/ridecast/forecasting
+      - src/ridecast/nn
+      - src/ridecast/reporting/terminal.py
+      - src/ridecast/stages/train.py
       - uv.lock
       - reports/config.yaml
     outs:
@@ -86,7 +83,7 @@ stages:
     deps:
       - data/prepared/split
       - models/evaluated
-      - ${code}
+      - src/ridecast
       - uv.lock
     outs:
       - reports/plots: {persist: true}
@@ -97,7 +94,7 @@ stages:
     cmd: ridecast stage backtest
     deps:
       - data/prepared/table.parquet
-      - ${code}
+      - src/ridecast
       - uv.lock
       - reports/config.yaml
     outs:
@@ -111,7 +108,7 @@ stages:
     deps:
       - data/prepared/table.parquet
       - data/prepared/example.parquet
-      - ${code}
+      - src/ridecast
       - uv.lock
       - reports/config.yaml
     outs:
@@ -122,7 +119,7 @@ stages:
     deps:
       - data/prepared/table.parquet
       - models/final
-      - ${code}
+      - src/ridecast
       - uv.lock
     outs:
       - reports/forecast.csv: {persist: true}
@@ -142,7 +139,7 @@ stages:
       - reports/forecast.csv
       - reports/forecast.json
       - reports/metrics.json
-      - ${code}
+      - src/ridecast
       - uv.lock
     outs:
       - reports/report.html: {persist: true}

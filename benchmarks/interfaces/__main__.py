@@ -87,8 +87,12 @@ def shipped_pipeline(scratch):
     subprocess.run(["git", "init", "--quiet"], cwd=trivial, check=True)
     (trivial / ".dvc").mkdir()
     (trivial / ".dvc/config").write_bytes((project / ".dvc/config").read_bytes())
+    subprocess.run(["git", "clone", "--quiet", ".", clone := scratch / "clone"], check=True)
+    choose(clone, "fast", {})
+    ridecast(clone, "repro")
     repro = ["-m", "dvc", "repro"]
-    yield "no-op repro / trivial", best(7, repro, project), best(7, repro, trivial)
+    for name, folder in (("a clone", clone), ("a project of init", project)):
+        yield f"no-op repro in {name} / trivial", best(9, repro, folder), best(9, repro, trivial)
     forecast, pandas = ["-m", "ridecast", "forecast"], ["-c", "import pandas"]
     yield "forecast / import pandas", best(9, forecast, project), best(9, pandas, project)
 

@@ -121,9 +121,7 @@ def test_queued_and_temporary_experiments_log_to_the_projects_store(project):
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_depends_on_all_the_code_it_imports(stage):
     deps = read_yaml(ROOT / "dvc.yaml")["stages"][stage]["deps"]
-    watched = [
-        dep.replace("${code}", "ridecast").removesuffix(".py").replace("/", ".") for dep in deps
-    ]
+    watched = [dep.removeprefix("src/").removesuffix(".py").replace("/", ".") for dep in deps]
     if STAGES.index(stage) < STAGES.index("train"):
         watched.append("ridecast.nn")  # they use its types, and none of its arithmetic
     graph = grimp.build_graph("ridecast", exclude_type_checking_imports=True, cache_dir=None)

@@ -97,14 +97,14 @@ def test_without_a_table_it_is_the_checkouts_pipeline(desk):
     assert desk.read(BIKES) == (ROOT / BIKES).read_bytes()
     ours, theirs = (read_yaml(root / "dvc.yaml") for root in (ROOT, desk.root))
     for name, stage in ours["stages"].items():
-        data = [dep for dep in stage["deps"] if "${code}" not in dep and dep != "uv.lock"]
+        data = [dep for dep in stage["deps"] if "src/" not in dep and dep != "uv.lock"]
         assert theirs["stages"][name] == stage | {"deps": [*data, "reports/version.txt"]}
     desk.run("dvc exp run evaluate -S train.lr=0.01")
     assert desk.runs()[0].data.params["train.lr"] == "0.01"
 
 
 def test_names_stay_text(desk):
-    target, known, past = "${x} in $ or $\\frac{", "Humidity(%) ${oc.env:HOME}", "a\\${b}: #[c]"
+    target, known, past = "${x} in $ or $\\frac{", "Humidity(%) ${oc.env:HOME}", "a\\${b}: #[c] 🚲"
     rows = demand(stations=2).rename(columns={"rides": target, "rain": known, "queue": past})
     rows = rows.replace({"s0": "=1+1", "s1": "${seed}"})
     rows[:1000].to_csv(desk.root / "${a}.csv", index=False)

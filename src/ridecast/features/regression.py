@@ -42,7 +42,9 @@ class Regression:
         days = calendar.day - self.first_day
         coefficients, residuals = [], np.full((len(fading), *values.shape), np.nan)
         for series, y in enumerate(values):
-            x = self._regressors(np.full_like(steps, series), steps, steps, [steps + 1] * len(known))
+            x = self._regressors(
+                np.full_like(steps, series), steps, steps, [steps + 1] * len(known)
+            )
             with one_thread():
                 coefficients += [fits := _refit_daily(x, y, days, fading)]
             residuals[:, series, start:] = y[start:] - np.vecdot(fits[:, days[start:]], x[start:])

@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 
 from ridecast.base import project
 
-CODE = ("${code}", "uv.lock")
+CODE = ("src/ridecast", "uv.lock")
 
 
 def without_source(path: Path) -> bytes:
@@ -16,7 +16,6 @@ def without_source(path: Path) -> bytes:
     yaml.indent(sequence=4, offset=2)
     yaml.width = 100
     pipeline, version = yaml.load(path), project.VERSION.as_posix()
-    del pipeline["vars"]
     for stage in pipeline["stages"].values():
         stage["deps"] = [dep for dep in stage["deps"] if not dep.startswith(CODE)] + [version]
     # DVC cannot watch a package, so this stage runs every time. Its file changes with an upgrade.
