@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ridecast.base.files import digest, intact, to_json
 from ridecast.data.clock import EPOCH, Grid, Mask, ticks_in, usual_distance
@@ -73,7 +74,9 @@ def indexed(rows: pd.DataFrame, step: timedelta | None) -> pd.DataFrame:
 
 def load_table(path: Path) -> pd.DataFrame:
     with intact(path):
-        return pd.read_parquet(path)
+        table = pd.read_parquet(path)
+    pa.default_memory_pool().release_unused()  # or it keeps twice the table's size
+    return table
 
 
 def times_of(table: pd.DataFrame) -> pd.DatetimeIndex:

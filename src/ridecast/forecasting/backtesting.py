@@ -55,9 +55,12 @@ def backtest(
 def _run_fold(
     table: pd.DataFrame, settings: Settings, checkpoints: Path | None, fold: range
 ) -> Forecasts:
-    panel = Panel(table, settings)
-    model = fit(panel.before(fold.start - panel.delay).table, settings, checkpoints)
-    return replay(model, panel, fold)
+    model = fit(_known_before(fold, Panel(table, settings)), settings, checkpoints)
+    return replay(model, Panel(table, settings), fold)  # anew, to hold less during the fit
+
+
+def _known_before(fold: range, panel: Panel) -> pd.DataFrame:
+    return panel.before(fold.start - panel.delay).table
 
 
 def replay(model: Model, panel: Panel, fold: range) -> Forecasts:

@@ -48,12 +48,9 @@ def tabulate(
 
 
 def estimate(model: Model, panel: Panel, queries: Queries) -> Estimate:
-    parts = [
-        (at, model.estimate(rows)) for at, rows in encode_in_parts(model.encoding, panel, queries)
-    ]
-    places, estimates = zip(*parts, strict=True)
-    joined = Estimate(*(np.concatenate(values, axis=-1) for values in zip(*estimates, strict=True)))
-    return joined.only(np.concatenate(places).argsort())
+    parts, order = encode_in_parts(model.encoding, panel, queries, model.estimate)
+    joined = Estimate(*(np.concatenate(values, axis=-1) for values in zip(*parts, strict=True)))
+    return joined.only(order)
 
 
 def _table(queries: Queries, estimate: Estimate, factors: Array) -> pd.DataFrame:
