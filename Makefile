@@ -14,7 +14,7 @@ test: setup
 	$(BIN)/pytest -n 2
 
 test-quick: setup
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -n 2 -m "not slow"
 
 lint: setup
 	$(BIN)/ruff check
