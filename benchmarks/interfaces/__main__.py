@@ -26,6 +26,7 @@ PUBLIC = {
 }
 PANELS = ["50", "500"]
 SCORED_DAYS = 7
+TURNS = 15
 LIGHTGBM = [(100, 1, "l2"), (100, 24, "poisson"), (800, 1, "l2")]  # trees, first lag, objective
 TRIVIAL = "stages:\n  copy:\n    cmd: cp a b\n    deps: [a]\n    outs: [b]\n"
 
@@ -65,8 +66,10 @@ def interfaces(arguments, scratch):
     print(table(["", *columns], rows), flush=True)
 
 
-def best(count, arguments, folder):
-    return min(measure(arguments, folder)[0] for _ in range(count))
+def best(*commands):
+    """In turns, so that a slow spell of the machine meets all alike."""
+    turns = [[measure(*command)[0] for command in commands] for _ in range(TURNS)]
+    return map(min, zip(*turns, strict=True))
 
 
 def shipped_pipeline(scratch):
@@ -92,9 +95,9 @@ def shipped_pipeline(scratch):
     ridecast(clone, "repro")
     repro = ["-m", "dvc", "repro"]
     for name, folder in (("a clone", clone), ("a project of init", project)):
-        yield f"no-op repro in {name} / trivial", best(9, repro, folder), best(9, repro, trivial)
+        yield f"no-op repro in {name} / trivial", *best((repro, folder), (repro, trivial))
     forecast, pandas = ["-m", "ridecast", "forecast"], ["-c", "import pandas"]
-    yield "forecast / import pandas", best(9, forecast, project), best(9, pandas, project)
+    yield "forecast / import pandas", *best((forecast, project), (pandas, project))
 
 
 def races(arguments, scratch):
