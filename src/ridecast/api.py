@@ -10,7 +10,7 @@ import pandas as pd
 from ridecast.base.files import replace_folder
 from ridecast.base.settings import Settings
 from ridecast.data.giveaways import refuse_giveaways
-from ridecast.data.ingest import read_table, tidy
+from ridecast.data.ingest import read_frame, read_table, tidy
 from ridecast.data.reading.cells import Cells
 from ridecast.forecasting import backtesting, forecaster, model_file, outlook
 from ridecast.forecasting.backtesting import Backtest
@@ -76,7 +76,7 @@ def predict(
     """The next horizon after the history's last target. `future` holds its known covariates."""
     data = model.settings.data
     cells = None if future is None else Cells.of_frame(future, data, "the future rows")
-    return outlook.forecast(model, tidy(history, data), cells, total)
+    return outlook.forecast(model, read_frame(history, data), cells, total)
 
 
 def backtest(

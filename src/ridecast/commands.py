@@ -127,7 +127,7 @@ def forecast(arguments: Namespace) -> None:
 
         root, own = project.find_root(), data.path if arguments.model else ""
         paths = [root / (own or Params.read(root).data_path)]
-    history = read_table(Cells.read(paths, data), data).table
+    history = read_table(Cells.read(paths, data), data)
     future = Cells.read([arguments.future], data) if arguments.future else None
     result = outlook.forecast(model, history, future, arguments.total)
     print(deliver_forecast(result, _out(arguments)))

@@ -28,8 +28,13 @@ def test_a_lock_file_cut_anywhere_opens_and_keeps_its_whole_stages(tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [WHOLE, WHOLE + b"  own:\n    cmd: echo\n", b"<<<<<<< HEAD\n" + WHOLE + b">>>>>>> other\n"],
-    ids=["whole", "a stage without outputs", "a merge conflict"],
+    [
+        WHOLE,
+        WHOLE + b"  own:\n    cmd: echo\n",
+        WHOLE + b"<<<<<<< HEAD\n      size: 1\n=======\n      size: 2\n>>>>>>> other\n",
+        WHOLE.replace(b"  ", b"    ") + b"mistake",
+    ],
+    ids=["whole", "a stage without outputs", "a merge conflict", "edited by hand"],
 )
 def test_other_lock_files_stay_as_they_are(tmp_path, content):
     assert mended(tmp_path, STAGES, content) == content

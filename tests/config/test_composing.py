@@ -1,6 +1,8 @@
+import random
 import shutil
 
 import pytest
+from dvc.utils.serialize import load_yaml
 
 from ridecast.base.errors import RidecastError
 from ridecast.config.composer import Composer
@@ -8,7 +10,7 @@ from ridecast.config.overrides import grid
 from ridecast.config.params import Params
 from ridecast.config.plan import Plan
 from ridecast.config.resolved import Config
-from ridecast.config.trees import parse_yaml
+from ridecast.config.trees import parse_yaml, to_yaml
 from tests.support import BIKES, ROOT, config, settings
 
 PATH = f"data: {{path: {BIKES}}}\n"
@@ -172,3 +174,14 @@ def test_writing_params_keeps_the_comments(tmp_path):
     written.write(tmp_path)
     assert Params.read(tmp_path) == written
     assert "# a file's name in each folder" in (tmp_path / "params.yaml").read_text()
+
+
+def test_dvc_reads_any_name_as_it_was_written(tmp_path):
+    chance, signs = random.Random(0), "a1 ?:,-#[]{}&*!|>'\"%@`~=\\é🚲"
+    names = ["".join(chance.choices(signs, k=chance.randint(1, 5))) for _ in range(2000)]
+    names += ["Holiday?", "12:30", "no", "1e3", "null", "2024-01-01", "a b " * 50 + "c"]
+    (tmp_path / "config.yaml").write_bytes(to_yaml({"data": {"known": names}}))
+    shutil.copy(ROOT / "params.yaml", tmp_path)
+    Params({}, {"data.known": names}, BIKES).write(tmp_path)
+    for file in ("config.yaml", "params.yaml"):
+        assert load_yaml(tmp_path / file)["data"]["known"] == names

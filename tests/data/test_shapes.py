@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ridecast
 from ridecast.base.errors import RidecastError
 from ridecast.data.table import REPEAT, TARGET, times_of
-from tests.support import demand
+from tests.support import configured, demand
 
 LONG = demand(days=5, stations=3)[["when", "station", "rides"]]
 
@@ -153,4 +154,27 @@ def test_a_last_step_that_is_cut_short_is_left_out(read, options, step, end, las
         assert read(log, step=step, **options).target_sum == len(log)
         reading = read(cut := log[log["at"] < end], step=step, **options)
         assert reading.last == last
-        assert reading.target_sum + reading.counts["partial_steps"] == len(cut)
+        assert reading.target_sum + reading.counts["cut_step"] == len(cut)
+
+
+def test_a_week_of_dates_alone_is_cut_without_its_last_working_day(read):
+    log = pd.DataFrame({"at": pd.bdate_range("2024-01-01", periods=50).repeat(3)})
+    weekly = {"step": "7d", "count_rows": True}
+    assert (read(log, **weekly).target_sum, read(log[:-3], **weekly).target_sum) == (150, 135)
+
+
+def test_the_lines_of_an_order_do_not_make_a_step_look_cut(read):
+    for seed in range(20):
+        orders = shop_log(seed).sample(frac=0.05, random_state=seed)
+        lines = orders.loc[orders.index.repeat(10)]
+        assert read(lines, step="1d", count_rows=True).target_sum == len(lines)
+
+
+def test_a_forecast_starts_at_a_cut_step_and_says_so():
+    log = shop_log(0)
+    log = log[log["at"] < "2024-01-28 11:30"]
+    columns = {"time": "at", "series": (), "known": (), "past": ()}
+    model = ridecast.fit(log, configured("data.step=1h data.count_rows=true", **columns))
+    forecast = ridecast.predict(model, log)
+    assert forecast.facts["origin"] == "2024-01-28T11:00:00"
+    assert "Took the last step as unknown" in forecast.notes[0]

@@ -12,6 +12,7 @@ CLAIMS = Path(".dvc/tmp/rwlock")  # the paths that running stages use
 GUARD = Path(".dvc/tmp/lock")  # DVC holds it while it writes either
 
 AFTER_A_FILE = rb" (size|nfiles): \d+\r?\n\Z"  # where dvc.lock can end
+HEAD = b"schema: '2.0'\nstages:\n"
 STAGE_START = rb"(?m)^(?=  \S)"
 
 
@@ -45,13 +46,16 @@ def _may_be_cut(path: Path) -> bool:
 
 def _drop_cut_stage(path: Path) -> None:
     """Damage elsewhere, such as a merge conflict, is left for DVC to report."""
-    if _is_valid(text := path.read_bytes()):
+    if b"<<<<<<<" in (text := path.read_bytes()) or _is_valid(text):
         return
     head, *stages = re.split(STAGE_START, text)
-    if len(stages) < 2:
+    if len(stages) < 2 and HEAD.startswith(head.rstrip(b" ")):
         path.unlink()
     elif _is_valid(rest := b"".join([head, *stages[:-1]])):
         replace_file(path, rest)
+    else:
+        return
+    print(f"{STAGES} was cut short. The stages that it lost will run again.", flush=True)
 
 
 def _is_valid(text: bytes) -> bool:

@@ -44,7 +44,6 @@ class Params:
         """Replace what the file sets, and keep its comments and order."""
         path, yaml = root / project.PARAMS, YAML()
         document = yaml.load(path)
-        yaml.default_flow_style = None  # a new list on one line
         yaml.representer.add_representer(type(None), SafeRepresenter.represent_none)
         choices = {f"use.{group}": name for group, name in self.choices.items()}
         unset = dict.fromkeys(flatten(document))

@@ -80,8 +80,9 @@ def read_yaml(path: Path) -> Tree:
 
 def to_yaml(tree: Tree) -> bytes:
     yaml = YAML(typ="safe", pure=True)
-    yaml.representer.sort_base_mapping_type_on_output = False
+    # In brackets, DVC's parser would refuse a bare `Holiday?`. The representer copies this style.
     yaml.default_flow_style, yaml.width = False, 100
+    yaml.representer.sort_base_mapping_type_on_output = False
     yaml.dump(json.loads(json.dumps(tree)), file := io.BytesIO())
     return file.getvalue()
 

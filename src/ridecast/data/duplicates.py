@@ -36,7 +36,9 @@ def without_duplicates(
     groups = _without_outdated(rows, is_first.cumsum(), settings).groupby(is_first.cumsum())
     targets = groups[TARGET]
     combined = targets.agg("min" if settings.rule == "agree" else settings.rule)
-    if settings.rule == "sum" and not settings.count_rows:
+    if settings.count_rows:
+        combined = combined.where(targets.count() > 0)
+    elif settings.rule == "sum":
         combined = _whole_sums(combined, targets.count(), findings)
     merged = {TARGET: combined}
     merged |= {name: groups[name].mean() for name in settings.numbers}

@@ -21,7 +21,7 @@ from ridecast.data.typed import read_targets, typed_rows, with_targets
 @dataclass(frozen=True)
 class Reading:
     table: pd.DataFrame
-    step: timedelta | None  # None where no series has two rows
+    step: timedelta | None  # None where no series has two rows, or none was sought
     findings: list[Finding]  # of all that was left out, merged or added on the way
 
 
@@ -33,10 +33,14 @@ def ingest(settings: DataSettings, root: Path) -> pd.DataFrame:
 
 
 def tidy(rows: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
+    return read_frame(rows, settings).table
+
+
+def read_frame(rows: pd.DataFrame, settings: DataSettings) -> Reading:
     """A table that is tidy already stays as it is."""
     if TARGET in rows:
-        return rows
-    return read_table(Cells.of_frame(rows, settings, "the table"), settings).table
+        return Reading(rows, None, [])
+    return read_table(Cells.of_frame(rows, settings, "the table"), settings)
 
 
 def read_table(cells: Cells, settings: DataSettings) -> Reading:

@@ -15,7 +15,9 @@ from ridecast.data.reading.cells import Cells
 from ridecast.data.table import REPEAT, SERIES, TARGET, TIME, in_order, series_codes, ticks
 
 MONDAY = pd.Timestamp("2001-01-01")  # where steps start: on the hour, at midnight, on a Monday
-LEAST_CUT, CHANCE_OF_CUT = 0.1, 1e-4  # the former is a share of a step's usual rows
+LEAST_CUT, CHANCE_OF_CUT = 0.1, 1e-4  # the former is a share of a step's usual times
+HABIT_SHARE, HABIT_WEEKS = 0.95, 8
+CUT_STEP = "cut_step"
 
 
 def refuse_strays(rows: pd.DataFrame, cells: Cells) -> None:
@@ -34,10 +36,7 @@ def without_stray_events(rows: pd.DataFrame, cells: Cells, findings: list[Findin
         return rows
     text = f"Left out {counted(len(strays), 'event')} far in time from the rest, first "
     findings += [Finding("stray_events", len(strays), f"{text}{cells.place(strays[0])}.")]
-    return _with_own_series(rows.drop(strays))
-
-
-def _with_own_series(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.drop(strays)
     return rows.assign(**{SERIES: rows[SERIES].cat.remove_unused_categories()})
 
 
@@ -63,17 +62,24 @@ def without_cut_step(rows: pd.DataFrame, step: timedelta, findings: list[Finding
     The sign is that the same step of earlier weeks went on for longer than chance explains.
     """
     has_target, length = rows[TARGET].notna().to_numpy(), ticks_in(step)
-    steps, into = np.divmod(ticks(rows) - ticks_in(MONDAY - EPOCH), length)
+    times = ticks(rows) - ticks_in(MONDAY - EPOCH)
+    steps = times // length
     back = steps[has_target].max() - steps
     is_last = has_target & (back == 0)
-    earlier = into[has_target & (back > 0) & (back % Grid(MONDAY, step).week == 0)]
-    count, later = int(is_last.sum()), int((earlier > into[is_last].max()).sum())
-    chance = (len(earlier) / (len(earlier) + count)) ** later
-    if later < LEAST_CUT * len(earlier) or chance > CHANCE_OF_CUT:
+    is_like = has_target & (back > 0) & (back % Grid(MONDAY, step).week == 0)
+    # Distinct times, since the lines of one order do not come by chance.
+    earlier, last = (pd.unique(times[which]) % length for which in (is_like, is_last))
+    later = earlier[earlier > last.max()]
+    chance = (len(earlier) / (len(earlier) + len(last))) ** len(later)
+    # Dates alone are too few for that. There, one that was nearly always present is the sign.
+    most = np.unique(later, return_counts=True)[1].max(initial=0)
+    is_habit = most >= max(HABIT_SHARE * len(pd.unique(steps[is_like])), HABIT_WEEKS)
+    if len(later) < LEAST_CUT * len(earlier) or not (chance < CHANCE_OF_CUT or is_habit):
         return rows
-    text = f"Left out {counted(count, 'row')} of the last step, as the table ends within it, at "
-    findings += [Finding("partial_steps", count, f"{text}{rows[TIME][is_last].max()}.")]
-    return _with_own_series(rows[~is_last])
+    count, end = int(is_last.sum()), rows[TIME][is_last].max()
+    text = f"Took the last step as unknown, as its {counted(count, 'row')} stop early, at {end}."
+    findings += [Finding(CUT_STEP, count, text)]
+    return rows.assign(**{TARGET: rows[TARGET].mask(is_last)})
 
 
 def gathered(rows: pd.DataFrame, step: timedelta) -> pd.DataFrame:

@@ -12,8 +12,10 @@ from ridecast.base.errors import require
 from ridecast.data.clock import Mask
 from ridecast.data.findings import some
 from ridecast.data.future import with_future
+from ridecast.data.ingest import Reading
 from ridecast.data.panel import Panel
 from ridecast.data.reading.cells import Cells
+from ridecast.data.spacing import CUT_STEP
 from ridecast.data.table import times_of, usual_step
 from ridecast.features.rows import Queries
 from ridecast.forecasting.labelling import COLUMNS, label
@@ -29,9 +31,9 @@ class Forecast:
     facts: dict[str, Any]  # what it was made from, and how far such forecasts have missed
 
 
-def forecast(model: Model, history: pd.DataFrame, future: Cells | None, total: bool) -> Forecast:
-    """From a tidy history and, if given, a user's rows of future covariates."""
-    settings, step = model.settings, model.experience.step
+def forecast(model: Model, past: Reading, future: Cells | None, total: bool) -> Forecast:
+    """From the history and, if given, a user's rows of future covariates."""
+    history, settings, step = past.table, model.settings, model.experience.step
     found = usual_step(history) or step
     require(
         found == step, f"the model takes steps of {spell(step)}, but the history has {spell(found)}"
@@ -53,6 +55,7 @@ def forecast(model: Model, history: pd.DataFrame, future: Cells | None, total: b
     mae = share_blind * blind.mae + (1 - share_blind) * informed.mae
 
     notes = [
+        *(finding.text for finding in past.findings if finding.kind == CUT_STEP),
         *_on_gaps(lacking(model, panel, queries)),
         *_on_times(is_usual),
         *_on_series(panel, ended),
