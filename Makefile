@@ -11,7 +11,7 @@ run: setup
 	$(BIN)/ridecast repro
 
 test: setup
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 test-quick: setup
 	$(BIN)/pytest -n 2 -m "not slow"

@@ -100,9 +100,10 @@ def test_a_search_prunes_and_is_the_same_on_any_cores_and_after_a_resume(project
     first, parent = weights(project), project.runs()[-1]
     pruned = [run for run in project.jobs().values() if "pruned" in run.data.tags]
     assert len(first) == 18
-    assert 0 < len(pruned) < 12
+    assert min(int(run.info.run_name.split()[1].rstrip(":")) for run in pruned) >= 6  # a round
     client = project.store().client
-    assert all(len(client.get_metric_history(r.info.run_id, "train_loss")) < 3 for r in pruned)
+    epochs = {len(client.get_metric_history(run.info.run_id, "train_loss")) for run in pruned}
+    assert epochs == {1, 2}  # some pass the first bar
     refusal = project.run(f"ridecast promote {pruned[0].info.run_id}", succeeds=False)
     assert "stopped run" in refusal.stderr
     whole = [run for run in project.jobs().values() if "pruned" not in run.data.tags]

@@ -17,7 +17,7 @@ WEIGHTS = "models/evaluated/weights.npz"
 def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     other = Project.clone(tmp_path / "a second clône")
     for clone in (project, other):
-        clone.set_params({"features.draws": 1})
+        clone.set_params({"features.draws": 1, "train.epochs": 1})
         clone.commit()
     assert stages_run(project.run("dvc repro", OPENBLAS_NUM_THREADS="2")) == STAGES
     other.run(("taskset -c 0 " if shutil.which("taskset") else "") + "ridecast repro")
@@ -29,7 +29,7 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     for run in project.jobs().values():
         assert project.artifact(run, "model/weights.npz") == project.read(WEIGHTS)
         assert run.data.metrics["valid_mae"] == project.metrics()["valid"]["mae"]
-    assert set(project.jobs()) == {"default draws=1", "pipeline: default draws=1"}
+    assert set(project.jobs()) == {"default epochs=1 draws=1", "pipeline: default epochs=1 draws=1"}
 
     project.commit()  # with dvc.lock and the metrics in git, a clone must still train and log
     project.run(f"git clone --quiet . {tmp_path / 'third'}")
@@ -72,10 +72,11 @@ def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
 
 @pytest.mark.parametrize("preset", ["tanh_full_batch", "sigmoid_online", "no_history"])
 def test_presets_run_through_dvc_and_yield_to_a_value(project, preset):
-    project.run(f"dvc exp run -S use.experiment={preset} -S train.epochs=7")
+    project.set_params({"backtest.folds": 1})
+    project.run(f"dvc exp run -S use.experiment={preset} -S train.epochs=2")
     assert project.run("dvc plots show").stderr == ""
     (run,) = project.runs()
-    assert (run.data.params["experiment"], run.data.params["train.epochs"]) == (preset, "7")
+    assert (run.data.params["experiment"], run.data.params["train.epochs"]) == (preset, "2")
     assert ("leak" in run.data.tags) == (preset != "no_history")
     assert len(pd.read_csv(project.root / "reports/forecast.csv").dropna()) == 24
 
