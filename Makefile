@@ -33,6 +33,6 @@ interfaces: setup
 accuracy: setup
 	$(UV) run --locked python -m benchmarks.accuracy $(OPTIONS)
 
-$(UV):
-	$(PYTHON) -m venv .tools
+$(UV): .python-version
+	$(PYTHON) -m venv --clear .tools
 	.tools/bin/python -m pip install --quiet uv==0.14.0

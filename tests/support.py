@@ -29,6 +29,7 @@ from ridecast.features.dataset import Dataset
 from ridecast.forecasting import fitting
 from ridecast.scaffold.folder import create
 from ridecast.scaffold.outline import Outline
+lazy from ridecast.experiments.store import Store
 
 ROOT = Path(__file__).parents[1]
 BIKES = "data/raw/bike_hourly.csv"
@@ -201,8 +202,6 @@ class Project:
         return json.loads(self.read("reports/metrics.json"))
 
     def store(self):
-        from ridecast.experiments.store import Store
-
         return Store(self.root)
 
     def runs(self, condition=""):

@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.15"
 # dependencies = ["chronos-forecasting>=3", "lightgbm>=4.7", "mlforecast>=1.1", "pyarrow"]
 # ///
 """LightGBM and Chronos-2 on one task. A script of its own, as mlforecast needs an older pandas.

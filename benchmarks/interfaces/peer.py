@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.15"
 # dependencies = ["lightgbm>=4.7", "mlforecast>=1.1", "pyarrow"]
 # ///
 """mlforecast with LightGBM, timed as `race.py` times ridecast. It prints its figures as JSON."""

@@ -16,6 +16,7 @@ from ridecast.forecasting import backtesting, forecaster, model_file, outlook
 from ridecast.forecasting.backtesting import Backtest
 from ridecast.forecasting.model import Model
 from ridecast.forecasting.outlook import Forecast
+lazy from ridecast.config.defaults import default_settings
 
 Names = str | Sequence[str]
 File = str | PathLike[str]
@@ -40,8 +41,6 @@ def configure(
     Covariates are `known` in advance, or `past`-only. They are numbers unless in `categories` too.
     `overrides` are as on the command line: `["experiment=fast", "backtest.folds=6"]`.
     """
-    from ridecast.config.defaults import default_settings
-
     known, categories = _listed(known), _listed(categories)
     numbers = [name for name in known + _listed(past) if name not in categories]
     data = {

@@ -58,7 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     init = command("init", "make a project, for your own table or the bike table", INIT_EXAMPLES)
     init.add_argument("folder", type=Path, metavar="DIR", help="no file in it is replaced")
-    init.add_argument("--csv", **FILES, default=[], help="CSV, xlsx, Parquet, gzip or zip")
+    init.add_argument("--csv", **FILES, default=[], help="CSV, xlsx, Parquet, gzip, zst or zip")
     init.add_argument("--country", metavar="CC[-SUB]", default="", help="whose holidays apply")
     init.add_argument(
         "--horizon", metavar="24h", default="", help="how far ahead (default: a day, or 7 if daily)"

@@ -1,4 +1,4 @@
-"""What each command does. Each imports what it needs when it runs, so that all start quickly."""
+"""What each command does. The imports are lazy, so that a command loads only what it uses."""
 
 import importlib
 import os
@@ -13,40 +13,53 @@ from ridecast.base import project
 from ridecast.base.errors import require
 from ridecast.base.installed import PACKAGE
 from ridecast.table_options import given
+lazy from ridecast import api
+lazy from ridecast.base.data_settings import TableOptions
+lazy from ridecast.base.dvc_records import mend
+lazy from ridecast.config.composer import Composer
+lazy from ridecast.config.overrides import grid
+lazy from ridecast.config.params import Params
+lazy from ridecast.config.plan import Plan
+lazy from ridecast.data.inference.guess import Guess, guess
+lazy from ridecast.data.ingest import ingest, read_table
+lazy from ridecast.data.inspection import Inspection
+lazy from ridecast.data.reading.cells import Cells
+lazy from ridecast.data.reading.files import files_in
+lazy from ridecast.experiments.compare import leaderboards
+lazy from ridecast.experiments.folds import run_backtest
+lazy from ridecast.experiments.pools import open_pool
+lazy from ridecast.experiments.promote import promote_run
+lazy from ridecast.experiments.registry import fetch_model
+lazy from ridecast.experiments.search import run_search
+lazy from ridecast.experiments.single import run_one
+lazy from ridecast.experiments.stock_hydra import run_with_hydra
+lazy from ridecast.experiments.sweep import Sweep
+lazy from ridecast.experiments.ui import serve
+lazy from ridecast.forecasting import outlook
+lazy from ridecast.reporting.forecasts import deliver_forecast
+lazy from ridecast.reporting.readings import reading_json, reading_text
+lazy from ridecast.scaffold.folder import create, next_steps, require_room
+lazy from ridecast.scaffold.outline import Outline
 
 
 def init(arguments: Namespace) -> None:
-    from ridecast.base.data_settings import TableOptions
-    from ridecast.data.reading.files import files_in
-    from ridecast.reporting.readings import reading_text
-    from ridecast.scaffold import folder
-    from ridecast.scaffold.outline import Outline
-
     options = given(arguments)
     has_options = options or arguments.country or arguments.horizon
     require(arguments.csv or not has_options, "those options describe a table: give it with --csv")
-    folder.require_room(arguments.folder)
+    require_room(arguments.folder)
     files, outline = files_in(arguments.csv), None
     if files:
         outline = Outline.of(files, TableOptions(**options), arguments.country, arguments.horizon)
         print(reading_text(outline.guess, outline.inspection), end="\n\n")
-    folder.create(arguments.folder, files, outline)
-    print(folder.next_steps(arguments.folder, outline))
+    create(arguments.folder, files, outline)
+    print(next_steps(arguments.folder, outline))
 
 
 def inspect(arguments: Namespace) -> None:
-    from ridecast.base.data_settings import TableOptions
-    from ridecast.data.inference.guess import Guess, guess
-    from ridecast.data.inspection import Inspection
-    from ridecast.data.reading.cells import Cells
-    from ridecast.reporting.readings import reading_json, reading_text
-
     if arguments.files:
         cells = Cells.read(arguments.files, options := TableOptions(**given(arguments)))
         guessed = guess(cells, options)
     else:
-        from ridecast.config.composer import Composer
-
         require(not given(arguments), "those options describe a file: name it too")
         data = Composer(root := project.find_root()).config().settings.data
         cells, guessed = Cells.read([root / data.path], data), Guess(data, {}, [])
@@ -55,45 +68,26 @@ def inspect(arguments: Namespace) -> None:
 
 
 def train(arguments: Namespace) -> None:
-    from ridecast.config.composer import Composer
-    from ridecast.config.overrides import grid
-    from ridecast.config.plan import Plan
-    from ridecast.experiments.pools import open_pool
-
     root = project.find_root()
     plan = Plan.make(Composer(root), arguments.overrides, arguments.multirun)
     if arguments.cfg:
         print(plan.composer.config(plan.first_job).to_yaml().decode(), end="")
         print("".join(f"# The first job of {text}\n" for text in plan.varied), end="")
     elif plan.needs_hydra:
-        from ridecast.experiments.stock_hydra import run_with_hydra
-
         run_with_hydra(root, plan)
     elif plan.is_search:
         with open_pool(plan.compute, plan.search.parallel) as pool:
-            from ridecast.experiments.search import run_search
-            from ridecast.experiments.sweep import Sweep
-
             run_search(Sweep(root, plan, pool))
     elif plan.is_sweep or plan.compute.scheduler:
         jobs = grid(plan.overrides, plan.composer.loader())
         with open_pool(plan.compute, len(jobs)) as pool:  # first, so that workers start meanwhile
-            from ridecast.experiments.sweep import Sweep
-
             Sweep(root, plan, pool).run_grid(jobs)
     else:
         config = plan.composer.config(plan.overrides)
-        from ridecast.experiments.single import run_one
-
         run_one(root, plan.composer.params, config, {})
 
 
 def backtest(arguments: Namespace) -> None:
-    from ridecast.config.composer import Composer
-    from ridecast.config.plan import Plan
-    from ridecast.data.ingest import ingest
-    from ridecast.experiments.folds import run_backtest
-
     root = project.find_root()
     several = (
         "a backtest takes one value for each setting: choose between them with `ridecast train -m`"
@@ -107,24 +101,14 @@ def backtest(arguments: Namespace) -> None:
 
 
 def forecast(arguments: Namespace) -> None:
-    from ridecast import api
-    from ridecast.data.ingest import read_table
-    from ridecast.data.reading.cells import Cells
-    from ridecast.forecasting import outlook
-    from ridecast.reporting.forecasts import deliver_forecast
-
     folder = Path(arguments.model or project.find_root() / project.FINAL_MODEL)
     if folder.exists():
         model = api.load(folder)
     else:
         require(arguments.model, "there is no final model yet: run `dvc repro` or `ridecast repro`")
-        from ridecast.experiments.registry import fetch_model
-
         model = fetch_model(project.find_root(), arguments.model)
     data = replace(model.settings.data, **given(arguments))
     if not (paths := arguments.history):
-        from ridecast.config.params import Params
-
         root, own = project.find_root(), data.path if arguments.model else ""
         paths = [root / (own or Params.read(root).data_path)]
     history = read_table(Cells.read(paths, data), data)
@@ -138,29 +122,21 @@ def _out(arguments: Namespace) -> Path:
 
 
 def compare(arguments: Namespace) -> None:
-    from ridecast.experiments.compare import compare
-
     root = project.find_root()
-    print(compare(root, arguments.sweep, max(arguments.top, 1)))
+    print(leaderboards(root, arguments.sweep, max(arguments.top, 1)))
 
 
 def promote(arguments: Namespace) -> None:
-    from ridecast.experiments.promote import promote
-
     root = project.find_root()
-    print(promote(root, arguments.run))
+    print(promote_run(root, arguments.run))
 
 
 def ui(arguments: Namespace) -> None:
-    from ridecast.experiments.ui import serve
-
     root = project.find_root()
     serve(root, arguments.port)
 
 
 def repro(arguments: Namespace) -> None:
-    from ridecast.base.dvc_records import mend
-
     mend(root := project.find_root())
     if not any((folder / ".git").exists() for folder in (root, *root.parents)):
         print("DVC needs a git repository, which a downloaded zip lacks. Making one.", flush=True)

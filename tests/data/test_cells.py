@@ -1,6 +1,9 @@
 """Single cells and lines: what each means, or why it is refused."""
 
 import gzip
+import io
+import zipfile
+from compression import zstd
 
 import numpy as np
 import pandas as pd
@@ -143,6 +146,13 @@ def test_doubt_is_named(read, text, cause):
         read(text)
 
 
+def damaged_zip(method):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
+        archive.writestr(zipfile.ZipInfo("t.csv"), CLEAN, method)
+    content = file.getvalue()
+    return content[:39] + b"\xff" * 8 + content[47:]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -160,6 +170,10 @@ def test_doubt_is_named(read, text, cause):
         ("", "is empty"),
         (bytes(range(256)) * 9, "is not text"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        (zstd.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        (damaged_zip(zipfile.ZIP_ZSTANDARD), "damaged or cut short"),
+        (damaged_zip(zipfile.ZIP_LZMA), "damaged or cut short"),
+        (damaged_zip(zipfile.ZIP_BZIP2), "damaged or cut short"),
         (b"PK\3\4 and no more", "damaged or cut short"),
         (b"PAR1 and no more", "damaged or cut short"),
     ],

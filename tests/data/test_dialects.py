@@ -5,6 +5,7 @@ import gzip
 import io
 import random
 import zipfile
+from compression import zstd
 
 import numpy as np
 import openpyxl
@@ -79,7 +80,7 @@ def as_text(header, rows, chance):
 
 
 def as_bytes(lines, chance):
-    if (kind := chance.choice(["text"] * 4 + ["xlsx", "gzip", "zip"])) == "xlsx":
+    if (kind := chance.choice(["text"] * 4 + ["xlsx", "gzip", "zst", "zip"])) == "xlsx":
         book = openpyxl.Workbook()
         for line in lines:
             book.active.append(line)
@@ -98,7 +99,7 @@ def as_bytes(lines, chance):
             archive.writestr("Readme.txt", "Rides, by the hour")
             archive.writestr("__MACOSX/._rides.csv", b"\0\5\26\7")
         return file.getvalue()
-    return gzip.compress(content) if kind == "gzip" else content
+    return {"gzip": gzip.compress, "zst": zstd.compress}.get(kind, bytes)(content)
 
 
 def assert_same(reading, expected):

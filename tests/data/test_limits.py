@@ -5,6 +5,7 @@ import resource
 import subprocess
 import sys
 import zipfile
+from compression import zstd
 
 import numpy as np
 import openpyxl
@@ -23,6 +24,10 @@ def large_file(path):
 
 def gzip_bomb(path):
     path.write_bytes(gzip.compress(b"0" * 10**7) * 200)
+
+
+def zstd_bomb(path):
+    path.write_bytes(zstd.compress(b"0" * 10**7) * 200)
 
 
 def zip_bomb(path):
@@ -66,6 +71,7 @@ MISTYPED = [*pd.date_range("2020", periods=29_999, freq="min"), pd.Timestamp("29
     [
         (large_file, "", "5 GB is over the limit of 4 GB"),
         (gzip_bomb, "", "unpacks to over"),
+        (zstd_bomb, "", "unpacks to over"),
         (zip_bomb, "", "unpacks to over"),
         (parquet_bomb, "", "the limit is 500,000,000 cells"),
         (far_cell, "", "limit exceeded"),

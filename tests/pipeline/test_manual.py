@@ -14,7 +14,7 @@ import pytest
 from ridecast.base.settings import Settings
 from tests.support import QUICK_PARAMS, ROOT, demand, free_port, is_listening, wait_for
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 UV = shutil.which("uv", path=os.pathsep.join([str(ROOT / ".tools/bin"), os.environ["PATH"]]))
 
 
@@ -59,8 +59,11 @@ def test_the_python_examples(project):
     project.set_params(QUICK_PARAMS)
     project.run("dvc repro")
     for page in ("docs/python.md", "docs/models.md", "docs/network.md"):
-        (code,) = blocks(page, "python")
-        project.run(f"python -c {shlex.quote(code)}", MLFLOW_DISABLE_TELEMETRY="true")
+        examples = blocks(page, "python")
+        assert examples
+        for code in examples:
+            (project.root / "example.py").write_text(code)
+            project.run("python example.py", MLFLOW_DISABLE_TELEMETRY="true")
 
 
 def test_the_quoted_lines_are_the_networks():

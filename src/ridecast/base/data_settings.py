@@ -41,7 +41,7 @@ class TableOptions:
         require(not (self.count_rows and self.duplicates == "mean"), "count_rows sums its rows")
         try:
             ZoneInfo(self.timezone or "UTC")
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise RidecastError(
                 f"timezone {self.timezone!r} is not one such as Europe/Zurich"
             ) from None

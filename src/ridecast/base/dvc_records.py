@@ -5,6 +5,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+lazy from dvc.exceptions import DvcException
+lazy from dvc.lock import Lock, LockError
+lazy from dvc.schema import COMPILED_LOCKFILE_SCHEMA
+lazy from dvc.utils.serialize import parse_yaml
+lazy from dvc.utils.strictyaml import validate
+
 from ridecast.base.files import replace_file
 
 STAGES = Path("dvc.lock")
@@ -20,8 +26,6 @@ def mend(root: Path) -> None:
     """A stage whose record is lost runs again, to the same bytes."""
     if not (_is_cut_json(root / CLAIMS) or _may_be_cut(root / STAGES)):
         return
-    from dvc.lock import Lock, LockError
-
     (root / GUARD).parent.mkdir(parents=True, exist_ok=True)
     with suppress(LockError), Lock(root / GUARD):  # DVC itself will say that it is busy
         if _is_cut_json(root / CLAIMS):
@@ -59,11 +63,6 @@ def _drop_cut_stage(path: Path) -> None:
 
 
 def _is_valid(text: bytes) -> bool:
-    from dvc.exceptions import DvcException
-    from dvc.schema import COMPILED_LOCKFILE_SCHEMA
-    from dvc.utils.serialize import parse_yaml
-    from dvc.utils.strictyaml import validate
-
     with suppress(DvcException):
         return bool(validate(parse_yaml(text, STAGES), COMPILED_LOCKFILE_SCHEMA))
     return False

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from zipfile import BadZipFile
 
+lazy import psutil
+
 from ridecast.base.errors import RidecastError
 
 SCRATCH = ".writing-"
@@ -65,8 +67,6 @@ def _restore(scratch: Path) -> None:
 def _clear_leftovers(folder: Path) -> None:
     """Of processes that were killed as they wrote."""
     for scratch in folder.glob(f"{SCRATCH}[0-9]*-*"):
-        import psutil
-
         if (owner := scratch.name.split("-")[1]).isdigit() and not psutil.pid_exists(int(owner)):
             _restore(scratch)
             shutil.rmtree(scratch, ignore_errors=True)

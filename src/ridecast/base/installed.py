@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+lazy from importlib.metadata import version  # slow, and every command imports this module
 
 from ridecast.base.files import digest
 
@@ -10,14 +11,12 @@ ARITHMETIC = ("base", "data", "features", "forecasting", "nn")
 
 
 def release(package: str = "ridecast") -> str:
-    from importlib.metadata import version  # slow, and every command imports this module
-
     return version(package)
 
 
 def source_files(parts: tuple[str, ...] = ("",)) -> list[Path]:
     """Those in these files and folders of the package."""
-    files = (path for kind in ("*.py", "*.html", "*.css") for path in PACKAGE.rglob(kind))
+    files = (*PACKAGE.rglob(kind) for kind in ("*.py", "*.html", "*.css"))
     return sorted(path for path in files if any(path.is_relative_to(PACKAGE / p) for p in parts))
 
 

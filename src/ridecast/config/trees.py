@@ -89,5 +89,5 @@ def to_yaml(tree: Tree) -> bytes:
 
 def differing(flat_trees: Sequence[Tree]) -> list[str]:
     """The keys whose value is not the same in all."""
-    keys = dict.fromkeys(key for tree in flat_trees for key in tree)
+    keys = dict.fromkeys(*tree for tree in flat_trees)
     return [key for key in keys if len({as_text(tree.get(key)) for tree in flat_trees}) > 1]

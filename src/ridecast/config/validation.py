@@ -4,18 +4,17 @@ import difflib
 import json
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any, TypeVar, get_origin
+from typing import Any, get_origin
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ridecast.base.errors import RidecastError
 from ridecast.config.trees import Tree, as_text
 
-T = TypeVar("T")
 STRICT = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
 
-def validate(kind: type[T], tree: Tree) -> T:
+def validate[T](kind: type[T], tree: Tree) -> T:
     checked = json.dumps([_with_lists(kind, tree, "")], default=str)
     try:
         value: T = _adapter(kind).validate_json(checked)[0]  # type: ignore[arg-type]

@@ -45,7 +45,7 @@ def read_frame(rows: pd.DataFrame, settings: DataSettings) -> Reading:
 
 def read_table(cells: Cells, settings: DataSettings) -> Reading:
     """This uses the cells up."""
-    findings = [finding for sheet in cells.sheets for finding in sheet.findings]
+    findings = [*sheet.findings for sheet in cells.sheets]
     rows = typed_rows(cells, settings, findings)
     if settings.count_rows:
         rows = spacing.without_stray_events(rows, cells, findings)

@@ -9,7 +9,7 @@ from ridecast.experiments.leaderboard import Board, Entry, boards
 from ridecast.experiments.tracking import CODE, PRUNED, ROWS, SETTINGS, Tracker
 
 
-def compare(root: Path, sweep: str | None, top: int) -> str:
+def leaderboards(root: Path, sweep: str | None, top: int) -> str:
     tracker = Tracker(root)
     found = stored_boards(tracker, sweep and tracker.find(sweep).info.run_id)
     require(found or not sweep, f"run {sweep} is not a sweep with finished jobs")

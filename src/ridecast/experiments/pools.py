@@ -7,13 +7,15 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
+
+lazy from distributed import Client
 
 from ridecast.base.errors import RidecastError, require
 from ridecast.base.installed import code_hash
@@ -37,8 +39,7 @@ def open_pool(compute: Compute, most_jobs: int | None, module: str = JOBS) -> It
     if compute.scheduler:
         yield from _dask_pool(compute.scheduler)
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = compute.workers or cores or 1
+    workers = compute.workers or os.process_cpu_count() or 1
     processes = _Processes(min(workers, most_jobs or workers), module)
     try:
         yield Pool(processes.count, processes.submit, lambda value: value)
@@ -52,11 +53,12 @@ class _Processes:
     def __init__(self, count: int, module: str) -> None:
         self.count, self.module, self.closed = count, module, False
         self.threads = ThreadPoolExecutor(count)
-        self.idle: SimpleQueue[Executor] = SimpleQueue()
+        self.idle: SimpleQueue[ProcessPoolExecutor] = SimpleQueue()
+        self.started: list[ProcessPoolExecutor] = []
         # Workers inherit this, so Ctrl-C reaches the driver alone.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         for _ in range(count):
-            self.idle.put(_start_process(module))
+            self.idle.put(self._start_process())
         signal.signal(signal.SIGINT, handler)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
@@ -65,11 +67,9 @@ class _Processes:
     def close(self) -> None:
         self.closed = True
         self.threads.shutdown(wait=False, cancel_futures=True)
-        for process in multiprocessing.active_children():
-            process.kill()
+        for process in self.started:
+            process.kill_workers()
         self.threads.shutdown()
-        for _ in range(self.count):  # left to Python's exit, this would race with their own end
-            self.idle.get().shutdown()
 
     def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
         process = self.idle.get()
@@ -78,16 +78,16 @@ class _Processes:
         except BrokenProcessPool:
             if not self.closed:
                 process.shutdown()
-                process = _start_process(self.module)
+                process = self._start_process()
             raise RidecastError("its worker process died, perhaps for lack of memory") from None
         finally:
             self.idle.put(process)
 
-
-def _start_process(module: str) -> Executor:
-    process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), tune_process)
-    process.submit(_warm_up, module)
-    return process
+    def _start_process(self) -> ProcessPoolExecutor:
+        process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), tune_process)
+        process.submit(_warm_up, self.module)
+        self.started.append(process)
+        return process
 
 
 def _warm_up(module: str) -> None:
@@ -103,13 +103,11 @@ def _warm_up(module: str) -> None:
 
 def _dask_pool(address: str) -> Iterator[Pool]:
     try:
-        from distributed import Client
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except ImportError:
         raise RidecastError(
             "compute.scheduler needs Dask: install ridecast's `dask` extra"
         ) from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RidecastError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 

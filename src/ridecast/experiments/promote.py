@@ -18,7 +18,7 @@ from ridecast.experiments.compare import stored_boards
 from ridecast.experiments.tracking import CODE, PRUNED, ROWS, Tracker
 
 
-def promote(root: Path, wanted: str) -> str:
+def promote_run(root: Path, wanted: str) -> str:
     tracker = Tracker(root)
     run = _model_run(tracker, wanted)
     config = Config.from_tree(tracker.config_of(run))

@@ -8,22 +8,22 @@ from typing import Any
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
+lazy import ridecast  # once the source in the model's folder is on the path
+
 SOURCE = "ridecast.zip"
 
 
 class Forecaster:
     def __init__(self, folder: str) -> None:
         sys.path.append(str(Path(folder, "code", SOURCE)))  # last, so an installed ridecast wins
-        import ridecast
-
-        self.ridecast, self.model = ridecast, ridecast.load(folder)
+        self.model = ridecast.load(folder)
 
     def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """From the history's rows, followed by any of the horizon with an empty target."""
         params = params or {}
         try:
-            forecast = self.ridecast.predict(self.model, rows, total=params.get("total", False))
-        except self.ridecast.RidecastError as error:  # the server passes on only its own kind
+            forecast = ridecast.predict(self.model, rows, total=params.get("total", False))
+        except ridecast.RidecastError as error:  # the server passes on only its own kind
             raise MlflowException.invalid_parameter_value(str(error)) from None
         for note in forecast.notes:
             logging.getLogger("ridecast").warning(note)

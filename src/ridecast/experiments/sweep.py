@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
@@ -18,9 +17,9 @@ from ridecast.experiments.dispatcher import Dispatcher
 from ridecast.experiments.pools import Pool
 from ridecast.experiments.results import Failure, Job
 from ridecast.experiments.tables import Tables
-
-if TYPE_CHECKING:
-    from ridecast.experiments.runner import Runner
+lazy from ridecast.experiments.journal import Journal
+lazy from ridecast.experiments.runner import Runner
+lazy from ridecast.experiments.sweep_report import report
 
 
 class Sweep:
@@ -47,7 +46,7 @@ class Sweep:
         return Job(name or config.label, config)
 
     @contextmanager
-    def running(self, identity: object, total: int | None, first: list[Job]) -> Iterator["Runner"]:
+    def running(self, identity: object, total: int | None, first: list[Job]) -> Iterator[Runner]:
         """Open the parent run of this identity, to go on from what it holds; then report on it."""
         key = digest(to_json(identity))
         begun = self.root / project.LOCKS / key[:16]
@@ -55,10 +54,6 @@ class Sweep:
             if not begun.exists():  # likely new, so train during the seconds that MLflow loads
                 begun.touch()
                 self.dispatcher.start(first)
-            from ridecast.experiments.journal import Journal
-            from ridecast.experiments.runner import Runner
-            from ridecast.experiments.sweep_report import report
-
             runner = Runner(self.dispatcher, Journal(self.root, self.plan.name, key), total)
             status = "KILLED"
             try:

@@ -86,7 +86,7 @@ class Tracker(Store):
         with tempfile.TemporaryDirectory() as folder:
             try:
                 path = self.client.download_artifacts(run.info.run_id, "config.yaml", folder)
-            except (MlflowException, OSError):
+            except MlflowException, OSError:
                 raise RidecastError(f"run {run.info.run_id[:8]} has lost its config.yaml") from None
             return parse_yaml(Path(path).read_bytes(), "the run's config.yaml")
 

@@ -100,7 +100,7 @@ class Calendar:
         return self._back(steps, self._days_unknown(steps, limit) + np.arange(count)[:, None])
 
     def _same_time(
-        self, earlier: "_Earlier", steps: Positions, limit: Positions, count: int
+        self, earlier: _Earlier, steps: Positions, limit: Positions, count: int
     ) -> Positions:
         day = self.day[steps]
         return self._back(steps, day - earlier(day, day - self._days_unknown(steps, limit), count))

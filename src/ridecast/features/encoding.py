@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from ridecast.features.history import HistoryEncoding
 from ridecast.features.rows import Queries, Rows
 
 Encoding = HistoryEncoding | ColumnEncoding
-T = TypeVar("T")
 
 VALUES_AT_ONCE = 250_000
 
@@ -28,7 +27,7 @@ def encode(encoding: Encoding, panel: Panel, queries: Queries) -> Rows:
     return parts[0] if len(parts) == 1 else Rows.joined(parts)[order]
 
 
-def encode_in_parts(
+def encode_in_parts[T](
     encoding: Encoding, panel: Panel, queries: Queries, use: Callable[[Rows], T]
 ) -> tuple[list[T], Positions]:
     """What `use` makes of each part, and each query's place once those are joined."""

@@ -48,7 +48,7 @@ class Hindsight:
         )
 
     def summary(self, fits: Sequence[Fit]) -> Summary:
-        steady = self._steady_guesses() + [guess for fit in fits for guess in self._guesses_of(fit)]
+        steady = self._steady_guesses() + [*self._guesses_of(fit) for fit in fits]
         ever = self._between(self.demand.value, 0 * self.limit, self.limit)
         flat = first_there(self._mean(self.demand.value, LEVEL_DAYS), ever, self.level)
         usual = first_there(average(np.stack(steady)), self._scaled(flat))
@@ -56,7 +56,7 @@ class Hindsight:
         signs: list[Array] = [guess - usual for guess in steady + self._single_guesses()]
         signs += self._recent_surprises() + self._daily_surprises()
         signs += self._levels() + self._last_year()
-        signs += [miss for fit in fits for miss in self._misses_of(fit)]
+        signs += [*self._misses_of(fit) for fit in fits]
         gaps: list[Any] = [np.isnan(self.on_like[:4]).all(axis=0), np.isnan(self.on_daily[0])]
         return Summary(self.unit, usual, signs, [usual, np.exp(-self.lead / 2), *gaps])
 

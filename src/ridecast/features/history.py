@@ -126,7 +126,7 @@ class _Encoder:
         if self.regression:
             known_limits = [limits[name] for name in self.known]
             predictions = self.regression.predict(series, steps, history_ends, known_limits)
-            fits += map(Fit, predictions, self.regression.residuals)
+            fits += map(Fit, predictions, self.regression.residuals, strict=True)
         summary = Hindsight(self.demand, series, steps, history_ends).summary(fits)
 
         signs = np.array(summary.signs, np.float32) * (SIGN_GAIN / (self.encoding.spread or 1))

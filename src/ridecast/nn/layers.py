@@ -49,7 +49,7 @@ class Dense:
             output *= mask
             slope *= mask
 
-    def backward(self, below: "Dense | None") -> None:
+    def backward(self, below: Dense | None) -> None:
         """Given dL/da in `delta`, find dL/dW, and dL/dx for the layer below."""
         if self.activation:
             self.delta *= self.slope  # dL/dz = dL/da f'(z)

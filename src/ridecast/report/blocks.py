@@ -50,7 +50,7 @@ class Heatmap:
 class Group:
     """Side by side where there is room or, with a summary, folded away under it."""
 
-    blocks: "list[Block]"
+    blocks: list[Block]
     summary: str = ""
 
 

@@ -14,14 +14,14 @@ from ridecast.forecasting.fitting import train
 from ridecast.forecasting.model import Model
 
 
-def progress_bar(total: int | None, unit: str) -> "tqdm[Any]":
+def progress_bar(total: int | None, unit: str) -> tqdm[Any]:
     """Shown on a terminal only, and cleared at the end."""
     return tqdm(total=total, unit=unit, desc="training", leave=False, disable=None)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    lines = ("  ".join(map(str.rjust, row, widths)) for row in (header, *rows))
+    lines = ("  ".join(map(str.rjust, row, widths, strict=True)) for row in (header, *rows))
     return "\n".join(line.rstrip() for line in lines)
 
 

@@ -56,7 +56,7 @@ def create(folder: Path, files: list[Path], outline: Outline | None) -> None:
 
 def _build(root: Path, files: list[Path], outline: Outline | None) -> None:
     source = template()
-    shutil.copytree(source / project.CONF, root / project.CONF, copy_function=shutil.copyfile)
+    (source / project.CONF).copy(root / project.CONF)
     write_files(root, {name: (source / name).read_bytes() for name in COPIED})
     write_files(root, {"dvc.yaml": without_source(source / "dvc.yaml")})
     if outline:
@@ -64,7 +64,8 @@ def _build(root: Path, files: list[Path], outline: Outline | None) -> None:
         write_files(root, {str(DESCRIPTION): describe(outline)})
     else:
         params = Params({}, {}, Params.read(source).data_path)
-        shutil.copytree(source / RAW, root / RAW, copy_function=shutil.copyfile)
+        (root / RAW).parent.mkdir()
+        (source / RAW).copy(root / RAW)
     params.write(root)
 
     _run(root, "git", "init", "--quiet")
@@ -86,7 +87,7 @@ def _copy(files: list[Path], root: Path) -> Path:
         name = re.sub(r"[^\w.-]+", "_", file.name).lstrip(".-")
         if (root / place / name).exists():
             name = f"{number}_{name}"
-        shutil.copyfile(file, root / place / name)
+        file.copy(root / place / name)
     return place if len(files) > 1 else place / name
 
 

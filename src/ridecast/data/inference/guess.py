@@ -129,5 +129,5 @@ def _matching(cells: Cells, pattern: str, free: list[str], clock: pd.Series) -> 
 
 
 def _free(cells: Cells, *taken: tuple[str, ...]) -> list[str]:
-    names = {name for some in taken for name in some}
+    names = {*some for some in taken}
     return [name for name in cells.readable if name not in names]

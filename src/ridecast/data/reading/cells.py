@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,14 +29,12 @@ NO_NUMBER = ["none", "?"]  # which may well name a category
 LARGEST = 1e30  # leaves float32 room to compute
 MARKS = {"point": ".", "comma": ",", "": ""}
 
-T = TypeVar("T")
 
-
-def once(convert: Callable[["Cells", str], T]) -> Callable[["Cells", str], T]:
+def once[T](convert: Callable[[Cells, str], T]) -> Callable[[Cells, str], T]:
     """Inference and ingestion ask for the same columns. `cache` would keep every table alive."""
 
     @wraps(convert)
-    def remembered(cells: "Cells", name: str) -> Any:
+    def remembered(cells: Cells, name: str) -> Any:
         if (convert, name) not in cells.converted:
             cells.converted[convert, name] = convert(cells, name)
         return cells.converted[convert, name]
@@ -77,7 +75,7 @@ class Cells:
     @cached_property
     def readable(self) -> list[str]:
         """The header without names that a file has twice."""
-        twice = {name for one in self.sheets for name in one.twins}
+        twice = {*sheet.twins for sheet in self.sheets}
         return [name for name in self.header if name not in twice]
 
     def has(self, name: str) -> bool:

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+lazy import chardet
+lazy import clevercsv  # which takes a tenth of a second
 
 from ridecast.base.data_settings import TableOptions
 from ridecast.base.errors import RidecastError, require
@@ -29,7 +31,7 @@ SNIFFED = 300  # characters of each line
 def read_delimited(name: str, content: Content, options: TableOptions) -> Sheet:
     encoding = options.encoding or _encoding(content)
     hint = f"If it is text, name its code page with {option('encoding')}"
-    require(encoding, f"{name} is not text, xlsx, Parquet, gzip or zip. {hint}")
+    require(encoding, f"{name} is not text, xlsx, Parquet, gzip, Zstandard or zip. {hint}")
     head = io.StringIO(content[:BLOCK].decode(encoding, "ignore").replace("\0", ""), newline=None)
     lines = list(itertools.islice(head, TOP))
     require("".join(lines).strip(), f"{name} is empty")
@@ -45,8 +47,6 @@ def _encoding(content: Content) -> str:
     telling = next((block for block in blocks(content) if not block.isascii()), content[:BLOCK])
     if telling.isascii() and b"\0" not in telling:
         return "utf-8"
-    import chardet
-
     found = chardet.detect(telling, max_bytes=BLOCK, include_encodings=ENCODINGS)
     return (found["encoding"] or "").lower()
 
@@ -55,8 +55,6 @@ def _separator(lines: list[str]) -> str:
     sample = "\n".join(line[:SNIFFED].rstrip("\n") for line in lines)
     if len(present := [one for one in SEPARATORS if one in sample]) < 2:
         return "".join(present) or ","
-    import clevercsv  # which takes a tenth of a second
-
     dialect = clevercsv.Sniffer().sniff(sample, present)
     return (dialect and dialect.delimiter) or ","
 

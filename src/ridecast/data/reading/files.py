@@ -2,9 +2,11 @@
 
 import gzip
 import io
+import lzma
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from compression import zstd
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -18,11 +20,25 @@ from ridecast.data.reading.content import Content, content_of
 from ridecast.data.reading.delimited import read_delimited
 from ridecast.data.reading.names import fold
 from ridecast.data.reading.sheet import Sheet
+lazy from ridecast.data.reading.parquet import read_parquet
+lazy from ridecast.data.reading.workbook import read_workbook
 
-TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".zip")
+TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".zst", ".zip")
 HIDDEN = (".", "~$", "__MACOSX")
 MOST_LAYERS = 3  # of archives within archives
-DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, pa.ArrowException, OSError)
+STREAMS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    b"\x1f\x8b": lambda packed: gzip.GzipFile(fileobj=packed),
+    b"\x28\xb5\x2f\xfd": zstd.ZstdFile,
+}
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    zstd.ZstdError,
+    lzma.LZMAError,
+    EOFError,
+    pa.ArrowException,
+    OSError,
+)
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:
@@ -48,7 +64,7 @@ def read_sheets(paths: Sequence[Path], options: TableOptions) -> list[Sheet]:
         + limits.gigabytes(limits.MAX_BYTES),
     )
     reader = _Reader(options, size)
-    return [sheet for file in files for sheet in reader.read(file.name, content_of(file))]
+    return [*reader.read(file.name, content_of(file)) for file in files]
 
 
 class _Reader:
@@ -61,13 +77,13 @@ class _Reader:
         require(layer <= MOST_LAYERS, f"{name} is packed more than {MOST_LAYERS} times over")
         start = content[:4]
         try:
-            if start.startswith(b"\x1f\x8b"):
-                return self.read(name, self._gunzip(name, content), layer + 1)
+            for signature, open_stream in STREAMS.items():
+                if start.startswith(signature):
+                    unpacked = self._unpack(name, open_stream(io.BytesIO(content)))
+                    return self.read(name, unpacked, layer + 1)
             if start.startswith(b"PK\x03\x04"):
                 return self._unzip(name, content, layer)
             if start.startswith(b"PAR1"):
-                from ridecast.data.reading.parquet import read_parquet
-
                 return [read_parquet(name, content)]
         except DAMAGE as error:
             raise RidecastError(f"{name} is damaged or cut short: {error}") from None
@@ -80,9 +96,9 @@ class _Reader:
             f"{name} unpacks to over {limits.gigabytes(self.limit)}, the limit at its size",
         )
 
-    def _gunzip(self, name: str, content: Content) -> bytes:
-        with gzip.open(io.BytesIO(content)) as file:
-            while block := file.read(2**24):  # gzip states no size that can be trusted
+    def _unpack(self, name: str, file: io.BufferedIOBase) -> bytes:
+        with file:
+            while block := file.read(2**24):  # a stream states no size that can be trusted
                 self._take_room(name, len(block))
             file.seek(0)
             return file.read()
@@ -91,8 +107,6 @@ class _Reader:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             self._take_room(name, sum(member.file_size for member in archive.infolist()))
             if "xl/workbook.xml" in archive.namelist():
-                from ridecast.data.reading.workbook import read_workbook
-
                 return self._one_table(name, read_workbook(name, content[:], self.options), [])
             members = sorted(filter(_is_shown, archive.namelist()))
             tables = [member for member in members if member.lower().endswith(TABLES)] or members
@@ -100,11 +114,7 @@ class _Reader:
                 contents = {member: archive.read(member) for member in tables}
             except RuntimeError as error:  # a password, or an unknown way of packing
                 raise RidecastError(f"{name} cannot be unpacked: {error}") from None
-        sheets = [
-            sheet
-            for member in tables
-            for sheet in self.read(f"{name}/{member}", contents.pop(member), layer + 1)
-        ]
+        sheets = [*self.read(f"{name}/{one}", contents.pop(one), layer + 1) for one in tables]
         return self._one_table(name, sheets, sorted(set(members) - set(tables)))
 
     def _one_table(self, name: str, sheets: list[Sheet], others: list[str]) -> list[Sheet]:
