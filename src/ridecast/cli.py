@@ -11,6 +11,7 @@ from ridecast import commands, stages
 from ridecast.base.errors import RidecastError, SweepError, root_cause
 from ridecast.base.installed import release
 from ridecast.base.process import tune_process
+from ridecast.data.findings import FLAGS
 from ridecast.table_options import MEANING, SPELLING, add_options
 
 FILES: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "metavar": "FILE"}
@@ -137,6 +138,7 @@ def main() -> None:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
 
     tune_process()
+    FLAGS.set(frozenset(vars(arguments)))
     if isinstance(sys.stdout, io.TextIOWrapper):  # for names that the locale has no letters for
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)

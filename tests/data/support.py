@@ -3,9 +3,11 @@
 from types import SimpleNamespace
 
 from ridecast.base.data_settings import TableOptions
+from ridecast.data.findings import FLAGS
 from ridecast.data.inference.guess import guess
 from ridecast.data.inspection import Inspection
 from ridecast.data.reading.cells import Cells
+from ridecast.table_options import MEANING, SPELLING
 
 
 def inspect(*paths, **options):
@@ -13,9 +15,10 @@ def inspect(*paths, **options):
     options = {"target": () if options.get("count_rows") else "rides"} | options
     for key in options.keys() & {"time", "target", "series", "known", "missing"}:
         options[key] = (options[key],) if isinstance(options[key], str) else tuple(options[key])
-    cells = Cells.read(paths, chosen := TableOptions(**options))
-    guessed = guess(cells, chosen)
-    inspection, table = Inspection.of(cells, guessed.settings)
+    with FLAGS.set(frozenset(MEANING | SPELLING)):
+        cells = Cells.read(paths, chosen := TableOptions(**options))
+        guessed = guess(cells, chosen)
+        inspection, table = Inspection.of(cells, guessed.settings)
     counts = {}
     for finding in inspection.findings:
         counts[finding.kind] = counts.get(finding.kind, 0) + finding.count

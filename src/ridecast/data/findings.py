@@ -1,10 +1,13 @@
 """What there is to say about a table: all that was left out or merged, and what looks wrong."""
 
 from collections.abc import Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import SupportsInt
 
 MOST_NAMES = 15
+# The options of the running command. In Python there are none.
+FLAGS: ContextVar[frozenset[str]] = ContextVar("flags", default=frozenset())
 
 
 @dataclass(frozen=True)
@@ -29,5 +32,6 @@ def counted(count: SupportsInt, noun: str) -> str:
 
 
 def option(key: str) -> str:
-    """A table option, as `inspect` and `init` take it and as a project's config does."""
-    return f"--{key.replace('_', '-')} (data.{key})"
+    """Name a table setting in a message, with its flag if the running command has one."""
+    setting = f"data.{key}"
+    return f"--{key.replace('_', '-')} ({setting})" if key in FLAGS.get() else setting

@@ -45,7 +45,7 @@ class Experience:
     def step(self) -> timedelta:
         return timedelta(seconds=self.step_seconds)
 
-    def oddities(self, rows: pd.DataFrame) -> list[str]:
+    def notes(self, panel: Panel, rows: pd.DataFrame) -> list[str]:
         """A line for each column of these tidy rows that holds something unlike training."""
         own = [
             (str(name), one) for name, one in rows.groupby("series")[TARGET] if name in self.targets

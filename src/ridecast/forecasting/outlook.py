@@ -118,7 +118,7 @@ def _on_inputs(model: Model, panel: Panel) -> Iterator[str]:
     is_near = (times >= grid.time(panel.end - grid.week)) & (
         times < grid.time(origin + panel.horizon)
     )
-    yield from model.experience.oddities(panel.rows[is_near])
+    yield from model.experience.notes(panel, panel.rows[is_near])
 
 
 def _last_seen(panel: Panel, which: Mask) -> dict[str, pd.Timestamp]:
