@@ -12,7 +12,7 @@ categories: []
 known: []
 count_rows: false
 duplicates: agree
-absent: unknown
+absent: ""
 missing: []
 dates: ""
 decimal: ""

@@ -118,7 +118,7 @@ def test_a_sum_is_whole_or_unknown_and_takes_an_overlap_once(read):
     for files in ([rows], [rows[:60], rows[40:]]):
         reading = read(*files, step="1h", duplicates="sum")
         assert (reading.observations, reading.target_sum) == (23, 23 * 40)
-        assert reading.counts["partial_steps"] == 2
+        assert (reading.counts["partial_steps"], reading.counts["cut_step"]) == (1, 1)
     gates = [LONG[LONG["station"] == name][["when", "rides"]] for name in ("s0", "s1")]
     gates[1].iloc[:20, 1] = gates[0].iloc[:20, 1]
     assert read(*gates, duplicates="sum").target_sum == pd.concat(gates)["rides"].sum()

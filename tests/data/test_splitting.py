@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,3 +100,15 @@ def test_a_seasonal_table_validates_on_the_season_before(end):
     panel = Panel(tidy(rows, chosen.data), chosen)
     assert np.isin(panel.labelled, periods(panel)["valid"]).sum() >= 40
     assert ridecast.backtest(rows, chosen).scores["rows"] > 0
+
+
+@pytest.mark.parametrize("work", [ridecast.fit, ridecast.backtest])
+@pytest.mark.parametrize(("horizon", "delay"), [("1d", "0d"), ("7d", "0d"), ("2d", "3d")])
+def test_a_short_table_is_told_how_many_rows_are_enough(work, horizon, delay):
+    chosen = configured(horizon=horizon, delay=delay)
+    with pytest.raises(RidecastError, match=r"the 3 times .* fewer than the") as refusal:
+        work(demand(3, "1D"), chosen)
+    needed = int(re.search(r"the (\d+) needed", str(refusal.value))[1])
+    assert work(demand(needed, "1D"), chosen)
+    with pytest.raises(RidecastError, match=f"fewer than the {needed} needed"):
+        work(demand(needed - 1, "1D"), chosen)

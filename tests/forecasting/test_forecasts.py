@@ -6,6 +6,7 @@ import pytest
 
 import ridecast
 from ridecast import RidecastError
+from ridecast.reporting.forecasts import deliver_forecast
 from tests.support import configured, demand
 
 IN_ORDER = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
@@ -203,3 +204,35 @@ def test_times_that_the_table_never_has_are_not_forecast():
     forecast = ridecast.predict(model(), rows[rows["when"].dt.hour.between(8, 17)])
     assert forecast.table["time"].dt.hour.tolist() == list(range(8, 18))
     assert any(note.startswith("Left out 14 rows") for note in forecast.notes)
+
+
+def test_nor_are_times_that_one_series_or_all_have_given_up():
+    rows = demand(stations=2, end="2024-03-02")
+    is_given_up = (rows["when"].dt.day_of_week > 4) & (rows["when"] > "2024-01-25")
+    is_given_up &= (rows["when"].dt.hour > 11) | (rows["station"] == "s0")
+    table = ridecast.predict(model(), rows[~is_given_up]).table
+    assert set(table["series"]) == {"s1"}
+    assert table["time"].dt.hour.tolist() == list(range(12))
+
+
+@pytest.mark.parametrize("share", [0.9, 0.5])
+def test_random_gaps_close_nothing(share):
+    rows = demand(stations=3)
+    rows = pd.concat([rows.sample(frac=share, random_state=0), rows[-1:]])
+    assert len(ridecast.predict(model(), rows).table) == 72
+
+
+@pytest.mark.parametrize(("end", "hours"), [("2024-03-31", 1), ("2024-10-27", 3)])
+def test_steps_of_two_hours_on_a_day_on_which_the_clocks_change(end, hours):
+    rows = demand(40, "2h", end=end)
+    fitted = ridecast.fit(rows, configured(timezone="Europe/Berlin"))
+    lengths = ridecast.predict(fitted, rows).table["time"].diff()[1:] / pd.Timedelta(hours=1)
+    assert sorted(lengths) == sorted([2] * 10 + [hours])
+
+
+@pytest.mark.parametrize(("step", "written"), [("1h", "2024-03-01 00:00:00"), ("1D", "2024-03-01")])
+def test_the_step_decides_how_times_are_written(tmp_path, step, written):
+    rows = demand(40, step)
+    fitted = ridecast.fit(rows, configured(horizon=step.lower()))
+    deliver_forecast(ridecast.predict(fitted, rows), tmp_path)
+    assert pd.read_csv(tmp_path / "forecast.csv")[["origin", "time"]].eq(written).all(axis=None)

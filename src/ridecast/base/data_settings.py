@@ -27,7 +27,7 @@ class TableOptions:
     step: str = ""
     count_rows: bool = False
     duplicates: str = "agree"
-    absent: str = "unknown"
+    absent: str = ""
     missing: tuple[str | float, ...] = ()
     dates: str = ""
     decimal: str = ""

@@ -7,6 +7,7 @@ daylight saving skips is an empty step, and the hour that it repeats is one step
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,9 @@ from ridecast.base.errors import RidecastError, require
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
 EPOCH = pd.Timestamp("1970")
+MONDAY = pd.Timestamp("2001-01-01")  # where steps start: on the hour, at midnight, on a Monday
 
 
 def ticks_in(duration: timedelta) -> int:
@@ -63,19 +65,7 @@ class Grid:
 
     @property
     def week(self) -> int:
-        return max(round(7 * DAY / self.step), 1)
-
-
-def usual_distance(times: np.ndarray, continues: Mask) -> timedelta | None:
-    """The most common one between the rows of a series, if any has two."""
-    distances = np.diff(times.view(np.int64))
-    counts = continues & (distances != 0)
-    if not counts.any():
-        return None
-    usual = distances[counts.argmax()]
-    if 2 * np.count_nonzero(counts & (distances == usual)) <= np.count_nonzero(counts):
-        usual = pd.Series(distances[counts]).mode()[0]
-    return timedelta(microseconds=int(usual))
+        return max(round(WEEK / self.step), 1)
 
 
 def are_dates(times: pd.Series) -> bool:
@@ -99,3 +89,8 @@ def is_second_pass(times: pd.Series) -> pd.Series:
     if not times.dt.tz:
         return pd.Series(False, times.index)
     return times > localise(times.dt.tz_localize(None), str(times.dt.tz), False)
+
+
+def possible_zones(timezone: str) -> list[ZoneInfo]:
+    """The table's time zone or, where it names none, every zone."""
+    return list(map(ZoneInfo, [timezone] if timezone else sorted(available_timezones())))

@@ -1,20 +1,20 @@
 """Rows with the same series and time become one, or are refused."""
 
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from ridecast.base.data_settings import DataSettings
 from ridecast.base.errors import RidecastError
-from ridecast.data.clock import are_dates
+from ridecast.data.clock import are_dates, possible_zones
 from ridecast.data.findings import Finding, counted, option
+from ridecast.data.partial_steps import without_short_sums
 from ridecast.data.reading.cells import Cells
-from ridecast.data.table import REPEAT, TARGET, TIME, advances, in_order
+from ridecast.data.table import PARTIAL, REPEAT, TARGET, TIME, advances, in_order
 
 SAME_EXPORT = 0.9  # of the later rows at shared times. Two counters agree far less often
-REGULAR = 0.8  # of the steps
 MOST_REPEATED_TIMES = 10_000  # of the hours that clocks repeat, in all of a table's years
 
 
@@ -36,11 +36,9 @@ def without_duplicates(
     groups = _without_outdated(rows, is_first.cumsum(), settings).groupby(is_first.cumsum())
     targets = groups[TARGET]
     combined = targets.agg("min" if settings.rule == "agree" else settings.rule)
-    if settings.count_rows:
-        combined = combined.where(targets.count() > 0)
-    elif settings.rule == "sum":
-        combined = _whole_sums(combined, targets.count(), findings)
-    merged = {TARGET: combined}
+    merged = {TARGET: combined.where(has_target := (counts := targets.count()) > 0)}
+    if PARTIAL in rows:
+        merged[PARTIAL] = groups[PARTIAL].any() & ~has_target
     merged |= {name: groups[name].mean() for name in settings.numbers}
     merged |= {name: groups[name].min() for name in settings.categories}
     if (count := int((~is_first).sum())) and not settings.count_rows:
@@ -48,7 +46,10 @@ def without_duplicates(
         first = cells.place(rows.index[int(is_first.argmin())])
         text = f"Merged {counted(count, 'row')} into others of the same time {how}, first {first}."
         findings += [Finding("duplicates", count, text)]
-    return rows[is_first].assign(**{name: column.array for name, column in merged.items()})
+    steps = rows[is_first].assign(**{name: column.array for name, column in merged.items()})
+    if settings.rule == "sum" and not settings.fills_zeros:
+        return without_short_sums(steps, counts.to_numpy(), settings, findings)
+    return steps
 
 
 def without_overlap(rows: pd.DataFrame, cells: Cells, findings: list[Finding]) -> pd.DataFrame:
@@ -77,16 +78,6 @@ def _without_outdated(
     return rows.assign(**{name: rows[name].mask(is_outdated) for name in settings.covariates})
 
 
-def _whole_sums(sums: pd.Series, counts: pd.Series, findings: list[Finding]) -> pd.Series:
-    """Where most steps have as many values, such as four quarters, one with fewer is unknown."""
-    usual = counts[counts > 0].mode().max()
-    needed = usual if (counts == usual).sum() >= REGULAR * (counts > 0).sum() else 1
-    if partial := int(((counts > 0) & (counts < needed)).sum()):
-        text = f"Took {counted(partial, 'sum')} of fewer than the usual {usual} values as unknown."
-        findings += [Finding("partial_steps", partial, text)]
-    return sums.where(counts >= needed)
-
-
 def _is_first(rows: pd.DataFrame) -> np.ndarray:
     return np.concatenate([[True], advances(rows) > 0])
 
@@ -107,11 +98,14 @@ def _second_passes(rows: pd.DataFrame, settings: DataSettings, cells: Cells) -> 
     clash = places[is_explained.argmin()]
     other = np.flatnonzero((groups == groups[clash]) & (targets == first[clash]))[0]
     one, two = (cells.place(position) for position in np.sort(rows.index[np.array([other, clash])]))
+    advice = f"name the column that tells them apart with {option('series')}, or combine them "
+    advice += f"with {option('duplicates')} set to sum or mean"
+    if settings.target == (TARGET,):  # tables that `ridecast.read` gave, since joined
+        advice = "keep one row of each pair"
     raise RidecastError(
         f"{one} and {two.removeprefix(f'{cells.name}, ')} have the same time, "
         f"{rows[TIME].iloc[clash]}, and different targets "
-        f"({counted((~is_explained).sum(), 'such pair')}): name the column that tells them apart "
-        f"with {option('series')}, or combine them with {option('duplicates')} set to sum or mean"
+        f"({counted((~is_explained).sum(), 'such pair')}): {advice}"
     )
 
 
@@ -120,8 +114,7 @@ def _repeated(times: pd.Series, timezone: str) -> list[datetime]:
     distinct = list(times.drop_duplicates().iloc[:MOST_REPEATED_TIMES].dt.to_pydatetime())
     if not distinct:
         return []
-    zones = map(ZoneInfo, [timezone] if timezone else sorted(available_timezones()))
-    fitting = (zone for zone in zones if _is_repeated(distinct[0], zone))
+    fitting = (zone for zone in possible_zones(timezone) if _is_repeated(distinct[0], zone))
     found = ([time for time in distinct if _is_repeated(time, zone)] for zone in fitting)
     return max(found, key=len, default=[])
 

@@ -12,7 +12,7 @@ from ridecast.data.ingest import one_row_a_step
 from ridecast.data.panel import Panel
 from ridecast.data.reading.cells import Cells
 from ridecast.data.reading.names import fold
-from ridecast.data.table import REPEAT, indexed, times_of
+from ridecast.data.table import PARTIAL, REPEAT, indexed, times_of
 from ridecast.data.typed import typed_rows, with_targets
 
 SOURCE = "the future rows"
@@ -23,6 +23,7 @@ def with_future(panel: Panel, future: Cells) -> pd.DataFrame:
     for every series. Where both tables have a value, the future's is the newer and wins.
     """
     history, data, grid = panel.table, panel.settings.data, panel.grid
+    columns = history.columns.drop(PARTIAL, errors="ignore")
     is_by_series = any(map(future.has, data.series))
     rows = _tidy(future, data if is_by_series else replace(data, series=(), target=data.target[:1]))
     times, horizon = times_of(rows), grid.times(panel.end + panel.delay + np.arange(panel.horizon))
@@ -52,7 +53,7 @@ def with_future(panel: Panel, future: Cells) -> pd.DataFrame:
         )
         rows = new.combine_first(old).reset_index(REPEAT)
         history = history[~is_ahead]
-    return pd.concat([history, rows]).sort_index(kind="stable")[history.columns]
+    return pd.concat([history, rows]).sort_index(kind="stable")[columns]
 
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -8,10 +8,15 @@ import pandas as pd
 from ridecast.base.data_settings import DataSettings
 from ridecast.base.errors import require
 from ridecast.data.findings import option, quoted
+from ridecast.data.limits import MAX_COVARIATES
+from ridecast.data.reading.cells import Cells
+from ridecast.data.reading.names import fold
 from ridecast.data.table import REPEAT, TARGET, continues_series
 from ridecast.nn import Array
 
 UNEXPLAINED = 0.001  # of the target's changes. A good forecast in a column leaves far more
+MOSTLY_EXPLAINED = 0.5  # at most this share of the changes is then left
+LEAST_PART = 0.02  # of the target
 GAIN = 0.9  # a further column must leave at most this share of what was unexplained
 CHANGES, FEWEST_CHANGES = 1000, 10  # the latter for each column
 SOUND = 0.95  # the share of rows that must follow the rule
@@ -19,11 +24,64 @@ SOUND = 0.95  # the share of rows that must follow the rule
 
 def refuse_giveaways(table: pd.DataFrame, settings: DataSettings) -> None:
     known = [name for name in settings.numbers if name in settings.known]
-    names = giveaways(table, known, settings)
+    _refuse(names := giveaways(table, known, settings), f"the target follows from {quoted(names)}")
+    if 0 < len(known) < len(settings.numbers):
+        # Of revenue and price, which give the quantity together, only the price can be known.
+        together = giveaways(table, settings.numbers, settings)
+        names = [name for name in together if name in known and _follows_target(table, name)]
+        others = quoted(name for name in together if name not in names)
+        _refuse(names, f"with {others}, the target follows from {quoted(names)}")
+
+
+def refuse_parts(cells: Cells, settings: DataSettings) -> None:
+    """Refuse a known column that adds up to the target with other columns, used or not."""
+    known = [name for name in settings.numbers if name in settings.known and cells.has(name)]
+    if not known or len(settings.target) > 1 or not cells.has(settings.target[0]):
+        return
+    places = np.unique(np.linspace(0, len(cells) - 1, CHANGES).astype(int))
+    target = cells.numbers(settings.target[0])[places]
+    target[target == 0] = np.nan
+    for name in known:
+        shares = (part := cells.numbers(name)[places]) / target
+        shares = shares[np.isfinite(shares)]
+        if not len(shares) or np.mean((shares < 0) | (shares > 1)) > 1 - SOUND:
+            continue
+        if shares.mean() > LEAST_PART:
+            taken = (name, *settings.target, *settings.time, *settings.series)
+            others = _adding_up_to(target - part, cells, places, taken)
+            if not {*others} <= {*known}:  # `refuse_giveaways` names those together
+                _refuse([name], f"the target is the sum of {quoted(others)} and of {name!r}")
+
+
+def _adding_up_to(rest: Array, cells: Cells, places: np.ndarray, taken: Sequence[str]) -> list[str]:
+    """The columns, other than those taken, whose sum at these places is `rest`; or none."""
+    folded = set(map(fold, taken))
+    names = [name for name in cells.readable if fold(name) not in folded][:MAX_COVARIATES]
+    columns = pd.DataFrame(
+        {name: pd.to_numeric(cells.at(name, places), "coerce") for name in names}
+    )
+    columns = columns.astype(float).dropna(axis=1, how="all")[is_there := np.isfinite(rest)]
+    rest = rest[is_there]
+    if not np.diff(rest).any():
+        return []
+    parts = columns.iloc[:, sorted(_search(np.diff(rest), np.diff(columns, axis=0)))]
+    return list(parts.columns) if np.isclose(parts.sum(axis=1), rest, 0.01).mean() > 0.5 else []
+
+
+def _refuse(names: Sequence[str], cause: str) -> None:
     require(
         not names,
-        f"the target follows from {quoted(names)}, which therefore cannot be known in advance: "
-        f"leave {'them' if len(names) > 1 else 'it'} out of {option('known')}",
+        f"{cause}, which therefore cannot be known in advance: leave "
+        f"{'them' if len(names) > 1 else 'it'} out of {option('known')}",
+    )
+
+
+def _follows_target(table: pd.DataFrame, name: str) -> bool:
+    """Whether the column rises and falls with the target, and so explains most of its changes."""
+    return any(
+        np.nansum(changes.prod(axis=1)) > 0
+        and _unexplained(changes[:, 0], changes[:, 1:]) < MOSTLY_EXPLAINED
+        for changes in _changes(table[[TARGET, name]])
     )
 
 

@@ -18,7 +18,6 @@ from ridecast.data.table import REPEAT, TARGET, table_hash, times_of, usual_step
 from ridecast.nn import Array
 
 MAX_REACH = 10_000  # steps
-USUAL_WEEKS = 3
 SILENT_WEEKS, SILENT_STEPS = 1, 4  # a series silent for the longer of these has ended
 
 
@@ -91,11 +90,6 @@ class Panel:
         last = self.last_seen[:, origin - self.delay]
         silence = max(SILENT_WEEKS * self.grid.week, SILENT_STEPS)
         return np.asarray((last >= 0) & (last < last.max() - silence))
-
-    def is_usual_time(self, steps: Positions) -> Mask:
-        """False for the nights or weekends that a table of some weeks always leaves out."""
-        week, seen = self.grid.week, self.labelled
-        return np.isin(steps % week, seen % week) | (len(np.unique(seen // week)) <= USUAL_WEEKS)
 
     @cached_property
     def data_hash(self) -> str:

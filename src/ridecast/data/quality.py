@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.base.data_settings import DataSettings
+from ridecast.base.errors import require
 from ridecast.data.clock import ticks_in
 from ridecast.data.findings import Finding, counted, option, quoted, some
 from ridecast.data.giveaways import giveaways
@@ -46,6 +47,16 @@ def review(table: pd.DataFrame, step: timedelta, settings: DataSettings) -> Iter
     if names := giveaways(table, settings.numbers, settings):
         text = f"The target follows from {quoted(names)}: do not name that as known in advance."
         yield Finding("giveaway", len(names), text)
+
+
+def refuse_marker(table: pd.DataFrame, settings: DataSettings) -> None:
+    """Refuse to learn from a target in which a value such as -200 may stand for no value."""
+    value = None if settings.missing else marker(table[TARGET].to_numpy())
+    require(
+        value is None,
+        f"the target is often {value or 0:g}, apart from all its other values: set "
+        f"{option('missing')} to {value or 0:g} if that means no value, or to NA if it is real",
+    )
 
 
 def marker(values: Array) -> float | None:

@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from ridecast.base.durations import parse_duration
-from ridecast.base.errors import require
+from ridecast.base.errors import RidecastError, require
 from ridecast.base.settings import AUTO
 from ridecast.data.panel import Panel
 
 FOLD_WEEKS, FOLD_HORIZONS = 4, 4  # by default a fold is the longer of these,
 FOLDS_IN_A_TABLE = 12  # unless the table is too short for this many
 FOLDS_OF_VALIDATION = 2
+FEWEST_TO_TRAIN_ON = 2  # times
 
 
 def periods(panel: Panel) -> dict[str, range]:
@@ -59,7 +60,9 @@ def backtest_folds(panel: Panel) -> list[range]:
         count = min(count, steps)
         length = min(steps // count, _whole_horizons(panel, steps // count))
     first = panel.end - count * length
-    _require_training_rows(panel, first)
+    valid = panel.settings.split.valid  # which the oldest fold holds out of its own past
+    least = first - panel.delay - FOLDS_OF_VALIDATION * panel.horizon
+    _require_training_rows(panel, least if valid in (AUTO, 0) else _start(panel, first, valid))
     return [range(start, start + length) for start in range(first, panel.end, length)]
 
 
@@ -90,15 +93,22 @@ def _start(panel: Panel, end: int, length: int | str) -> int:
     earlier = panel.labelled[panel.labelled < end]
     if not length:
         return end
-    return int(earlier[-length - 1]) + 1 if length < len(earlier) else 0
+    return int(earlier[-length - 1]) + 1 if length < len(earlier) else len(earlier) - length
 
 
 def _require_training_rows(panel: Panel, end: int) -> None:
+    """Refuse a table with too few rows before the step `end`, which may lie before its start."""
+    end -= panel.delay
+    if (lacking := FEWEST_TO_TRAIN_ON - np.sum(panel.labelled < end) - min(end, 0)) <= 0:
+        return
     settings, first, last = panel.settings, *panel.grid.times(panel.labelled[[0, -1]])
-    require(
-        np.sum(panel.labelled < end - panel.delay) >= 2,
-        f"too few rows for the split: the {len(panel.labelled):,} times from {first} to {last} "
-        f"leave fewer than 2 to train on with forecast.horizon={settings.forecast.horizon}, "
-        f"split.valid={settings.split.valid}, split.test={settings.split.test} and "
-        f"{settings.backtest.folds} folds of backtest.fold={settings.backtest.fold}",
+    lengths = {"split.valid": settings.split.valid, "split.test": settings.split.test}
+    lengths |= {"backtest.fold": settings.backtest.fold}
+    chosen = [f"{key}={value}" for key, value in lengths.items() if value not in (AUTO, 0)]
+    chosen += ["the horizon"] if panel.horizon > 1 else []
+    raise RidecastError(
+        f"too few rows for the split: the {len(panel.labelled):,} times from {first} to {last} are "
+        f"fewer than the {len(panel.labelled) + lacking:,} needed to train, and then to test "
+        f"forecasts of {settings.forecast.horizon} on later rows. Add rows"
+        + (f", or shorten {' or '.join(chosen)}" if chosen else "")
     )

@@ -1,7 +1,7 @@
 """The tidy table: typed, in order, and one row for each series and time.
 
 Its index is (series, time), with times on the local clock. Its columns are TARGET, REPEAT and the
-covariates. An empty cell is NaN.
+covariates, and PARTIAL if it has such a step. An empty cell is NaN.
 """
 
 from datetime import timedelta
@@ -13,11 +13,13 @@ import pandas as pd
 import pyarrow as pa
 
 from ridecast.base.files import digest, intact, to_json
-from ridecast.data.clock import EPOCH, Grid, Mask, ticks_in, usual_distance
+from ridecast.data.clock import EPOCH, Grid, Mask, ticks_in
+from ridecast.data.steps import infer_step
 
 # Names that no header has, since headers are stripped of spaces.
 TARGET = " target"
 REPEAT = " repeat"  # marks the second pass through the hour in which clocks go back
+PARTIAL = " partial"  # marks a step whose target is unknown as its rows cover only part of it
 SERIES, TIME = " series", " time"  # columns until the rows are tidy, and then the index
 
 
@@ -89,7 +91,7 @@ def continues_series(table: pd.DataFrame) -> Mask:
 
 
 def usual_step(table: pd.DataFrame) -> timedelta | None:
-    return usual_distance(times_of(table).to_numpy(), continues_series(table))
+    return infer_step(times_of(table).to_numpy(), continues_series(table))
 
 
 def table_hash(table: pd.DataFrame) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,14 @@ import pandas as pd
 
 from ridecast.base.durations import spell
 from ridecast.base.settings import Settings
+from ridecast.data.opening_hours import is_open
 from ridecast.data.panel import Panel
 from ridecast.data.splitting import backtest_folds
 from ridecast.features.rows import Queries
 from ridecast.forecasting.forecaster import fit
 from ridecast.forecasting.labelling import COLUMNS, input_name, label
 from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE, Model
-from ridecast.forecasting.prediction import estimate, tabulate
+from ridecast.forecasting.prediction import estimate, parts_of_total, tabulate
 from ridecast.forecasting.scoring import score_backtest
 
 Forecasts = dict[str, pd.DataFrame]  # with future covariates and, if any are known, without
@@ -28,6 +30,7 @@ class Backtest:
     table: pd.DataFrame  # the forecasts with the known covariates, beside what happened
     scores: dict[str, Any]
     breakdown: pd.DataFrame  # the same scores by lead, hour, weekday, holiday, series and fold
+    step: timedelta
 
 
 def backtest(
@@ -49,7 +52,7 @@ def backtest(
         for information in results[0]
     }
     shown = forecasts[WITH_FUTURE][COLUMNS + [input_name(name) for name in settings.data.known]]
-    return Backtest(shown, *score_backtest(forecasts, panel, folds))
+    return Backtest(shown, *score_backtest(forecasts, panel, folds), panel.grid.step)
 
 
 def _run_fold(
@@ -68,13 +71,15 @@ def replay(model: Model, panel: Panel, fold: range) -> Forecasts:
 
     Only the first kind is in the total, which must not learn who is about to report.
     """
-    asked, summed = [], []
+    asked, summed, is_part = [], [], parts_of_total(panel, panel.settings.forecast.total)
     for origin in fold[:: panel.horizon]:
         is_running = (panel.last_seen[:, origin - panel.delay] >= 0) & ~panel.has_ended(origin)
         will_report = panel.last_seen[:, min(origin + panel.horizon, fold.stop)] >= origin
         queries = Queries.ahead(panel, origin, is_running | will_report)
-        asked += [queries[queries.steps < fold.stop]]
-        summed += [is_running[asked[-1].series] & panel.settings.forecast.total]
+        asked += [queries := queries[queries.steps < fold.stop]]
+        summed += [(is_running & is_part)[queries.series]]
+        if is_part.any():
+            summed[-1] &= is_open(panel, queries.series, queries.steps, origin - panel.delay)
     kinds = {WITH_FUTURE: Queries.joined(asked)}
     if panel.settings.data.known:
         kinds[WITHOUT_FUTURE] = kinds[WITH_FUTURE].without_future()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ridecast.data.clock import DAY, is_repeated_hour, localise
+from ridecast.data.clock import DAY, HOUR, is_repeated_hour, localise
 from ridecast.data.panel import Panel
 from ridecast.data.table import REPEAT, TARGET, times_of
 from ridecast.forecasting.intervals import BOUNDS
@@ -15,20 +15,23 @@ COLUMNS = ["series", "origin", "time", "actual", "forecast", *BOUNDS]
 def label(forecasts: pd.DataFrame, panel: Panel, actuals: bool = True) -> pd.DataFrame:
     """In order of series and time, with the total last.
 
-    The hour that clocks repeat comes twice, and the one that they skip not at all.
+    The hour that clocks repeat comes twice, and the one that they skip not at all. A step of
+    several hours comes once on those days too, and is an hour longer or shorter.
     """
     grid = panel.grid
     zone = panel.settings.data.timezone if grid.step < DAY else ""
     times = {"origin": forecasts[ORIGIN], "time": forecasts[STEP]}
     rows = forecasts.assign(**{name: grid.times(steps.to_numpy()) for name, steps in times.items()})
     rows[REPEAT] = False
-    if (is_twice := is_repeated_hour(rows["time"], zone)).any():
+    is_short = grid.step <= HOUR
+    if is_short and (is_twice := is_repeated_hour(rows["time"], zone)).any():
         rows = pd.concat([rows, rows[is_twice].assign(**{REPEAT: True})])
     rows = rows.reset_index(drop=True)
     if actuals:
         rows = _with_actuals(rows, panel)
     if zone:
-        rows["time"] = localise(rows["time"], zone, rows[REPEAT].to_numpy())
+        skipped = "NaT" if is_short else "shift_forward"
+        rows["time"] = localise(rows["time"], zone, rows[REPEAT].to_numpy(), skipped)
         rows["origin"] = localise(rows["origin"], zone, False, "shift_forward")
         rows = rows.dropna(subset="time")
     names, is_total = rows["series"].factorize(sort=True)[0], ~rows["series"].isin(panel.series)

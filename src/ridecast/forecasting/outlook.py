@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,18 @@ import pandas as pd
 from ridecast.base.durations import spell
 from ridecast.base.errors import require
 from ridecast.data.clock import Mask
-from ridecast.data.findings import some
+from ridecast.data.findings import FLAGS, some
 from ridecast.data.future import with_future
 from ridecast.data.ingest import Reading
+from ridecast.data.opening_hours import is_open
 from ridecast.data.panel import Panel
 from ridecast.data.reading.cells import Cells
-from ridecast.data.spacing import CUT_STEP
-from ridecast.data.table import times_of, usual_step
+from ridecast.data.table import PARTIAL, times_of
 from ridecast.features.rows import Queries
 from ridecast.forecasting.labelling import COLUMNS, label
 from ridecast.forecasting.model import Model
 from ridecast.forecasting.model_file import model_id
-from ridecast.forecasting.prediction import BLIND, estimate, lacking, tabulate
+from ridecast.forecasting.prediction import BLIND, estimate, lacking, parts_of_total, tabulate
 
 
 @dataclass(frozen=True)
@@ -29,25 +30,26 @@ class Forecast:
     table: pd.DataFrame  # series, origin, time, forecast and the four bounds
     notes: list[str]
     facts: dict[str, Any]  # what it was made from, and how far such forecasts have missed
+    step: timedelta
 
 
 def forecast(model: Model, past: Reading, future: Cells | None, total: bool) -> Forecast:
     """From the history and, if given, a user's rows of future covariates."""
-    history, settings, step = past.table, model.settings, model.experience.step
-    found = usual_step(history) or step
+    settings, step = model.settings, model.experience.step
+    found = past.step or step
     require(
         found == step, f"the model takes steps of {spell(step)}, but the history has {spell(found)}"
     )
-    panel = Panel(history, settings, step)
-    origin = panel.end + panel.delay
+    panel = Panel(past.table, settings, step)
+    origin, on_cut_step = panel.end + panel.delay, list(_on_cut_step(panel))
     if future is not None:
         panel = Panel(with_future(panel, future), settings, step)
 
     ended = panel.has_ended(origin)
     queries = Queries.ahead(panel, origin, ~ended)
-    is_usual = panel.is_usual_time(queries.steps)
+    is_usual = is_open(panel, queries.series, queries.steps, panel.end)
     queries = queries[is_usual] if is_usual.any() else queries
-    summed = np.full(len(queries), total or settings.forecast.total)
+    summed = parts_of_total(panel, total or settings.forecast.total)[queries.series]
     rows = tabulate(model, panel, queries, estimate(model, panel, queries), summed)
     table = label(rows, panel, actuals=False)
     share_blind = float(rows[BLIND].iloc[: len(queries)].mean())
@@ -55,7 +57,7 @@ def forecast(model: Model, past: Reading, future: Cells | None, total: bool) -> 
     mae = share_blind * blind.mae + (1 - share_blind) * informed.mae
 
     notes = [
-        *(finding.text for finding in past.findings if finding.kind == CUT_STEP),
+        *on_cut_step,
         *_on_gaps(lacking(model, panel, queries)),
         *_on_times(is_usual),
         *_on_series(panel, ended),
@@ -73,7 +75,16 @@ def forecast(model: Model, past: Reading, future: Cells | None, total: bool) -> 
         "data_hash": panel.data_hash,
         "config": asdict(settings),
     }
-    return Forecast(table[[name for name in COLUMNS if name != "actual"]], notes, facts)
+    return Forecast(table[[name for name in COLUMNS if name != "actual"]], notes, facts, step)
+
+
+def _on_cut_step(panel: Panel) -> Iterator[str]:
+    rows, first_unknown = panel.rows, panel.grid.time(panel.end)
+    if PARTIAL in rows and rows[PARTIAL][times_of(rows) == first_unknown].any():
+        yield (
+            f"Took the last step as unknown, as the rows cover only part of it. It starts at "
+            f"{first_unknown}."
+        )
 
 
 def _on_gaps(gaps: dict[str, Mask]) -> Iterator[str]:
@@ -82,16 +93,17 @@ def _on_gaps(gaps: dict[str, Mask]) -> Iterator[str]:
         for name, gap in gaps.items()
         if gap.any()
     ]
+    or_file = ", or give a file with --future" if "future" in FLAGS.get() else ""
     if names:
         yield (
             f"Forecast without future values of {some(names)}. Such rows have the intervals and "
             "the error of forecasts without future covariates. To supply them, end the table with "
-            "rows that have an empty target, or use `ridecast forecast --future FILE`."
+            f"rows that have an empty target{or_file}."
         )
 
 
 def _on_times(is_usual: Mask) -> Iterator[str]:
-    never = "times of the week for which the history never has a value"
+    never = "times of the week that have had no value for weeks"
     if not is_usual.any():
         yield f"The whole horizon lies at {never}, so this is a guess."
     elif not is_usual.all():

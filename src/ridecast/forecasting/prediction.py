@@ -6,6 +6,8 @@ import pandas as pd
 from ridecast.base.errors import require
 from ridecast.data.clock import Mask
 from ridecast.data.panel import Panel
+from ridecast.data.table import TARGET
+from ridecast.data.totals import all_totals
 from ridecast.features.encoding import encode_in_parts
 from ridecast.features.rows import Queries
 from ridecast.forecasting.intervals import Estimate
@@ -25,6 +27,19 @@ def lacking(model: Model, panel: Panel, queries: Queries) -> dict[str, Mask]:
     return {name: pd.isna(panel.rows[name].array[places]) | (places < 0) for name in names}
 
 
+def parts_of_total(panel: Panel, is_wanted: bool) -> Mask:
+    """Which series to add up: none if no total is wanted, or all that are no totals themselves."""
+    if not is_wanted:
+        return np.zeros(len(panel.series), bool)
+    is_part = ~np.isin(panel.series, all_totals(panel.rows[TARGET]))
+    for name, counts in zip(panel.series, is_part, strict=True):
+        require(
+            name != TOTAL and not (counts and name.lower() == TOTAL),
+            f"a series is named {name!r}, so no total can be added: rename or remove that series",
+        )
+    return is_part
+
+
 def tabulate(
     model: Model, panel: Panel, queries: Queries, estimate: Estimate, summed: Mask
 ) -> pd.DataFrame:
@@ -38,7 +53,6 @@ def tabulate(
     if not summed.any():
         return rows
 
-    require(TOTAL not in panel.series, f"a series is named {TOTAL!r}: set forecast.total=false")
     _, first, groups = np.unique(queries.steps[summed], return_index=True, return_inverse=True)
     is_blind = np.bincount(groups, is_blind[summed]) > 0
     factors = np.where(is_blind[:, None], blind.total_factors, informed.total_factors)

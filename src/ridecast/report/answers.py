@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.data.clock import DAY
+from ridecast.data.opening_hours import is_open
 from ridecast.forecasting.intervals import LEVELS
 from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.report.blocks import Answer
@@ -45,8 +46,10 @@ def _forecast(evidence: Evidence) -> Answer:
         sentence += f" As {zeros:.0%} of past values are 0, this sum of medians runs low."
     total = f"{rows['forecast'].sum():,.0f} in all"
     figure = total if is_count else f"{amount(rows['forecast'].mean())} on average"
-    if not panel.is_usual_time(panel.grid.positions(pd.DatetimeIndex(rows["time"]))).any():
-        sentence = f"The table never has a value at these times: {figure} {sentence}"
+    series = pd.Index(panel.series).get_indexer(pd.Index(rows["series"]))
+    steps = np.asarray((rows["time"] - panel.grid.start) // step, np.intp)
+    if not is_open(panel, series, steps, panel.end).any():
+        sentence = f"The table has had no value at these times for weeks: {figure} {sentence}"
         figure = "Only a guess"
     return Answer("What is the forecast?", figure, sentence)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ridecast.data.clock import DAY
 from ridecast.data.findings import counted
+from ridecast.data.opening_hours import is_open
 from ridecast.data.table import TARGET, times_of
 from ridecast.features.windows import average
 from ridecast.report.blocks import Block, Items, Table, Text
@@ -22,11 +23,12 @@ def sources(evidence: Evidence) -> Iterator[Block]:
     panel, seen = evidence.panel, evidence.inspection
     target = panel.target[:, panel.labelled[0] : panel.end]
     is_there = ~np.isnan(target)
-    # Only within each series' life, and at times of the week that the table has.
+    # Only within each series' life, and at times of the week when it is open.
     is_due = (
         np.maximum.accumulate(is_there, 1) & np.maximum.accumulate(is_there[:, ::-1], 1)[:, ::-1]
     )
-    is_due &= panel.is_usual_time(np.arange(panel.labelled[0], panel.end))
+    series, steps = np.ogrid[: len(target), panel.labelled[0] : panel.end]
+    is_due &= is_open(panel, series, steps, panel.end)
     gaps = np.where(is_due, 100.0 * ~is_there, np.nan)
     absent = np.count_nonzero(is_due & ~is_there)
     yield Text(

@@ -25,7 +25,7 @@ def forecaster_names(scores: dict[str, Any]) -> dict[str, str]:
 
 def deliver_forecast(forecast: Forecast, folder: Path) -> str:
     rows, facts = forecast.table, forecast.facts
-    replace_file(folder / "forecast.csv", to_csv(rows))
+    replace_file(folder / "forecast.csv", to_csv(rows, forecast.step))
     replace_file(folder / "forecast.json", to_json({"notes": forecast.notes} | facts))
     error = facts["expected_error"]
     return "\n".join(
@@ -42,7 +42,7 @@ def deliver_forecast(forecast: Forecast, folder: Path) -> str:
 
 def deliver_backtest(backtest: Backtest, folder: Path) -> str:
     scores = backtest.scores
-    replace_file(folder / "backtest.csv", to_csv(backtest.table))
+    replace_file(folder / "backtest.csv", to_csv(backtest.table, backtest.step))
     replace_file(folder / "backtest_breakdown.csv", to_csv(backtest.breakdown))
     lengths = {"backtest": len(backtest.table), "breakdown": len(backtest.breakdown)}
     replace_file(folder / "backtest.json", to_json(scores | {"lines": lengths}))

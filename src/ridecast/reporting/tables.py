@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -10,19 +11,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridecast.data.clock import are_dates
+from ridecast.data.clock import DAY, are_dates
 from ridecast.nn import Array
 
 DIGITS = 10
 FORMULA = re.compile(r"(?![+-]?[\d.]+$)[=+@\t\r-]")
 
 
-def to_csv(table: pd.DataFrame) -> bytes:
+def to_csv(table: pd.DataFrame, step: timedelta = DAY) -> bytes:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text.
 
+    Times are written as dates if the step is whole days and all are at midnight.
     Cells are formatted and joined by Arrow: pandas takes ten seconds for a large backtest.
     """
-    are_days = all(are_dates(times) for _, times in table.select_dtypes("datetime64").items())
+    times = table.select_dtypes("datetime64")
+    are_days = not step % DAY and all(are_dates(column) for _, column in times.items())
     columns = [_cells(column, are_days) for _, column in table.items()]
     lines = pc.binary_join_element_wise(*columns, ",", null_handling="replace")
     return "\n".join([",".join(map(_text, table.columns)), *lines.to_pylist(), ""]).encode()

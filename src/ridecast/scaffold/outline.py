@@ -8,7 +8,6 @@ from typing import Self
 
 from ridecast.base.data_settings import DataSettings, TableOptions
 from ridecast.base.durations import spell
-from ridecast.base.errors import require
 from ridecast.config.defaults import default_settings
 from ridecast.config.trees import Tree
 from ridecast.data.clock import DAY
@@ -16,10 +15,10 @@ from ridecast.data.findings import some
 from ridecast.data.inference.guess import Guess, guess
 from ridecast.data.inspection import Inspection
 from ridecast.data.panel import Panel
-from ridecast.data.quality import marker
+from ridecast.data.quality import refuse_marker
 from ridecast.data.reading.cells import Cells
 from ridecast.data.splitting import FOLDS_IN_A_TABLE, periods
-from ridecast.data.table import TARGET, times_of
+from ridecast.data.table import times_of
 from ridecast.features.calendar import Calendar
 
 MOST_STEPS_AHEAD = 360  # by default: six hours of minutes
@@ -36,14 +35,11 @@ class Outline:
         cells = Cells.read(files, options)
         guessed = guess(cells, options)
         inspection, table = Inspection.of(cells, guessed.settings)
-        value = None if options.missing else marker(table[TARGET].to_numpy())
-        require(
-            value is None,
-            f"the target is often {value or 0:g}, apart from all its other values: give --missing "
-            f"{value or 0:g} if that means no value, or --missing NA if it is real",
-        )
+        refuse_marker(table, guessed.settings)
         step = timedelta(seconds=inspection.step_seconds)
-        data = replace(guessed.settings, step=spell(step), country=country)
+        data = replace(
+            guessed.settings, step=spell(step), absent=inspection.absent, country=country
+        )
         data = replace(data, unit=_unit(data))
 
         horizon = horizon or spell(step * _steps_ahead(step, times_of(table).nunique()))

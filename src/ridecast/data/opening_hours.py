@@ -1,0 +1,37 @@
+"""The times of the week at which a series is closed, going by the rows that it lately lacks."""
+
+import numpy as np
+
+from ridecast.data.clock import WEEK, Mask, Positions
+from ridecast.data.panel import Panel
+
+WEEKS_LOOKED_AT, FEWEST_WEEKS = 26, 4
+CHANCE = 1e-4  # that random gaps would leave a time empty for as many weeks in a row
+
+
+def is_open(panel: Panel, series: Positions, steps: Positions, limit: int) -> Mask:
+    """For each series and step, whether to expect a value, judged by the steps before `limit`."""
+    week = panel.grid.week
+    if week == 1 or WEEK % panel.grid.step:
+        return np.ones(steps.shape, bool)
+    start = max(limit - WEEKS_LOOKED_AT * week, 0)
+    has_value = np.pad(
+        ~np.isnan(panel.target[:, start:limit]), [(0, 0), ((start - limit) % week, 0)]
+    )
+    by_week = has_value.reshape(len(has_value), -1, week)
+    # A series too new to have habits of its own follows those of the table.
+    is_closed = _closed(by_week) | _closed(by_week.any(axis=0, keepdims=True))
+    return np.asarray(~is_closed[series, (steps - limit) % week])
+
+
+def _closed(has_value: Mask) -> Mask:
+    """From (series, weeks, times of the week) to (series, times of the week).
+
+    Weeks without any value are an outage, and say nothing about opening hours.
+    """
+    weeks_so_far = has_value.any(axis=2).cumsum(axis=1, dtype=np.int8)
+    weeks_until_last = (has_value * weeks_so_far[..., None]).max(axis=1)
+    silent_weeks = weeks_so_far[:, -1:] - weeks_until_last
+    share_of_gaps = 1 - has_value.sum(axis=(1, 2)) / weeks_until_last.sum(axis=1).clip(1)
+    is_chance = share_of_gaps[:, None] ** silent_weeks > CHANCE
+    return np.asarray((silent_weeks >= FEWEST_WEEKS) & ~is_chance)
