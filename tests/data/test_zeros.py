@@ -91,7 +91,7 @@ def test_the_user_has_the_last_word(read):
 
 
 def test_two_like_sales_on_one_day_are_not_taken_for_one(read):
-    rows = pd.concat([sales([0.3, 0.5])] * 2)[:-20]
+    rows = pd.concat([sales([0.3, 0.5]), sales([0.3])[:20]])
     with pytest.raises(RidecastError, match=r"--duplicates .* to sum if each is a sale"):
         read(rows, series="station")
     assert read(rows, duplicates="sum", series="station").target_sum == rows["rides"].sum()

@@ -40,32 +40,32 @@ def refuse_parts(cells: Cells, settings: DataSettings) -> None:
         return
     places = np.unique(np.linspace(0, len(cells) - 1, CHANGES).astype(int))
     target = cells.numbers(settings.target[0])[places]
-    target[target == 0] = np.nan
     for name in known:
-        shares = (part := cells.numbers(name)[places]) / target
-        shares = shares[np.isfinite(shares)]
-        if not len(shares) or np.mean((shares < 0) | (shares > 1)) > 1 - SOUND:
-            continue
-        if shares.mean() > LEAST_PART:
+        part = cells.numbers(name)[places]
+        is_there = (part > 0) & np.isfinite(target)
+        part, whole = part[is_there], target[is_there]
+        if part.sum() > LEAST_PART * whole.sum() and np.sum(part <= whole) > SOUND * len(part):
             taken = (name, *settings.target, *settings.time, *settings.series)
-            others = _adding_up_to(target - part, cells, places, taken)
+            others = _other_parts(whole, part, _numbers_at(cells, places[is_there], taken))
             if not {*others} <= {*known}:  # `refuse_giveaways` names those together
                 _refuse([name], f"the target is the sum of {quoted(others)} and of {name!r}")
 
 
-def _adding_up_to(rest: Array, cells: Cells, places: np.ndarray, taken: Sequence[str]) -> list[str]:
-    """The columns, other than those taken, whose sum at these places is `rest`; or none."""
+def _numbers_at(cells: Cells, places: np.ndarray, taken: Sequence[str]) -> pd.DataFrame:
+    """The columns that hold numbers at these places, other than those taken."""
     folded = set(map(fold, taken))
     names = [name for name in cells.readable if fold(name) not in folded][:MAX_COVARIATES]
-    columns = pd.DataFrame(
-        {name: pd.to_numeric(cells.at(name, places), "coerce") for name in names}
-    )
-    columns = columns.astype(float).dropna(axis=1, how="all")[is_there := np.isfinite(rest)]
-    rest = rest[is_there]
-    if not np.diff(rest).any():
+    columns = {name: pd.to_numeric(cells.at(name, places), "coerce") for name in names}
+    return pd.DataFrame(columns, places, dtype=float).dropna(axis=1, how="all")
+
+
+def _other_parts(whole: Array, part: Array, columns: pd.DataFrame) -> list[str]:
+    """The columns that add up to the whole together with this part, or none."""
+    if not (changes := np.diff(whole - part)).any():
         return []
-    parts = columns.iloc[:, sorted(_search(np.diff(rest), np.diff(columns, axis=0)))]
-    return list(parts.columns) if np.isclose(parts.sum(axis=1), rest, 0.01).mean() > 0.5 else []
+    others = columns.iloc[:, sorted(_search(changes, np.diff(columns, axis=0)))]
+    is_sum = np.isclose(whole - others.sum(axis=1), part, rtol=0.01)
+    return list(others.columns) if is_sum.mean() > 0.5 else []
 
 
 def _refuse(names: Sequence[str], cause: str) -> None:
