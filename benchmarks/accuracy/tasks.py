@@ -6,12 +6,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import holidays
 import numpy as np
 import pandas as pd
 
 from ridecast.data.panel import Panel
 from ridecast.data.splitting import backtest_folds
+from ridecast.features.working_days import days_of
 
 SCRIPT = Path(__file__).with_name("peers.py")
 NEIGHBOURS = {"is_holiday": 0, "before_holiday": 1, "after_holiday": -1}
@@ -50,9 +50,8 @@ def describe(panel):
         codes = pd.factorize(values, sort=True)[0] if name in data.categories else values
         table[alias] = panel.spread(codes).ravel()
 
-    country, _, region = data.country.partition("-")
     years = range(times[0].year - 1, times[-1].year + 2)
-    days = pd.to_datetime(list(holidays.country_holidays(country, region or None, years)))
+    days = pd.to_datetime(list(days_of(data.country, years).holidays))
     for name, shift in NEIGHBOURS.items():
         table[name] = (table["ds"].dt.normalize() + pd.Timedelta(days=shift)).isin(days) * 1.0
 

@@ -1,16 +1,14 @@
 """What kind of day each step falls on, and which earlier days were like it."""
 
-from datetime import date
-from functools import cache
 from typing import Self
 
-import holidays
 import numpy as np
 import pandas as pd
 
-from ridecast.base.errors import RidecastError
 from ridecast.data.clock import DAY, Grid, Positions
 from ridecast.data.panel import Panel
+from ridecast.features.regions import find_region
+from ridecast.features.working_days import days_of
 from ridecast.nn import Array
 
 HARMONICS = 6  # of the time of day
@@ -18,21 +16,16 @@ NEARBY = 7  # days either side of a holiday that feel it
 FADING = 0.7  # for each of them
 
 
-@cache
-def _country(code: str, years: range) -> tuple[dict[date, str], tuple[int, ...]]:
-    """Its holidays with their names, and the weekdays of its weekend."""
-    if not code:
-        return {}, (5, 6)
-    country, _, region = code.upper().partition("-")
-    try:
-        days = holidays.country_holidays(
-            country, subdiv=region or None, years=years, language="en_US"
-        )
-    except NotImplementedError as error:
-        raise RidecastError(
-            f"data.country={code} is no code such as CH or US-DC: {error}"
-        ) from None
-    return dict(days), tuple(sorted(days.weekend))
+def country_in_use(panel: Panel) -> str:
+    """Return `data.country`, or "" if no feature reads the calendar."""
+    features = panel.settings.features
+    return panel.settings.data.country if features.history or features.calendar else ""
+
+
+def require_holidays(panel: Panel, steps: Positions) -> None:
+    """Refuse to forecast steps that end outside the years of the country's calendar."""
+    if country := country_in_use(panel):
+        find_region(country).require_year(panel.grid.time(int(steps.max())).year)
 
 
 class Calendar:
@@ -48,26 +41,30 @@ class Calendar:
 
         # With a margin of NEARBY on both sides, for the neighbours.
         starts = pd.date_range(midnight - NEARBY * length, times[-1] + NEARBY * length, freq=length)
-        dates, weekend = _country(country, range(starts[0].year, starts[-1].year + 1))
-        self.holidays = dates
-        marked = np.array(sorted(dates), "datetime64[D]")
+        days = days_of(country, range(starts[0].year, starts[-1].year + 1))
+        self.holidays = days.holidays
+        marked = np.array([*days.holidays], days.dates.dtype)
         holiday = marked.searchsorted(starts + length) > marked.searchsorted(starts)
-        weekday = starts.day_of_week.to_numpy() * (length == DAY)
-        is_off = (np.isin(weekday, weekend) | holiday) & (length == DAY)
+        places = days.dates.searchsorted(starts.to_numpy(days.dates.dtype))
+        has_weekdays = length == DAY
+        weekday = days.acting_weekdays()[places] * has_weekdays
+        is_off = (days.is_rest_day[places] | holiday) & has_weekdays
         # A holiday on a working day behaves like the last day of the weekend.
-        is_extra = is_off & ~np.isin(weekday, weekend)
+        is_extra = is_off & ~days.is_rest_day[places]
+        like = np.where(is_extra, days.weekend[-1], weekday)
+        is_ordinary = ~is_extra & ~(days.is_made_up[places] & has_weekdays)
 
-        def shifted(values: np.ndarray, days: int = 0) -> np.ndarray:
-            return values[NEARBY + days : len(values) - NEARBY + days]
+        def shifted(values: np.ndarray, by: int = 0) -> np.ndarray:
+            return values[NEARBY + by : len(values) - NEARBY + by]
 
         self.is_holiday = shifted(holiday)
-        self._like = _Earlier(shifted(np.where(is_extra, weekend[-1], weekday)), shifted(~is_extra))
+        self._like = _Earlier(shifted(like), shifted(is_ordinary))
         self._kind = _Earlier(shifted(is_off * 1), True)
         columns = [shifted(weekday) == day for day in range(7)]
-        columns += [shifted(flag, days) for flag in (is_off, holiday) for days in (0, -1, 1)]
+        columns += [shifted(flag, by) for flag in (is_off, holiday) for by in (0, -1, 1)]
         for side in (-1, 1):
             nearby = range(1, NEARBY + 1)
-            columns += [sum(shifted(holiday, side * days) * FADING**days for days in nearby)]
+            columns += [sum(shifted(holiday, side * by) * FADING**by for by in nearby)]
         self._of_day = np.array(columns, np.float32)
 
     @classmethod
@@ -89,7 +86,7 @@ class Calendar:
         return np.concatenate([np.sin(angles), np.cos(angles)])
 
     def like_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
-        """(count, queries): that time on the same weekday, newest first, passing over holidays."""
+        """(count, queries): that time on ordinary days of the same acting weekday, newest first."""
         return self._same_time(self._like, steps, limit, count)
 
     def kind_days(self, steps: Positions, limit: Positions, count: int) -> Positions:

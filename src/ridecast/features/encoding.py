@@ -9,6 +9,7 @@ import numpy as np
 from ridecast.base.threads import map_on_threads
 from ridecast.data.clock import Positions
 from ridecast.data.panel import Panel
+from ridecast.features.calendar import require_holidays
 from ridecast.features.columns import ColumnEncoding
 from ridecast.features.history import HistoryEncoding
 from ridecast.features.rows import Queries, Rows
@@ -39,6 +40,7 @@ def encode_in_parts[T](
         rows = encoding.apply(panel.select(series), renumbered)
         return use(replace(rows, series=own.series)), places
 
+    require_holidays(panel, queries.steps)
     asked, count = np.unique(queries.series), max(VALUES_AT_ONCE // panel.shape[1], 1)
     groups = np.split(asked, range(count, len(asked), count))
     results, places = zip(*map_on_threads(run, groups), strict=True)
