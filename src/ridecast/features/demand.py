@@ -2,6 +2,7 @@
 
 Values are compared on an asinh scale. That is a logarithm for busy steps, so that growth and
 weather act as factors, and a straight line through zero, so that zeros and negatives need no case.
+Levels stay in float64, as a series may move only in its eighth digit. Their differences need not.
 """
 
 import numpy as np
@@ -37,7 +38,7 @@ class Demand:
         scaled = np.arcsinh(target / unit)
         # A logarithm but for small values, and so nearly free of the unit, which changes over time.
         self.logs = scaled + np.log(unit / typical_level)
-        self.surprise = Track(scaled - np.arcsinh(profile / unit))
+        self.surprise = Track((scaled - np.arcsinh(profile / unit)).astype(np.float32))
         self.smooth_surprise = Track(self.surprise.trailing(days(1 / 6)))
         self.unrest = Track(np.abs(self.surprise.values))
         most = 2 * self.unrest.trailing(days(LEVEL_DAYS))

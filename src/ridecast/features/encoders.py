@@ -9,6 +9,7 @@ import pandas as pd
 from ridecast.base.errors import require
 
 MAX_LEVELS = 1000
+FARTHEST_ZERO = 10  # from the values, in widths of their range
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,13 @@ class Scaler:
 
     @classmethod
     def by_size(cls, values: pd.Series) -> Self:
-        """To a mean size of 1, with zero kept at zero."""
-        return cls(0.0, float(values.abs().mean()) or 1.0)
+        """To a mean size of 1, with every sign kept.
+
+        Zero stays at zero unless it is so far from the values that they would all look alike.
+        """
+        reach = FARTHEST_ZERO * (values.max() - values.min() or 1)
+        center = float(np.clip(0, values.min() - reach, values.max() + reach))
+        return cls(center, float((values - center).abs().mean()) or 1.0)
 
     def apply(self, values: pd.Series) -> pd.Series:
         return ((values - self.center) / self.scale).fillna(0)

@@ -21,7 +21,7 @@ from ridecast.nn import Array, Examples
 
 QUERIES_AT_ONCE = 4096  # so that a feature's arrays stay in the processor's cache
 MOST_VERSIONS = 4  # of the target, each with a drift of its own
-ROUNDING = 1e-6
+ROUNDING = 1e-14  # a surprise this small is the rounding of float64
 SIGN_GAIN, SIGN_LIMIT = 1.5, 2.0
 
 
@@ -32,6 +32,7 @@ class HistoryEncoding:
     typical_level: float  # for a series without a past
     spread: float  # the usual size of a surprise, which is the network's unit
     means: tuple[float, ...]  # of the inputs
+    centered_regression: bool = False  # the networks of early releases were trained without
 
     @classmethod
     def fit(cls, past: Panel) -> tuple[Self, Examples]:
@@ -44,9 +45,9 @@ class HistoryEncoding:
         names = panel.settings.data.covariates
         rankers = {name: Ranker.fit(panel.rows[name], panel.gather(surprises)) for name in names}
         sizes = np.abs(surprises[np.isfinite(surprises)])
-        spread = 2 * float(sizes.mean()) if len(sizes) else 1.0
+        spread = 2 * float(sizes.mean(dtype=float)) if len(sizes) else 1.0
         spread = spread if spread > ROUNDING else 0.0  # then the usual value is the forecast
-        encoding = cls(rankers, closures, typical_level, spread, ())
+        encoding = cls(rankers, closures, typical_level, spread, (), centered_regression=True)
 
         # Not from the run's seed: jobs that differ in that must share examples to train together.
         random = np.random.default_rng(0)
@@ -102,14 +103,16 @@ class _Encoder:
             target = np.where(is_closed, np.nan, target)
         self.demand = Demand(target, calendar, encoding.typical_level)
         self.covariates = {
-            name: Track(panel.spread(ranker.apply(panel.rows[name])))
+            name: Track(panel.spread(ranker.apply(panel.rows[name])).astype(np.float32))
             for name, ranker in encoding.rankers.items()
         }
         self.known = [name for name in self.covariates if name in panel.settings.data.known]
         self.regression = None
         if self.known and (half_lives := panel.settings.features.half_lives):
             tracks = [self.covariates[name] for name in self.known]
-            self.regression = Regression(self.demand.logs, tracks, calendar, half_lives, since)
+            self.regression = Regression(
+                self.demand.logs, tracks, calendar, half_lives, since, encoding.centered_regression
+            )
 
     def __call__(self, queries: Queries) -> Rows:
         starts = range(0, len(queries), QUERIES_AT_ONCE)
@@ -141,7 +144,7 @@ class _Encoder:
         inputs = np.array(columns, np.float32)
         inputs[np.isnan(inputs)] = 0
         inputs = np.subtract(inputs.T, np.array(self.encoding.means or 0, np.float32), order="C")
-        unit = summary.unit.astype(float)
+        unit = summary.unit.copy()
         for name, is_closed in self.closed.items():
             unit[is_closed[series, steps] & (steps < limits[name])] = 0  # so the forecast is 0
-        return Rows.of(panel, queries, inputs, summary.usual.astype(float), unit)
+        return Rows.of(panel, queries, inputs, summary.usual, unit)

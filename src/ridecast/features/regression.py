@@ -32,6 +32,7 @@ class Regression:
         calendar: Calendar,
         half_lives: Sequence[str],
         since: int,
+        centered: bool,
     ) -> None:
         """Fits are made only for the days that a query from the step `since` on can ask about."""
         self.known, self.calendar = known, calendar
@@ -40,8 +41,11 @@ class Regression:
         self.first_day = max(calendar.day[max(since, 0)] - LOOKBACK_DAYS, 0)
         steps, start = np.arange(values.shape[1]), calendar.day.searchsorted(self.first_day)
         days = calendar.day - self.first_day
-        coefficients, residuals = [], np.full((len(fading), *values.shape), np.nan)
-        for series, y in enumerate(values):
+        # Measured from its first value, a series loses no digits to float32 or to the penalty.
+        firsts = values[np.arange(len(values)), np.isnan(values).argmin(axis=1)]
+        self.offsets = np.where(centered, firsts, 0)
+        coefficients, residuals = [], np.full((len(fading), *values.shape), np.nan, np.float32)
+        for series, y in enumerate(values - self.offsets[:, None]):
             x = self._regressors(
                 np.full_like(steps, series), steps, steps, [steps + 1] * len(known)
             )
@@ -62,9 +66,8 @@ class Regression:
         coefficients = self.coefficients[
             :, series, self.calendar.day[np.maximum(limit, 0)] - self.first_day
         ]
-        return np.asarray(
-            np.vecdot(coefficients, self._regressors(series, steps, limit, known_limits))
-        )
+        regressors = self._regressors(series, steps, limit, known_limits)
+        return np.asarray(self.offsets[series] + np.vecdot(coefficients, regressors))
 
     def _regressors(
         self,

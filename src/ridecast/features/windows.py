@@ -15,6 +15,8 @@ NAN = np.float32(np.nan)
 
 
 class Track:
+    """Reads come in the values' own precision: float32 is quicker, but holds only seven digits."""
+
     def __init__(self, values: Array) -> None:
         self.values = values
         self.width = values.shape[1]
@@ -31,17 +33,18 @@ class Track:
         first, last = row + np.minimum(np.maximum(start, 0), stop), row + stop
         sums, counts = self._totals
         total = sums.take(last) - sums.take(first)
-        return _ratio(total, counts.take(last) - counts.take(first)).astype(np.float32)
+        return _ratio(total, counts.take(last) - counts.take(first)).astype(self.values.dtype)
 
     def trailing(self, length: int) -> Array:
         """At every step, the mean of so many steps that end with it."""
         sums, counts = (total.reshape(len(self.values), -1) for total in self._totals)
         first = np.maximum(np.arange(1, self.width + 1) - length, 0)
-        return _ratio(sums[:, 1:] - sums[:, first], counts[:, 1:] - counts[:, first])
+        means = _ratio(sums[:, 1:] - sums[:, first], counts[:, 1:] - counts[:, first])
+        return means.astype(self.values.dtype, copy=False)
 
     @cached_property
     def _flat(self) -> Array:
-        return np.append(self.values.astype(np.float32), NAN)
+        return np.append(self.values, NAN)
 
     @cached_property
     def _totals(self) -> tuple[Array, Any]:
@@ -62,7 +65,7 @@ def median(values: Array) -> Array:
 
 def average(values: Array, decay: float = 1) -> Array:
     """Over the first axis, where each counts `decay` times as much as the one before."""
-    weights = (np.float32(decay) ** np.arange(len(values), dtype=np.float32))[:, None]
+    weights = decay ** np.arange(len(values), dtype=values.dtype)[:, None]
     is_there = ~np.isnan(values)
     total = (np.where(is_there, values, 0) * weights).sum(axis=0)
     return _ratio(total, (is_there * weights).sum(axis=0))
