@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import ridecast
-from ridecast.forecasting.model_file import FORMAT_VERSION
+from ridecast.forecasting.model_file import FORMAT_VERSION, model_id
 
 SAVED = Path(__file__).with_name("saved")
 
@@ -18,6 +19,18 @@ def test_it_opens_and_forecasts_as_it_did(folder):
     found = ridecast.predict(ridecast.load(folder), pd.read_csv(SAVED / "table.csv")).table
     expected = pd.read_csv(folder / "forecast.csv", parse_dates=["origin", "time"])
     pd.testing.assert_frame_equal(found, expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("folder", sorted(SAVED.glob("format_*")), ids=lambda path: path.name)
+def test_it_keeps_its_id_even_if_saved_again(folder, tmp_path):
+    ridecast.save(ridecast.load(folder), tmp_path / "copy")
+    saved = json.loads((folder / "model.json").read_bytes())["model_id"]
+    assert model_id(ridecast.load(folder)) == model_id(ridecast.load(tmp_path / "copy")) == saved
+
+
+def test_a_changed_copy_has_another_id():
+    model = ridecast.load(SAVED / "format_1_history")
+    assert model_id(replace(model, weights=2 * model.weights)) != model_id(model)
 
 
 def test_the_present_format_is_among_them():

@@ -126,7 +126,7 @@ class Dataset:
             arrays = {name: dict(np.load(folder / f"{name}.npz")) for name in names}
         return cls(
             encoding=encoding_from_json(state.pop("encoding")),
-            experience=Experience(**state.pop("experience")),
+            experience=Experience.from_json(state.pop("experience")),
             examples=Examples(**arrays["examples"]),
             parts={name: Rows(**arrays[name]) for name in state.pop("parts")},
             without_future=Rows(**arrays[WITHOUT_FUTURE]) if WITHOUT_FUTURE in arrays else None,

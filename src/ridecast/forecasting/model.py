@@ -1,6 +1,7 @@
 """A trained model: fitted features, an ensemble of networks, and its measured errors."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,8 @@ class Model:
     weights: Array  # (members, weights)
     curves: Curves
     calibration: dict[str, Calibration] = field(default_factory=dict)  # none without validation
+    # The description and the weights that it was loaded from. `replace` does not copy them.
+    loaded_from: tuple[dict[str, Any], bytes] | None = field(default=None, init=False)
 
     def informed_and_blind(self) -> tuple[Calibration, Calibration]:
         """With future covariates and without: one and the same where none is known."""

@@ -19,6 +19,9 @@ from ridecast.forecasting.model import Curves, Model
 from ridecast.nn import Network
 
 FORMAT_VERSION = 1
+# Fields newer than the format, and the sections that they belong to. They are saved at the top
+# level, where an earlier release passes over them.
+OPTIONAL_KEYS = {"calendar": "experience", "centered_regression": "encoding"}
 
 
 def model_files(model: Model) -> dict[str, bytes]:
@@ -37,9 +40,12 @@ def _seal(description: dict[str, Any], weights: bytes) -> str:
 
 
 def _parts(model: Model) -> tuple[dict[str, Any], bytes]:
+    """Return the description and the weights. A loaded model keeps its own, and so its id."""
+    if model.loaded_from:
+        return model.loaded_from
     layers = {f"layer_{i}": w for i, w in enumerate(model.network.matrices(model.weights))}
     np.savez(weights := io.BytesIO(), allow_pickle=False, **layers)
-    description = {
+    description: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "data_hash": model.data_hash,
         "config": asdict(model.settings),
@@ -48,6 +54,9 @@ def _parts(model: Model) -> tuple[dict[str, Any], bytes]:
         "calibration": {name: asdict(one) for name, one in model.calibration.items()},
         "curves": vars(model.curves),
     }
+    for key, section in OPTIONAL_KEYS.items():
+        if value := description[section].pop(key, None):
+            description[key] = value
     return description, weights.getvalue()
 
 
@@ -88,18 +97,25 @@ def _read(folder: Path) -> Model:
         f"{folder} is not a whole model: its files were changed or cut short after it was saved",
     )
 
+    sections = saved | {
+        section: saved[section] | {key: saved[key]}
+        for key, section in OPTIONAL_KEYS.items()
+        if key in saved
+    }
     settings = Settings.from_json(saved["config"])
     design = settings.model
     with np.load(io.BytesIO(weights)) as file:
         layers = [file[f"layer_{index}"] for index in range(len(design.hidden) + 1)]
     network = Network(design, layers[0].shape[2] - design.bias, layers[-1].shape[1])
-    return Model(
+    model = Model(
         settings,
         saved["data_hash"],
-        encoding_from_json(saved["encoding"]),
-        Experience(**saved["experience"]),
+        encoding_from_json(sections["encoding"]),
+        Experience.from_json(sections["experience"]),
         network,
         network.flatten(layers),
         Curves(**saved["curves"]),
         {name: Calibration(**one) for name, one in saved["calibration"].items()},
     )
+    object.__setattr__(model, "loaded_from", (saved, weights))
+    return model
