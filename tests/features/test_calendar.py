@@ -196,3 +196,10 @@ def test_a_weekend_that_a_new_release_moved_is_named(amend):
     amend(lambda listed: setattr(listed, "weekend", {4, 5}))
     note = record.note_on_changes("CH", date(2024, 1, 10))
     assert note.endswith("2024-01-07 (now a working day), 2024-01-05 (now a day off).")
+
+
+def test_a_working_saturday_is_forecast_for_a_table_without_weekends():
+    rows = pd.DataFrame({"when": pd.bdate_range("2024-06-03", "2024-10-08"), "rides": 100})
+    chosen = configured(horizon="7d", country="CN", series=(), known=(), past=())
+    table = ridecast.predict(ridecast.fit(rows, chosen), rows).table
+    assert table["time"].dt.day.tolist() == [9, 10, 11, 12, 14, 15]

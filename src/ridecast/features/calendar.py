@@ -58,6 +58,9 @@ class Calendar:
             return values[NEARBY + by : len(values) - NEARBY + by]
 
         self.is_holiday = shifted(holiday)
+        self._to_acting = shifted(
+            np.where(days.is_made_up[places], weekday - starts.day_of_week, 0)
+        )
         self._like = _Earlier(shifted(like), shifted(is_ordinary))
         self._kind = _Earlier(shifted(is_off * 1), True)
         columns = [shifted(weekday) == day for day in range(7)]
@@ -84,6 +87,10 @@ class Calendar:
         turns = np.arange(1, HARMONICS + 1, dtype=np.float32)[: int(self.per_day / 2), None]
         angles = 2 * np.pi * turns * self.phase[steps]
         return np.concatenate([np.sin(angles), np.cos(angles)])
+
+    def as_acting_weekday(self, steps: Positions) -> Positions:
+        """Move the steps of a worked weekend day to the same time of the weekday that it acts as."""
+        return self._back(steps, -self._to_acting[self.day[steps]])
 
     def like_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
         """(count, queries): that time on ordinary days of the same acting weekday, newest first."""

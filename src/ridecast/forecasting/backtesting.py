@@ -12,9 +12,9 @@ import pandas as pd
 
 from ridecast.base.durations import spell
 from ridecast.base.settings import Settings
-from ridecast.data.opening_hours import is_open
 from ridecast.data.panel import Panel
 from ridecast.data.splitting import backtest_folds
+from ridecast.features.opening_hours import is_open
 from ridecast.features.rows import Queries
 from ridecast.forecasting.forecaster import fit
 from ridecast.forecasting.labelling import COLUMNS, input_name, label

@@ -14,10 +14,10 @@ from ridecast.data.clock import Mask
 from ridecast.data.findings import FLAGS, some
 from ridecast.data.future import with_future
 from ridecast.data.ingest import Reading
-from ridecast.data.opening_hours import is_open
 from ridecast.data.panel import Panel
 from ridecast.data.reading.cells import Cells
 from ridecast.data.table import PARTIAL, times_of
+from ridecast.features.opening_hours import is_open
 from ridecast.features.rows import Queries
 from ridecast.forecasting.labelling import COLUMNS, label
 from ridecast.forecasting.model import Model

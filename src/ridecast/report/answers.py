@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.data.clock import DAY
-from ridecast.data.opening_hours import is_open
+from ridecast.features.opening_hours import is_open
 from ridecast.forecasting.intervals import LEVELS
 from ridecast.forecasting.model import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.report.blocks import Answer

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ridecast.data.clock import DAY
 from ridecast.data.findings import counted
-from ridecast.data.opening_hours import is_open
 from ridecast.data.table import TARGET, times_of
+from ridecast.features.opening_hours import is_open
 from ridecast.features.windows import average
 from ridecast.report.blocks import Block, Items, Table, Text
 from ridecast.report.charts import Chart, Trace

@@ -4,6 +4,7 @@ import numpy as np
 
 from ridecast.data.clock import WEEK, Mask, Positions
 from ridecast.data.panel import Panel
+from ridecast.features.calendar import Calendar
 
 WEEKS_LOOKED_AT, FEWEST_WEEKS = 26, 4
 CHANCE = 1e-4  # that random gaps would leave a time empty for as many weeks in a row
@@ -21,7 +22,13 @@ def is_open(panel: Panel, series: Positions, steps: Positions, limit: int) -> Ma
     by_week = has_value.reshape(len(has_value), -1, week)
     # A series too new to have habits of its own follows those of the table.
     is_closed = _closed(by_week) | _closed(by_week.any(axis=0, keepdims=True))
-    return np.asarray(~is_closed[series, (steps - limit) % week])
+    if not is_closed.any():
+        return np.ones(np.broadcast(series, steps).shape, bool)
+    # A Saturday that the whole country works has the hours of a working day.
+    acting = Calendar.of(panel).as_acting_weekday(steps)
+    return np.asarray(
+        ~(is_closed[series, (steps - limit) % week] & is_closed[series, (acting - limit) % week])
+    )
 
 
 def _closed(has_value: Mask) -> Mask:
