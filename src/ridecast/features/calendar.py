@@ -89,7 +89,7 @@ class Calendar:
         return np.concatenate([np.sin(angles), np.cos(angles)])
 
     def as_acting_weekday(self, steps: Positions) -> Positions:
-        """Move the steps of a worked weekend day to the same time of the weekday that it acts as."""
+        """Move each step of a worked weekend day to that time on the weekday that it acts as."""
         return self._back(steps, -self._to_acting[self.day[steps]])
 
     def like_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
