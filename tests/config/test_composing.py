@@ -1,9 +1,12 @@
 import random
 import shutil
+import subprocess
+import sys
 
 import pytest
 from dvc.utils.serialize import load_yaml
 
+import ridecast
 from ridecast.base.errors import RidecastError
 from ridecast.config.composer import Composer
 from ridecast.config.overrides import grid
@@ -90,6 +93,62 @@ def test_hydras_sweep_grammar(composer):
         (2, ()),
     ]
     assert {(job.train.lr, job.train.batch_size) for job in jobs} == {(1, "all")}
+
+
+@pytest.mark.parametrize(
+    "text", ["Fahrräder", "自転車", "m³/h", "rides (in 1000)", "O'Brien & Co #1", "a=b", "1.10"]
+)
+def test_ordinary_text_needs_no_quotes(composer, text):
+    for key in ("data.unit", "++data.unit"):  # the second is composed by Hydra
+        assert composer().config([f"{key}={text}"]).settings.data.unit == text
+    made = ridecast.configure(time="t", target="y", overrides=[f"data.unit={text}"])
+    assert made.data.unit == text
+
+
+@pytest.mark.parametrize(
+    ("typed", "key", "values"),
+    [
+        ("data.unit=Räder,bikes,'a,ä'", "unit", ["Räder", "bikes", "a,ä"]),
+        ("data.unit=choice(€,£)", "unit", ["€", "£"]),
+        ("data={unit:€}", "unit", ["€"]),
+        (
+            "data.target=[Load [MW],2024],range (km)",
+            "target",
+            [("Load [MW]", "2024"), ("range (km)",)],
+        ),
+        ("data=glob(größe*,exclude=größer)", "unit", ["größe"]),
+    ],
+)
+def test_ordinary_text_in_lists_and_sweeps(composer, tmp_path, typed, key, values):
+    made = composer()
+    for name in ("größe", "größer"):
+        (tmp_path / f"conf/data/{name}.yaml").write_text(f"defaults: [bike, _self_]\nunit: {name}")
+    jobs = grid([typed], made.loader())
+    assert [getattr(made.config(job).settings.data, key) for job in jobs] == values
+
+
+USERS_APP = """
+from concurrent.futures import ThreadPoolExecutor
+import hydra, ridecast
+from hydra.core.config_store import ConfigStore
+from hydra.core.utils import JobRuntime
+
+def configure(seed):
+    return ridecast.configure(time="t", target="y", overrides=["experiment=fast", f"seed={seed}"])
+
+alone = list(ThreadPoolExecutor(4).map(configure, range(4)))
+assert [settings.seed for settings in alone] == [0, 1, 2, 3]
+ConfigStore.instance().store("params", {"mine": 1})
+with hydra.initialize(version_base="1.2", job_name="mine"):
+    assert list(ThreadPoolExecutor(4).map(configure, range(4))) == alone
+    assert hydra.compose("params") == {"mine": 1}
+    assert (str(hydra.version.getbase()), JobRuntime().get("name")) == ("1.2", "mine")
+"""
+
+
+def test_configure_on_threads_and_inside_a_users_hydra_app(tmp_path):
+    (tmp_path / "app.py").write_text(USERS_APP)
+    subprocess.run([sys.executable, "app.py"], cwd=tmp_path, check=True)
 
 
 def test_the_command_line_replaces_an_axis_of_a_sweeps_file(composer):

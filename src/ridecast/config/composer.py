@@ -6,18 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import hydra
 from hydra.core.config_loader import ConfigLoader
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import OverrideType
 from omegaconf import DictConfig, OmegaConf
 
 from ridecast.base import project
 from ridecast.base.errors import require
 from ridecast.base.settings import Settings
+from ridecast.config import own_hydra
 from ridecast.config.overrides import parse, plain_errors, values_of
 from ridecast.config.params import DATA_PATH, GROUPS, Params
+from ridecast.config.quoting import quoted
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_literal, with_values
 from ridecast.config.validation import validate
@@ -49,10 +48,9 @@ class Composer:
         plain = values_of(filter(_is_plain, overrides))
         others = tuple(text for text in overrides if not _is_plain(text))
         if others not in self._composed:
-            self.register_params()
-            with plain_errors(), self._initialized():
+            with plain_errors():
                 arguments = self.with_choices(others)
-                tree = to_tree(hydra.compose("config", arguments, return_hydra_config=True))
+                tree = to_tree(own_hydra.compose(self.conf, self.params_entry(), arguments))
             hydra_settings = tree.pop("hydra")
             self._composed[others] = Composed(tree, hydra_settings)
         base = self._composed[others]
@@ -76,11 +74,9 @@ class Composer:
             validate(Settings, tree), choices, changes, self.params.task.difference(typed)
         )
 
-    def register_params(self) -> None:
-        """Make the values of params.yaml the `params` entry of conf/config.yaml's defaults."""
-        with plain_errors():
-            node = with_values({}, _with_literal_names(self.params.values))
-            ConfigStore.instance().store("params", node, package="_global_")
+    def params_entry(self) -> Tree:
+        """Return the values of params.yaml, for the `params` entry of conf/config.yaml."""
+        return with_values({}, _with_literal_names(self.params.values))
 
     def with_choices(self, overrides: Sequence[str]) -> list[str]:
         """The overrides, after the choices of params.yaml that they leave open."""
@@ -90,14 +86,10 @@ class Composer:
             require(not is_null, f"{group} must name a file of conf/{group}")
         chosen = [f"{key}={name}" for key, name in self.params.choices.items() if key not in typed]
         # Hydra has no override for "no preset", which is conf/config.yaml's own choice.
-        return [text for text in (*chosen, *overrides) if text != "experiment=null"]
+        return [quoted(text) for text in (*chosen, *overrides) if text != "experiment=null"]
 
     def loader(self) -> ConfigLoader:
-        with self._initialized():
-            return GlobalHydra.instance().config_loader()
-
-    def _initialized(self) -> Any:
-        return hydra.initialize_config_dir(self.conf, version_base="1.3")
+        return own_hydra.config_loader(self.conf)
 
 
 def _is_of_the_job(key: str) -> bool:

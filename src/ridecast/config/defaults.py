@@ -7,6 +7,7 @@ from ridecast.base.installed import PACKAGE
 from ridecast.base.settings import Settings
 from ridecast.config.composer import RUNNING, Composer
 from ridecast.config.overrides import values_of
+from ridecast.config.own_hydra import borrowed_hydra
 from ridecast.config.params import Params
 from ridecast.config.trees import Tree, with_values
 from ridecast.config.validation import validate
@@ -17,6 +18,7 @@ def template() -> Path:
     return PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 
 
+@borrowed_hydra()
 def default_settings(values: Tree, overrides: Sequence[str]) -> Settings:
     """The values go in after Hydra is done, so that a name such as `${x}` is text."""
     composed = Composer(template(), Params({}, {}, "")).compose(overrides).values

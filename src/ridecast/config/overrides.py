@@ -15,6 +15,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from ridecast.base.errors import RidecastError, require
+from ridecast.config.quoting import quoted
 
 MAX_JOBS = 10_000
 
@@ -36,7 +37,7 @@ def plain_errors() -> Iterator[None]:
 @cache
 def parse(text: str) -> Override:
     try:
-        return OverridesParser.create().parse_override(text)
+        return OverridesParser.create().parse_override(quoted(text))
     except HydraException as error:
         cause = str(error.__cause__ or error).splitlines()[0]
         raise RidecastError(f"cannot read {text!r} as KEY=VALUE: {cause}") from None
@@ -51,7 +52,7 @@ def alternatives(text: str, loader: ConfigLoader) -> list[str]:
     if not parse(text).is_sweep_override():
         return [text]
     with plain_errors():
-        override = OverridesParser.create(loader).parse_overrides([text])[0]
+        override = OverridesParser.create(loader).parse_overrides([quoted(text)])[0]
         values = list(itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1))
     require(values, f"{text} has no values")
     return [f"{override.get_key_element()}={value}" for value in values]

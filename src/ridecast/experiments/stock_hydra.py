@@ -1,6 +1,7 @@
 """Handing a command to Hydra itself, for its own launchers and settings."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import hydra
@@ -10,7 +11,9 @@ from omegaconf import DictConfig, OmegaConf
 from ridecast.base.errors import RidecastError, SweepError
 from ridecast.config.composer import Composed, to_tree
 from ridecast.config.overrides import plain_errors
+from ridecast.config.own_hydra import VERSION_BASE, store_params
 from ridecast.config.plan import Plan
+from ridecast.config.quoting import quoted
 from ridecast.experiments.single import run_one
 from ridecast.experiments.tracking import NOTE, PARENT, Tracker
 
@@ -35,12 +38,12 @@ def run_with_hydra(root: Path, plan: Plan) -> None:
             # Hydra would show one failure only. The store brings them all back from its workers.
             Tracker(root).log_failure(" ".join(overrides), str(error), tags)
 
-    composer.register_params()
     mode = ["--multirun"] if plan.is_sweep else []
-    sys.argv = ["ridecast train", *mode, *composer.with_choices(plan.typed)]
+    sys.argv = ["ridecast train", *mode, *composer.with_choices(_arguments(plan))]
+    store_params(composer.params_entry())
     status = "KILLED"
     try:
-        hydra.main(composer.conf, "config", version_base="1.3")(job)()
+        hydra.main(composer.conf, "config", version_base=VERSION_BASE)(job)()
         status = "FINISHED"
     finally:
         if tracker:
@@ -49,3 +52,10 @@ def run_with_hydra(root: Path, plan: Plan) -> None:
         failed = [run for run in tracker.children(tags[PARENT]) if run.info.status == "FAILED"]
         if failed:
             raise SweepError([(run.info.run_name, run.data.tags[NOTE]) for run in failed])
+
+
+def _arguments(plan: Plan) -> Sequence[str]:
+    """Hydra would read a sweep's file itself, so one whose text needs quotes is typed out."""
+    if all(quoted(text) == text for text in plan.overrides if text not in plan.typed):
+        return plan.typed
+    return ["hydra.sweeper.params=null", *plan.overrides]
