@@ -1,5 +1,6 @@
 # What you set here wins over conf/, and null leaves the choice to conf/.
-# Any key in docs/settings.md may be added. `dvc exp run -S` reaches those that are listed here.
+# You may add any key that `ridecast train --cfg job` prints, or that conf/config.yaml has under
+# `compute`. `ridecast dvc exp run -S` reaches the keys that are listed here.
 
 use: # a file's name in each folder of conf/
   experiment: null

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import re
 import signal
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from ridecast.data.findings import FLAGS
 from ridecast.table_options import MEANING, SPELLING, add_options
 
 FILES: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "metavar": "FILE"}
+OVERRIDE = re.compile(r"[+~]*\w+([./]\w+)*=")
 
 INIT_EXAMPLES = """examples:
   ridecast init demand --csv export.csv --target rides --known temp,rain --country CH
@@ -128,6 +130,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main() -> None:
     parser = build_parser()
     arguments, rest = parser.parse_known_args()
+    _refuse_settings(arguments, rest)
     # argparse leaves over what follows an option, as in `train a=1 -m b=2,3`.
     if arguments.command in ("repro", "dvc") or (
         arguments.command in ("train", "backtest")
@@ -153,6 +156,24 @@ def main() -> None:
         if not (cause := _cause(error)):
             raise
         sys.exit(f"ridecast: {' '.join(cause.split())}")
+
+
+def _refuse_settings(arguments: argparse.Namespace, rest: list[str]) -> None:
+    """Say where a setting belongs, if it was given to a command that takes none."""
+    # `--history` takes every word that follows it for a file.
+    files = [str(path) for path in vars(arguments).get("history") or [] if not path.exists()]
+    settings = [
+        word for word in rest + files if OVERRIDE.match(word) or word.startswith("--horizon")
+    ]
+    reasons = {
+        "forecast": "a model's settings are fixed when it is trained",
+        "repro": "the pipeline takes no settings from the command line",
+    }
+    if settings and arguments.command in reasons:
+        sys.exit(
+            f"ridecast: cannot use {settings[0]}, as {reasons[arguments.command]}: "
+            "change the setting in params.yaml, and run `ridecast repro`"
+        )
 
 
 def _cause(error: Exception) -> str | None:

@@ -3,7 +3,6 @@
 import importlib
 import os
 import subprocess
-import sys
 import sysconfig
 from argparse import Namespace
 from dataclasses import replace
@@ -12,6 +11,7 @@ from pathlib import Path
 from ridecast.base import project
 from ridecast.base.errors import require
 from ridecast.base.installed import PACKAGE
+from ridecast.base.process import hand_over
 from ridecast.table_options import given
 lazy from ridecast import api
 lazy from ridecast.base.data_settings import TableOptions
@@ -146,7 +146,7 @@ def repro(arguments: Namespace) -> None:
 
 def dvc(arguments: Namespace, folder: Path = Path()) -> None:
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    _hand_over(folder, ["dvc", *arguments.overrides], PATH=path)
+    hand_over(folder, ["dvc", *arguments.overrides], PATH=path)
 
 
 def stage(arguments: Namespace) -> None:
@@ -155,11 +155,5 @@ def stage(arguments: Namespace) -> None:
     # installed copy, nor the live checkout while a queued experiment runs in its snapshot.
     source = root / "src" / "ridecast"
     if (source / "__main__.py").is_file() and not source.samefile(PACKAGE):
-        _hand_over(root, ["ridecast", "stage", arguments.name], PYTHONPATH=str(source.parent))
+        hand_over(root, ["ridecast", "stage", arguments.name], PYTHONPATH=str(source.parent))
     importlib.import_module(f"ridecast.stages.{arguments.name}").run(root)
-
-
-def _hand_over(root: Path, module: list[str], **environment: str) -> None:
-    """This process becomes the other, so that a signal to it reaches the one that works."""
-    os.chdir(root)
-    os.execve(sys.executable, [sys.executable, "-m", *module], os.environ | environment)

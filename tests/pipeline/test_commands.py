@@ -1,5 +1,6 @@
 import os
 import pty
+import signal
 import subprocess
 import sys
 import termios
@@ -7,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 
+from ridecast.base.process import hand_over
 from tests.support import BIKES, QUICK
 
 
@@ -24,6 +26,9 @@ from tests.support import BIKES, QUICK
         ("backtest backtest.fold=999d", "too few rows"),
         (f"backtest {QUICK} train.lr=1e6", "diverged in epoch 1"),
         ("forecast --model nothing", "nothing is no folder, and there is no run"),
+        ("forecast forecast.horizon=48h", "fixed when it is trained: change the setting in params"),
+        ("forecast --history params.yaml seed=1", "fixed when it is trained"),
+        ("repro train.lr=0.1", "change the setting in params.yaml"),
         ("compare", "no finished runs"),
         ("promote nothing", "there is no run 'nothing'"),
     ],
@@ -58,6 +63,17 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(project):
             shown += chunk
     os.close(screen)
     assert b"0/3" in shown
+
+
+def test_on_windows_a_command_waits_for_dvc_and_passes_its_status_on(tmp_path, monkeypatch):
+    (tmp_path / "failing.py").write_text("import os; raise SystemExit(int(os.environ['STATUS']))")
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        windows.setattr(signal, "signal", lambda *_: None)
+        windows.delattr(os, "execve")
+        with pytest.raises(SystemExit) as ending:
+            hand_over(tmp_path, ["failing"], STATUS="7")
+    assert ending.value.code == 7
 
 
 def test_help_loads_no_heavy_library():

@@ -95,6 +95,7 @@ def test_from_a_wheel_to_a_teammates_forecast(desk, tmp_path):
 def test_without_a_table_it_is_the_checkouts_pipeline(desk):
     enter(desk, "")
     assert desk.read(BIKES) == (ROOT / BIKES).read_bytes()
+    desk.run("git grep -e docs/ -e README HEAD", succeeds=False)  # which this project lacks
     ours, theirs = (read_yaml(root / "dvc.yaml") for root in (ROOT, desk.root))
     for name, stage in ours["stages"].items():
         data = [dep for dep in stage["deps"] if "src/" not in dep and dep != "uv.lock"]

@@ -4,9 +4,13 @@ import atexit
 import gc
 import os
 import signal
+import subprocess
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
 
 
 def tune_process() -> None:
@@ -15,6 +19,16 @@ def tune_process() -> None:
     # and once more at exit, would double the time that it takes.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+
+def hand_over(folder: Path, module: list[str], **environment: str) -> NoReturn:
+    """Run a Python module in place of this process, with its signals and its exit status."""
+    command, variables = [sys.executable, "-m", *module], os.environ | environment
+    if sys.platform == "win32":  # there, exec starts a second process and ends this one at once
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches both, and the other acts
+        sys.exit(subprocess.run(command, cwd=folder, env=variables, check=False).returncode)
+    os.chdir(folder)
+    os.execve(sys.executable, command, variables)
 
 
 @contextmanager
