@@ -102,6 +102,7 @@ def test_a_failure_is_named_and_the_last_good_model_survives(project):
 def test_queued_and_temporary_experiments_log_to_the_projects_store(project):
     project.set_params(QUICK_PARAMS)
     project.commit()
+    project.env["MLFLOW_TRACKING_URI"] = "sqlite:///mlflow.db"  # of the project, not of its copy
     project.run("dvc exp run evaluate --temp --name apart -S train.lr=0.004")
     project.run("dvc exp run evaluate --queue --name queued -S train.lr=0.005,0.006")
     project.edit("src/ridecast/stages/train.py", "    dataset =", "    1 / 0\n    dataset =")

@@ -11,7 +11,6 @@ from ridecast.experiments.results import Failure, Finished, Job, Result
 from ridecast.experiments.tracking import MILESTONES, PARENT, PRUNED, ROWS, Tracker
 
 SWEEP, JOB = "mlflow.ridecast.sweep", "mlflow.ridecast.job"
-BEST = "best_run"
 
 
 class Journal:
@@ -20,7 +19,7 @@ class Journal:
     def __init__(self, root: Path, name: str, key: str) -> None:
         self.tracker = tracker = Tracker(root)
         self.earlier: dict[str, Run] = {}
-        parents = tracker.runs(f"tags.`{SWEEP}` = '{key}'")
+        parents = tracker.own_runs(f"tags.`{SWEEP}` = '{key}'")
         self.parent = parents[0].info.run_id if parents else tracker.start(name, {SWEEP: key})
         if parents:
             tracker.client.set_tag(self.parent, OWNER, this_process())

@@ -21,7 +21,7 @@ FINAL = "final_model"  # among a run's artifacts, beside `model`, which its metr
 
 
 @uninterrupted()
-def publish(tracker: Tracker, root: Path, evaluated: str, final: str, is_current: bool) -> str:
+def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: bool) -> str:
     """Add both to the run that evaluated the model, and return the model's URI.
 
     After `dvc pull` there is no such run in this store, so they get one of their own.
@@ -29,7 +29,7 @@ def publish(tracker: Tracker, root: Path, evaluated: str, final: str, is_current
     client, name = tracker.client, re.sub("[/:]", "-", tracker.name).strip("-")
     found = f"tags.source = 'dvc' and tags.`{MODEL_ID}` = '{evaluated}' and status = 'FINISHED'"
     # A registered version reads its run's files, so those are written once.
-    runs = [run for run in tracker.runs(found) if run.data.tags.get(FINAL_ID, final) == final]
+    runs = [run for run in tracker.own_runs(found) if run.data.tags.get(FINAL_ID, final) == final]
     tags = {"source": "dvc", MODEL_ID: evaluated}
     run_id = runs[0].info.run_id if runs else tracker.start("pipeline: report", tags)
     client.log_artifact(run_id, str(root / project.REPORT))
@@ -38,7 +38,7 @@ def publish(tracker: Tracker, root: Path, evaluated: str, final: str, is_current
         client.set_tag(run_id, FINAL_ID, final)
     if not runs:
         client.set_terminated(run_id)
-    if not is_current:
+    if not register:
         return f"runs:/{run_id}/{FINAL}"
 
     try:
@@ -66,7 +66,9 @@ def fetch_model(root: Path, wanted: str) -> Model:
             raise RidecastError(f"{wanted} is no folder, and {error}") from None
     with tempfile.TemporaryDirectory() as folder:
         try:
-            mlflow.set_tracking_uri(store.uri)
+            mlflow.set_tracking_uri(store.address.uri)
+            if store.registry_uri:
+                mlflow.set_registry_uri(store.registry_uri)
             fetched = Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))
         except (MlflowException, OSError) as error:
             raise RidecastError(f"there is no model at {wanted}: {error}") from None

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from ridecast.base.process import uninterrupted
 from ridecast.config.plan import Plan
-from ridecast.experiments.journal import BEST
-from ridecast.experiments.leaderboard import Entry, boards
+from ridecast.experiments.leaderboard import Board, Entry, boards
 from ridecast.experiments.results import Finished
 from ridecast.experiments.runner import Runner
 from ridecast.reporting.sweep_figures import sweep_figures
@@ -27,7 +26,8 @@ def report(plan: Plan, runner: Runner) -> None:
         files |= {f"{name}{suffix}.png": png for name, png in figures.items()}
     journal.tracker.log_files(journal.parent, files)
     if len(ranked) == 1 and ranked[0].is_ranked:
-        journal.tracker.client.set_tag(journal.parent, BEST, ranked[0].places[0].run_id)
+        for tag, run_id in _winners(ranked[0]).items():
+            journal.tracker.client.set_tag(journal.parent, tag, run_id)
 
     counts = {
         "finished earlier": runner.recalled,
@@ -38,6 +38,13 @@ def report(plan: Plan, runner: Runner) -> None:
     print("\n\n".join(board.text(SHOWN) for board in ranked))
     in_force = plan.composer.params.in_force(finished[0].job.config.changes)
     print(in_force + logged_as(journal.parent))
+
+
+def _winners(board: Board) -> dict[str, str]:
+    """Name the run with the lowest validation MAE, and the one that `promote` would take."""
+    entries = [*place.entries for place in board.places]
+    best = min(entries, key=lambda entry: entry.valid_mae or 0)
+    return {"best_run": best.run_id, "first_seed_of_best_settings": board.places[0].run_id}
 
 
 def _figures(finished: Sequence[Finished]) -> dict[str, bytes]:

@@ -1,7 +1,6 @@
 """A result as an MLflow run, and back."""
 
 import json
-import os
 import tempfile
 import time
 from dataclasses import asdict, replace
@@ -35,15 +34,10 @@ NOTE = "mlflow.note.content"
 LEAK, PRUNED = "leak", "pruned"
 
 
-def home_of(root: Path) -> Path:
-    """A queued or temporary experiment runs in a copy that DVC deletes, unlike its store."""
-    return Path(os.environ.get("DVC_ROOT", root))
-
-
 class Tracker(Store):
     def __init__(self, root: Path) -> None:
         super().__init__(root)
-        self.provenance = git_tags(root) | {
+        self.provenance = git_tags(self.root) | {
             "mlflow.source.name": "ridecast",
             CODE: code_hash(ARITHMETIC),
             OWNER: this_process(),
@@ -51,6 +45,8 @@ class Tracker(Store):
 
     def start(self, name: str, tags: dict[str, str]) -> str:
         run = self.client.create_run(self.experiment_id, tags=self.provenance | tags, run_name=name)
+        if self.artifacts:
+            self.artifacts.place_new_run(run.info)
         return str(run.info.run_id)
 
     @uninterrupted()

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from mlflow.cli import server
 
-from ridecast.base import project
 from ridecast.base.errors import require
 from ridecast.experiments.store import Store
 
@@ -27,8 +26,11 @@ def serve(root: Path, port: int) -> None:
     # Without the workflow type, an experiment opens on the page for language models.
     query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
     page = f"/#/experiments/{store.experiment_id}/runs?{query}"
-    if store.is_server:
-        _show(store.uri.rstrip("/") + page)
+    if store.address.is_http:
+        _show(store.address.uri.rstrip("/") + page)
+        return
+    if store.address.is_server:
+        print(f"The runs are in the experiment {store.name}, in the UI of {store.address.place}.")
         return
 
     require(0 < port < 65536, "--port must be between 1 and 65535")
@@ -38,8 +40,8 @@ def serve(root: Path, port: int) -> None:
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
     os.environ.setdefault("PYTHONWARNINGS", "ignore")  # the server's are for MLflow's developers
     options = {
-        "--backend-store-uri": store.uri,
-        "--default-artifact-root": (root / project.ARTIFACTS).as_uri(),
+        "--backend-store-uri": store.address.uri,
+        "--default-artifact-root": store.artifacts.uri if store.artifacts else store.address.uri,
         "--host": HOST,
         "--port": str(port),
         "--workers": "1",

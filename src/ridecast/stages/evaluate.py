@@ -1,15 +1,15 @@
 """Score the model, draw its pictures, and log the run."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
 from ridecast.base import project
+from ridecast.base.dvc_experiment import experiment_name
 from ridecast.base.files import replace_file, replace_folder
 from ridecast.config.params import Params
 from ridecast.config.resolved import Config
 from ridecast.experiments.jobs import evaluate
-from ridecast.experiments.tracking import MODEL_ID, Tracker, home_of
+from ridecast.experiments.tracking import MODEL_ID, Tracker
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.model_file import load_model, model_id
 from ridecast.reporting.dvc_plots import plot_tables
@@ -29,8 +29,8 @@ def run(root: Path) -> None:
     replace_file(root / project.METRICS, result.files["metrics.json"])
     print(summary(model, dataset, result.metrics))
 
-    tracker = Tracker(home_of(root))
-    name = os.environ.get("DVC_EXP_NAME")
+    tracker = Tracker(root)
+    name = experiment_name(root)
     tags = {"source": "dvc", MODEL_ID: model_id(model)} | ({"dvc.experiment": name} if name else {})
     run_id = tracker.log(result, f"{name or 'pipeline'}: {config.label}", tags)
     print(params.in_force(config.changes) + logged_as(run_id))
