@@ -39,7 +39,7 @@ def made(tmp_path):
 
 
 def assert_agrees(made, found):
-    expected = pd.read_csv(made.root / "reports/forecast.csv")
+    expected = pd.read_csv(made.root / "reports/forecast.csv", keep_default_na=False)
     for table in (found, expected):
         table[["origin", "time"]] = table[["origin", "time"]].apply(pd.to_datetime)
     pd.testing.assert_frame_equal(found, expected, rtol=1e-6)
@@ -67,24 +67,43 @@ def test_its_requirements_cover_what_it_imports(made):
     assert "pandas" in imported & own <= listed
 
 
-def test_served_on_loopback(made):
-    def post(body):
-        address, kind = f"http://127.0.0.1:{port}/invocations", {"Content-Type": "application/json"}
+def test_served_on_loopback(tmp_path):
+    def post(body, kind="application/json"):
+        address = f"http://127.0.0.1:{port}/invocations"
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(urllib.request.Request(address, body, kind)) as reply:
+        with opener.open(urllib.request.Request(address, body, {"Content-Type": kind})) as reply:
             return pd.DataFrame(json.load(reply)["predictions"])
 
     def as_body(rows):
         return b'{"dataframe_split": %s}' % rows.to_json(orient="split", index=False).encode()
 
+    # pandas would read each of these as a number, a truth value or no value.
+    rows = ROWS.replace({"s0": "001", "s1": "1.10"})
+    rows = pd.concat([rows, rows.replace({"001": "NA", "1.10": "null"})])
+    rows["sky"] = rows["sky"].map({"Wet": "01", "Dry": "None"})
+    rows["when"] = pd.to_datetime(rows["when"], dayfirst=True).dt.strftime("%Y%m%d")
+    kinds = {"data.numbers": ["rain"], "data.categories": ["sky"]}
+    options = {"time": ("when", "hour"), "series": ("station",), "known": ("rain", "sky")}
+    made = Project(run_stages(tmp_path / "own", rows, kinds, **options))
+
     serve = f"mlflow models serve -m {CHAMPION} --env-manager local --port {(port := free_port())}"
     with made.running(serve, MLFLOW_DISABLE_TELEMETRY="true"):
         wait_for(lambda: is_listening(port))
-        assert_agrees(made, post(as_body(ROWS)))
-        assert len(post(made.read("models/final/serving_input_example.json"))) == 48
-        with pytest.raises(urllib.error.HTTPError) as refusal:
-            post(as_body(ROWS.assign(rain="wet")))
-        assert b"'wet' is not a number" in refusal.value.read()
+        assert_agrees(made, post(as_body(rows)))
+        assert_agrees(made, post(made.read("data/raw/own.csv"), "text/csv"))
+        for names in (["001", "002"], ["1.10", "1e3"], ["FALSE", "TRUE"]):
+            body = ROWS.replace(["s0", "s1"], names).to_csv().encode()
+            assert list(post(body, "text/csv")["series"].unique()) == names
+        numbered = ROWS.assign(station=ROWS["station"].map({"s0": 7, "s1": 8}), rain=0)
+        assert set(post(as_body(numbered))["series"]) == {"7", "8"}
+        assert len(post(made.read("models/final/serving_input_example.json"))) == 96
+        for body, kind, cause in [
+            (as_body(rows.assign(rain="wet")), "application/json", b"'wet' is not a number"),
+            (b"", "text/csv", b"cannot read the CSV"),
+        ]:
+            with pytest.raises(urllib.error.HTTPError) as refusal:
+                post(body, kind)
+            assert (refusal.value.code, cause in refusal.value.read()) == (400, True)
 
 
 def test_the_alias_follows_the_pipeline_and_survives_a_move(made):
@@ -93,8 +112,10 @@ def test_the_alias_follows_the_pipeline_and_survives_a_move(made):
     refit.run(made.root)
     report.run(made.root)
     assert saved == {path: path.read_bytes() for path in saved}
-    made.set_params({"seed": 1})
-    made.run("dvc repro")
+    made.commit()
+    advice = made.run("dvc exp run -S seed=1").stdout.partition("in the workspace: ")[2]
+    assert len(made.store().client.search_model_versions()) == 1
+    made.run(advice.splitlines()[0], DVC_ROOT=str(made.root.parent), DVC_EXP_NAME="inherited")
     made.commit()
     made.run("dvc exp run --temp -S seed=2")
     assert len(made.store().client.search_model_versions()) == 2

@@ -7,10 +7,16 @@ from typing import Any
 
 import pandas as pd
 from mlflow.exceptions import MlflowException
+from mlflow.models import Model
+from mlflow.pyfunc import scoring_server
+from mlflow.types import Schema
 
 lazy import ridecast  # once the source in the model's folder is on the path
 
 SOURCE = "ridecast.zip"
+
+_own_schemas: list[Schema] = []
+_parse_for_other_models = scoring_server.parse_csv_input
 
 
 class Forecaster:
@@ -31,5 +37,21 @@ class Forecaster:
         return table.assign(notes=" ".join(forecast.notes)) if params.get("notes") else table
 
 
+def _parse_csv(csv_input: Any, schema: Any = None) -> Any:
+    """Hand a ridecast model the cells of a CSV request as they are written.
+
+    MLflow's server would read `001` as 1, and `NA` or `None` as no value. It has no setting for
+    that: strings in the signature mend only the first, and make it refuse a DataFrame of numbers.
+    """
+    if schema not in _own_schemas:
+        return _parse_for_other_models(csv_input, schema)
+    try:
+        return pd.read_csv(csv_input, dtype=str, keep_default_na=False, na_values=[""])
+    except ValueError as error:
+        raise MlflowException.invalid_parameter_value(f"cannot read the CSV: {error}") from None
+
+
 def _load_pyfunc(folder: str) -> Forecaster:
+    _own_schemas.append(Model.load(folder).get_input_schema())
+    scoring_server.parse_csv_input = _parse_csv
     return Forecaster(folder)
