@@ -1,5 +1,6 @@
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -27,6 +28,9 @@ def test_each_job_is_a_run_of_its_own_and_equals_the_job_alone(project):
     (parent,) = {run.data.tags[PARENT] for run in jobs.values()}
     assert len(set(weights(project).values())) == 8
     names = {artifact.path for artifact in project.store().client.list_artifacts(parent)}
+    tags, by_id = project.store().find(parent).data.tags, {r.info.run_id: r for r in jobs.values()}
+    assert tags["best_run"] == min(by_id, key=lambda run: by_id[run].data.metrics["valid_mae"])
+    assert by_id[tags["first_seed_of_best_settings"]].data.params["seed"] == "0"
     assert names == {"curves.png", "heat_map.png", "leaderboard.txt"}
 
     project.run(f"ridecast train {fixed} train.lr=0.03 seed=1 features.drift=0")
@@ -39,12 +43,13 @@ def test_each_job_is_a_run_of_its_own_and_equals_the_job_alone(project):
 @pytest.mark.parametrize("launcher", ["", "hydra/launcher=basic", "hydra/launcher=joblib"])
 def test_failures_are_all_listed_and_harm_no_neighbour(project, launcher):
     project.set_params({"train.weight_decay": 0.25})
-    grid = "train.lr=0.01,1e6,-1 split.test=21d,9999d"
+    grid = "train.lr=0.01,1e6,-1 split.test=21d,9999d data.unit=Fahrräder"
     errors = project.run(f"ridecast train -m {QUICK} {grid} {launcher}", succeeds=False).stderr
     assert "5 of the jobs failed" in errors
     assert [errors.count(cause) for cause in ("diverged", "too few rows", "above 0")] == [1, 2, 2]
     (survivor,) = project.jobs().values()
     assert survivor.data.params["train.weight_decay"] == "0.25"
+    assert survivor.data.params["data.unit"] == "Fahrräder"
     assert PARENT in survivor.data.tags
     assert len(project.runs("status = 'FAILED'")) == 5
     promoted = project.run(f"ridecast promote {survivor.data.tags[PARENT]}").stdout
@@ -128,14 +133,18 @@ def test_a_search_trains_a_repeated_draw_once(project):
     assert kept.info.run_id[:8] in compared.stdout
 
 
-def test_dask_gives_the_same_results_though_a_worker_is_killed(project):
+def test_dask_gives_the_same_results_though_a_worker_or_the_scheduler_is_killed(project):
     port = free_port()
     address, local = f"tcp://127.0.0.1:{port}", "--host 127.0.0.1 --no-dashboard"
     worker = (
         f"dask worker {address} {local} --nthreads 1 --no-nanny --dashboard-address 127.0.0.1:0"
     )
     scheduler = f"dask scheduler {local} --port {port} --dashboard-address 127.0.0.1:0"
-    with project.running(scheduler), project.running(worker) as doomed, project.running(worker):
+    with (
+        project.running(scheduler) as scheduling,
+        project.running(worker) as doomed,
+        project.running(worker),
+    ):
         wait_for(
             lambda: is_listening(port) and project.read("running.log").count(b"Registered to") == 2
         )
@@ -145,9 +154,19 @@ def test_dask_gives_the_same_results_though_a_worker_is_killed(project):
             assert logged(project) < 24
             assert driver.wait(300) == 0
         project.run(f"ridecast backtest {QUICK} compute.scheduler={address} --out dask")
+        on_dask = weights(project)
+
+        with ThreadPoolExecutor() as threads:
+            command = f"{LONG} train.lr=0.002 compute.scheduler={address}"
+            cut_short = threads.submit(project.run, command, succeeds=False)
+            wait_for(lambda: logged(project) > 24)
+            scheduling.kill()
+    (line,) = cut_short.result().stderr.splitlines()
+    assert line.endswith("repeat the command to resume")
+    assert project.runs("status = 'FAILED'") == []
+
     project.run(f"ridecast backtest {QUICK}")
     assert project.read("dask/backtest.csv") == project.read("outputs/backtest.csv")
-    on_dask = weights(project)
 
     client = project.store().client
     for run in project.runs():

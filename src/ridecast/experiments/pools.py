@@ -1,13 +1,15 @@
 """Where stacks and folds run: in processes on this machine, or on a Dask cluster."""
 
 import importlib
+import logging
 import multiprocessing
 import multiprocessing.connection
 import os
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from queue import SimpleQueue
 from typing import Any
 
 lazy from distributed import Client
+lazy from distributed.comm.core import CommClosedError
 
 from ridecast.base.errors import RidecastError, require
 from ridecast.base.installed import code_hash
@@ -120,12 +123,24 @@ def _dask_pool(address: str) -> Iterator[Pool]:
         # A task, where `scatter` would lose the value with the worker that holds it.
         return client.submit(lambda: value, pure=False)
 
+    # Dask logs a traceback for each task that it loses with the scheduler.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "Sending large graph")  # `share` does so on purpose
     with client:
         executor = client.get_executor(pure=False)
-        if not client.nthreads():
-            print(f"Waiting for a worker to join {address}.", flush=True)
-            client.wait_for_workers(1)
-        yield Pool(sum(client.nthreads().values()), submit, share)
+        try:
+            if not client.nthreads():
+                print(f"Waiting for a worker to join {address}.", flush=True)
+                client.wait_for_workers(1)
+            yield Pool(sum(client.nthreads().values()), submit, share)
+        except Exception as error:
+            if client.status == "running" and not isinstance(
+                error, CancelledError | CommClosedError
+            ):
+                raise
+            raise RidecastError(
+                f"lost the Dask scheduler at {address}: start it, and repeat the command to resume"
+            ) from None
 
 
 def _with_same_code(expected: str, function: Callable[..., Any], *arguments: Any) -> Any:
