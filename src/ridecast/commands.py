@@ -111,7 +111,7 @@ def forecast(arguments: Namespace) -> None:
     if not (paths := arguments.history):
         root, own = project.find_root(), data.path if arguments.model else ""
         paths = [root / (own or Params.read(root).data_path)]
-    history = read_table(Cells.read(paths, data), data)
+    history = read_table(Cells.read(paths, data), data, model.experience.step)
     future = Cells.read([arguments.future], data) if arguments.future else None
     result = outlook.forecast(model, history, future, arguments.total)
     print(deliver_forecast(result, _out(arguments)))

@@ -27,5 +27,5 @@ def source_hash(parts: tuple[str, ...] = ("",)) -> str:
 @cache
 def code_hash(parts: tuple[str, ...] = ("",)) -> str:
     """Of the source, and the versions of the libraries that compute its numbers."""
-    versions = [release(name) for name in ("numpy", "pandas")]
+    versions = [release(name) for name in ("holidays", "numpy", "pandas")]
     return digest(" ".join([source_hash(parts), *versions]).encode())

@@ -146,6 +146,6 @@ def _dask_pool(address: str) -> Iterator[Pool]:
 def _with_same_code(expected: str, function: Callable[..., Any], *arguments: Any) -> Any:
     require(
         code_hash() == expected,
-        "a Dask worker has other code than the driver: install the same ridecast, NumPy and pandas",
+        "a Dask worker has other code than the driver: install the same ridecast and libraries",
     )
     return function(*arguments)

@@ -8,6 +8,7 @@ from ridecast.base.files import replace_file, to_json
 from ridecast.config.resolved import Config
 from ridecast.data.example import example_rows
 from ridecast.data.inspection import Inspection
+from ridecast.data.quality import refuse_marker
 from ridecast.data.reading.cells import Cells
 from ridecast.reporting.readings import findings_text
 
@@ -17,6 +18,7 @@ def run(root: Path) -> None:
     cells = Cells.read([root / data.path], data)
     example = example_rows(cells, data)
     inspection, table = Inspection.of(cells, data)
+    refuse_marker(table, data)
     replace_file(root / project.EXAMPLE, example.to_parquet())
     replace_file(root / project.TABLE, table.to_parquet())
     replace_file(root / project.FINDINGS, to_json(asdict(inspection)))
