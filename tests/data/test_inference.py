@@ -156,3 +156,47 @@ def test_a_pattern_takes_counters_and_no_calendar(read):
 def test_codes_of_digits_and_letters_are_a_category(read):
     rows = ONE.assign(holiday=np.select([NOISE[:480] < 0.02, NOISE[:480] > 0.98], ["a", "b"], "0"))
     assert read(rows, known="holiday").settings.categories == ("holiday",)
+
+
+HOURLY = ONE[["when", "rides"]]
+MEGAWATTS = (40_000 + 15_000 * NOISE[:480]).round()
+UNIX = HOURLY["when"].dt.as_unit("s").astype("int64")
+QUANTITIES = {
+    "Day-ahead price": MEGAWATTS,
+    "Response time": MEGAWATTS[::-1],
+    "Time on site": (44_000 + 900 * NOISE[480:]).round(),
+    "Data volume": (1e9 + 1e9 * NOISE[480:]).round(),
+    "Sales to date": 30_000 + MEGAWATTS.cumsum() // 1000,
+}
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        {"when": HOURLY["when"]},
+        {"timestamp": UNIX},
+        {"pickup_time": UNIX},
+        {part: getattr(HOURLY["when"].dt, part) for part in ("year", "month", "day", "hour")},
+    ],
+)
+def test_a_word_for_time_does_not_make_a_quantity_a_time(read, time):
+    rows = pd.DataFrame(QUANTITIES | time | {"rides": HOURLY["rides"]})
+    for table in (rows, rows.sample(frac=1, random_state=0).drop(columns="Time on site")):
+        data = read(table).settings
+        assert (data.time, set(data.numbers)) == ((*time,), QUANTITIES.keys() & table.columns)
+
+
+def test_a_quantity_is_no_time_for_want_of_another(read):
+    with pytest.raises(RidecastError, match="no column of dates or times"):
+        read(pd.DataFrame({"Day total": MEGAWATTS, "Response time": MEGAWATTS}), count_rows=True)
+
+
+def test_numbers_that_keep_pace_with_the_time_are_another_time(read):
+    reading = read(HOURLY.assign(time_saved=UNIX + NOISE[:480] * 600 // 1))
+    assert reading.unused == {"time_saved": "another time"}
+
+
+def test_a_duration_is_no_time_of_day(read):
+    rows = ROWS[::24][["when", "station", "rides"]]
+    stays = pd.to_datetime(NOISE[:40] * 900 // 1, unit="s").time
+    assert read(rows.assign(**{"Time on site": stays})).settings.time == ("when",)

@@ -11,6 +11,7 @@ from ridecast.data.findings import Finding, counted, option
 from ridecast.data.reading.cells import Cells
 from ridecast.data.reading.dates import to_dates
 from ridecast.data.reading.names import distinct_text, fold
+from ridecast.data.reading.offsets import stated_offsets
 from ridecast.data.reading.times import Times, no_offsets, to_clock_times
 
 MOST_REMARKS, SHARE_OF_REMARKS = 5, 0.01  # rows without a time, whichever allows more
@@ -37,7 +38,11 @@ def read_times(cells: Cells, names: Sequence[str], findings: list[Finding]) -> T
         remarks = np.flatnonzero(clock.isna())
         text = f"Left out {counted(len(remarks), 'row')} without a time, first "
         findings += [Finding("no_time", len(remarks), f"{text}{cells.place(int(remarks[0]))}.")]
-    return Times(clock.dt.as_unit("us"), offset)
+    times = Times(clock.dt.as_unit("us"), offset)
+    # Without a time zone nothing is converted, so the zone that a file names makes no difference.
+    if cells.options.timezone:
+        return times._replace(offset=stated_offsets(cells, names, times))
+    return times
 
 
 def on_local_clock(

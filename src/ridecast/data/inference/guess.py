@@ -45,7 +45,7 @@ def guess(cells: Cells, options: TableOptions) -> Guess:
     require(
         options.target or options.count_rows,
         f"name the column to forecast with --target, or give --count-rows for a log of events: "
-        f"{cells.name} has {quoted(cells.header)}",
+        f"{cells.name} has {cells.listing}",
     )
     time, series, known = (
         _spelled(cells, n) for n in (options.time, options.series, options.known)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ridecast.base.errors import RidecastError
 from ridecast.data.inference.sampling import ROWS, places, sample, words
-from ridecast.data.inference.time_columns import MONTHS, YEARS, holds_times
+from ridecast.data.inference.time_columns import MONTHS, YEARS, is_another_time
 from ridecast.data.reading.cells import NO_NUMBER, NO_VALUE, Cells
 from ridecast.data.reading.names import bare_text
 from ridecast.data.reading.numbers import looks_numeric
@@ -43,7 +43,7 @@ def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) ->
         return "an identifier"
     if sample(cells, name).empty:
         return "empty"
-    if holds_times(cells, name):
+    if is_another_time(cells, name, clock):
         return "another time"
     values: np.ndarray
     if is_number(cells, name):

@@ -21,7 +21,7 @@ from ridecast.data.reading.files import read_sheets
 from ridecast.data.reading.names import as_categories, bare_text, distinct_text, fold
 from ridecast.data.reading.numbers import to_numbers
 from ridecast.data.reading.sheet import Sheet
-from ridecast.data.reading.times import Times, to_times, written_dates
+from ridecast.data.reading.times import Times, to_times, written_dates, written_zones
 from ridecast.nn import Array
 
 NO_VALUE = ["", "na", "n/a", "nan", "null", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"]
@@ -78,13 +78,19 @@ class Cells:
         twice = {*sheet.twins for sheet in self.sheets}
         return [name for name in self.header if name not in twice]
 
+    @property
+    def listing(self) -> str:
+        """The names of the columns, for a message."""
+        has_header = all(sheet.has_header for sheet in self.sheets)
+        return quoted(self.header) + ("" if has_header else " (by place, as there is no header)")
+
     def has(self, name: str) -> bool:
         return any(sheet.find(name) is not None for sheet in self.sheets)
 
     def require_columns(self, names: Sequence[str], everywhere: bool = False) -> None:
         for part in [Cells([one], self.options) for one in self._filled] if everywhere else [self]:
             absent = quoted(name for name in names if not part.has(name))
-            require(not absent, f"{part.name} has no column {absent}; it has {quoted(part.header)}")
+            require(not absent, f"{part.name} has no column {absent}; it has {part.listing}")
 
     def column(self, name: str) -> pd.Series:
         """As the files have it."""
@@ -160,8 +166,16 @@ class Cells:
 
     @once
     def times(self, name: str) -> Times:
-        parts = [to_times(cells, self.date_order(name)) for _, cells in self._parts(name)]
+        order = self.date_order(name)
+        parts = [to_times(cells, order, sheet.day_zero) for sheet, cells in self._parts(name)]
         return Times(*map(_joined, zip(*parts, strict=True)))
+
+    def zone_names(self, name: str) -> pd.Series | None:
+        """Return the zone name in which each time ends, or None if no file writes them."""
+        parts = [(cells, written_zones(cells)) for _, cells in self._parts(name)]
+        if all(zones is None for _, zones in parts):
+            return None
+        return _joined([pd.Series(np.nan, c.index, "str") if z is None else z for c, z in parts])
 
     @once
     def date_order(self, name: str) -> str:

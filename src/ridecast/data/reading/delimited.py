@@ -19,7 +19,8 @@ from ridecast.base.errors import RidecastError, require
 from ridecast.data.findings import Finding, counted, option
 from ridecast.data.limits import require_shape
 from ridecast.data.reading.content import BLOCK, Content, blocks, count
-from ridecast.data.reading.sheet import TOP, Sheet, find_header
+from ridecast.data.reading.header import TOP, find_header
+from ridecast.data.reading.sheet import Sheet
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 # A few names are too little text to choose between code pages, so there is only one among these.
@@ -69,9 +70,10 @@ class _Text:
     def sheet(self, lines: list[str], options: TableOptions) -> Sheet:
         top = list(self._split(lines))
         header = find_header(top, options.columns)
-        named = len(top[header])
+        first = len(top[header.row])
         # Exporters may end each row, but not the header, with a separator.
-        width = max(named, statistics.mode(map(len, top[header:][::-1])))
+        width = max(first, statistics.mode(map(len, top[header.row :][::-1])))
+        named = width if header.is_data else first
         line_count = count(self.content, "\n") or count(self.content, "\r")
         require_shape(self.name, line_count, width)
 
@@ -80,13 +82,14 @@ class _Text:
         except pa.ArrowInvalid:
             table, uneven = self._parse(width, on_threads=False)
         for line, cells in uneven.items():
-            if line > header and "".join(cells[named:]).strip():
+            if line > header.row and "".join(cells[named:]).strip():
                 raise self._too_long(line, named)
         text = _with_rows(table, uneven)
         if len(text) < line_count:
             self._refuse_open_quotes(text)
         for at in range(named, width):
-            if len(filled := text.index[header:][text[at].iloc[header:].str.strip().str.len() > 0]):
+            extra = text[at].iloc[header.row :]
+            if len(filled := extra.index[extra.str.strip().str.len() > 0]):
                 raise self._too_long(filled[0], named)
 
         form = f"{SEPARATORS[self.separator]}, {self.encoding}"

@@ -25,6 +25,7 @@ lazy from ridecast.data.reading.workbook import read_workbook
 
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".zst", ".zip")
 HIDDEN = (".", "~$", "__MACOSX")
+WORKBOOK = "xl/workbook.xml"
 MOST_LAYERS = 3  # of archives within archives
 STREAMS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {
     b"\x1f\x8b": lambda packed: gzip.GzipFile(fileobj=packed),
@@ -106,8 +107,9 @@ class _Reader:
     def _unzip(self, name: str, content: Content, layer: int) -> list[Sheet]:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             self._take_room(name, sum(member.file_size for member in archive.infolist()))
-            if "xl/workbook.xml" in archive.namelist():
-                return self._one_table(name, read_workbook(name, content[:], self.options), [])
+            if WORKBOOK in archive.namelist():
+                sheets = read_workbook(name, content[:], archive.read(WORKBOOK), self.options)
+                return self._one_table(name, sheets, [])
             members = sorted(filter(_is_shown, archive.namelist()))
             tables = [member for member in members if member.lower().endswith(TABLES)] or members
             try:
@@ -118,16 +120,29 @@ class _Reader:
         return self._one_table(name, sheets, sorted(set(members) - set(tables)))
 
     def _one_table(self, name: str, sheets: list[Sheet], others: list[str]) -> list[Sheet]:
-        """The sheet with the wanted columns, or else the most rows, and all that are like it."""
+        """The sheet with the wanted columns, or else the most rows, and all that are like it.
+
+        A hidden sheet counts only where no visible one has as many of the wanted columns.
+        """
         require(sheets, f"{name} is empty")
         headers = {sheet: set(map(fold, sheet.rows.columns)) for sheet in sheets}
         wanted = set(map(fold, self.options.columns))
-        main = headers[max(sheets, key=lambda one: (len(headers[one] & wanted), len(one.rows)))]
-        parts = [sheet for sheet in sheets if 2 * len(headers[sheet] & main) > len(main)] or sheets
-        if others := others + [sheet.name for sheet in sheets if sheet not in parts]:
-            text = f"{name}: left out {quoted(others)}, for not having the table's columns."
-            finding = Finding("other_sheets", len(others), text)
-            parts[0] = replace(parts[0], findings=[finding, *parts[0].findings])
+        main = max(sheets, key=lambda s: (len(headers[s] & wanted), not s.is_hidden, len(s.rows)))
+        hidden = [sheet for sheet in sheets if sheet.is_hidden and not main.is_hidden]
+        shown = [sheet for sheet in sheets if sheet not in hidden]
+        columns = headers[main]
+        parts = [one for one in shown if 2 * len(headers[one] & columns) > len(columns)] or shown
+        unlike = others + [sheet.name for sheet in shown if sheet not in parts]
+        left_out = {
+            "not having the table's columns": unlike,
+            "being hidden": [sheet.name for sheet in hidden],
+        }
+        findings = [
+            Finding("other_sheets", len(names), f"{name}: left out {quoted(names)}, for {reason}.")
+            for reason, names in left_out.items()
+            if names
+        ]
+        parts[0] = replace(parts[0], findings=findings + parts[0].findings)
         return parts
 
 

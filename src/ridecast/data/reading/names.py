@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from functools import lru_cache
 
 import numpy as np
@@ -30,7 +31,16 @@ def distinct_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     if cells.dtype == "str":
         return encode(cells)
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    return codes, pd.Series(distinct).astype("str").fillna("")
+    text = pd.Series(distinct).astype("str").fillna("")
+    if pd.api.types.is_float_dtype(cells):  # a long id must not be spelled 1e+16
+        is_long = text.str.contains("e+", regex=False)
+        text[is_long] = text[is_long].map(lambda one: str(whole(float(one)))).astype("str")
+    return codes, text
+
+
+def whole(number: float) -> float:
+    """Return a whole number as an int with the digits that it shows, and any other as it is."""
+    return int(Decimal(repr(number))) if number.is_integer() else number
 
 
 def bare_text(text: pd.Series) -> pd.Series:

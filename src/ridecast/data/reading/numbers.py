@@ -1,4 +1,4 @@
-"""A column of text as numbers, with a decimal point or a decimal comma."""
+"""A column as numbers. Text may have a decimal point or a decimal comma."""
 
 import re
 from collections.abc import Callable
@@ -11,6 +11,7 @@ import pyarrow as pa
 from ridecast.base.errors import RidecastError
 from ridecast.data.findings import option
 from ridecast.data.reading.chunks import cast
+from ridecast.data.reading.dtypes import is_typed_number
 from ridecast.data.reading.names import bare_text, distinct_text
 from ridecast.nn import Array
 
@@ -28,11 +29,22 @@ def _pattern(mark: str) -> str:
 def to_numbers(cells: pd.Series, given: str, elsewhere: Callable[[], str]) -> Array:
     """NaN where a cell is no number.
 
-    The decimal mark is the one `given`, or else the column's own, or else that used `elsewhere`.
+    A cell that is stored as a number is taken as it is. In text, the decimal mark is the one
+    `given`, or else the column's own, or else that used `elsewhere`.
     """
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(float, na_value=np.nan)
-    cells = cells.astype("str")
+    if not (is_typed := is_typed_number(cells)).any():
+        return _parse(cells.astype("str"), given, elsewhere)
+    values = np.empty(len(cells))
+    values[is_typed] = typed = cells[is_typed].to_numpy(float)
+    if not is_typed.all():
+        text = cells[~is_typed].astype("str")
+        values[~is_typed] = _parse(text, given, lambda: _mark_by_size(text, typed) or elsewhere())
+    return values
+
+
+def _parse(cells: pd.Series, given: str, elsewhere: Callable[[], str]) -> Array:
     mark = given or shown_mark(cells.iloc[:SAMPLE])
     if mark == "." or not cells.str.contains(".", regex=False).any():
         with suppress(pa.ArrowInvalid):  # plain numbers need none of what follows
@@ -55,8 +67,8 @@ def to_numbers(cells: pd.Series, given: str, elsewhere: Callable[[], str]) -> Ar
 
 
 def shown_mark(cells: pd.Series) -> str:
-    """The decimal mark that these cells leave no doubt about, or ""."""
-    return _mark(_unadorned(cells.astype("str").dropna()))
+    """The decimal mark that the text among these cells leaves no doubt about, or ""."""
+    return _mark(_unadorned(cells[~is_typed_number(cells)].astype("str").dropna()))
 
 
 def looks_numeric(cells: pd.Series) -> pd.Series:
@@ -72,6 +84,13 @@ def _unadorned(text: pd.Series) -> pd.Series:
 def _mark(text: pd.Series) -> str:
     points, commas = (text.str.fullmatch(_pattern(mark)).sum() for mark in ".,")
     return "." if points > commas else "," if commas > points else ""
+
+
+def _mark_by_size(text: pd.Series, typed: Array) -> str:
+    """Among number cells that are small and have fractions, the text 1,234 is about one."""
+    doubtful = (text := _unadorned(text))[text.str.fullmatch(EITHER)]
+    is_small = np.abs(typed).max() < 100 and (typed % 1).any()
+    return str(doubtful.iloc[0][-4]) if is_small else ""
 
 
 def _mark_of_counts(text: pd.Series, doubtful: pd.Series) -> str:

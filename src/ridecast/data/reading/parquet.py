@@ -9,6 +9,7 @@ from ridecast.base.errors import require
 from ridecast.data import limits
 from ridecast.data.findings import Finding, quoted
 from ridecast.data.reading.content import Content
+from ridecast.data.reading.dtypes import from_arrow
 from ridecast.data.reading.sheet import Sheet
 
 
@@ -22,7 +23,7 @@ def read_parquet(name: str, content: Content) -> Sheet:
     )
     table = file.read()
     odd = [field.name for field in table.schema if not _is_plain(field.type)]
-    sheet = Sheet.of_frame(table.drop_columns(odd).to_pandas(date_as_object=False), name, "Parquet")
+    sheet = Sheet.of_frame(from_arrow(table.drop_columns(odd)), name, "Parquet")
     note = Finding(
         "unused", len(odd), f"{name}: left out {quoted(odd)}, for holding lists or bytes."
     )

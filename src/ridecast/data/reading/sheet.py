@@ -1,8 +1,7 @@
 """One table of one file: its header, and its rows by the number that the user sees them under."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Self
 
@@ -11,12 +10,13 @@ import pandas as pd
 
 from ridecast.base.errors import require
 from ridecast.data.findings import Finding, counted
+from ridecast.data.reading.dtypes import plain
+from ridecast.data.reading.header import Header
 from ridecast.data.reading.names import clean, fold
 from ridecast.data.reading.numbers import SAMPLE, shown_mark
+from ridecast.data.reading.times import DAY_ZERO
 
-TOP = 200  # the rows among which the header is sought
-NUMERIC = re.compile(r"[\W_]*\d")
-DATED = re.compile(r"(\w+[-/., ]+){1,3}\d{1,2}[-/., ]+\d{2,4}\b|\d+[-/. ]\w{3,9}[-/. ]\d{2,4}\b")
+TIME_INDEXES = ("datetime64", "datetime", "date")  # as pandas infers their types
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,32 +26,36 @@ class Sheet:
     form: str = ""  # how it was saved
     usual_mark: str = "."  # of decimals in such files, or "" if either is common
     findings: list[Finding] = field(default_factory=list)
+    has_header: bool = True
+    is_hidden: bool = False  # in its workbook
+    day_zero: datetime = DAY_ZERO  # from which a spreadsheet counts its days
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, name: str, form: str = "") -> Self:
         """Its index may hold the time."""
         frame = pd.DataFrame(frame)
-        if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name is None:
+        if frame.index.names == [None] and _holds_times(frame.index):
             frame = frame.rename_axis("index")
         named = [level for level in frame.index.names if level not in (None, *frame.columns)]
         rows = (frame.reset_index(named) if named else frame).reset_index(drop=True)
-        return cls(name, rows.rename(columns=lambda c: clean(str(c))).rename_axis("row"), form)
+        return cls(name, _plain(rows, [clean(str(c)) for c in rows]).rename_axis("row"), form)
 
     @classmethod
     def below_header(
-        cls, name: str, text: pd.DataFrame, header_row: int, form: str, usual_mark: str = "."
+        cls, name: str, cells: pd.DataFrame, top: Header, form: str, usual_mark: str = "."
     ) -> Self:
-        """From all of a file's rows as text, without those and the columns that hold nothing."""
-        header = [clean(cell) for cell in text.iloc[header_row].fillna("")]
-        rows, unit = text.iloc[header_row + 1 :], str(text.index.name)
+        """From all of a file's rows, without those and the columns that hold nothing."""
+        first = cells.iloc[top.row].astype("str").fillna("")
+        header = [clean(cell) if top.has_names else "" for cell in first]
+        rows, unit = cells.iloc[top.row + (not top.is_data) :], str(cells.index.name)
         is_empty = _equals(rows, [""] * len(header))
-        is_header = _equals(rows, header)
+        is_header = _equals(rows, header) & (not top.is_data)
         if is_empty.any() or is_header.any():
             rows = rows[~(is_empty | is_header)]
         kept = [at for at, title in enumerate(header) if title or not _blank(rows[at]).all()]
-        rows = rows[kept].set_axis([header[at] or f"column {at + 1}" for at in kept], axis=1)
+        rows = _plain(rows[kept], [header[at] or f"column {at + 1}" for at in kept])
         left_out = [
-            ("title", header_row, unit, "above the header"),
+            ("title", top.row, unit, "above the table" if top.is_data else "above the header"),
             ("blank_rows", int(is_empty.sum()), f"blank {unit}", "below the header"),
             ("repeated_header", int(is_header.sum()), unit, "with the header again"),
             ("blank_columns", len(header) - len(kept), "blank column", "without a name"),
@@ -61,7 +65,10 @@ class Sheet:
             for kind, count, noun, where in left_out
             if count
         ]
-        return cls(name, rows, form, usual_mark, findings)
+        if top.is_data:
+            text = f"{name} has no header: took {unit} {cells.index[top.row]} as data."
+            findings += [Finding("no_header", 1, text)]
+        return cls(name, rows, form, usual_mark, findings, has_header=top.has_names)
 
     def find(self, name: str) -> pd.Series | None:
         """The column of that name or, failing that, of that name in other letters."""
@@ -88,28 +95,24 @@ class Sheet:
         return columns
 
 
-def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
-    """The first row with the most wanted names; then without a date; then with the most words."""
-    names = set(map(fold, wanted))
-    rows = [set(map(fold, row)) - {""} for row in top]
+def _holds_times(index: pd.Index) -> bool:
+    return pd.api.types.infer_dtype(plain(index[:1].to_series())) in TIME_INDEXES
 
-    def likeness(at: int) -> tuple[int, bool, int]:
-        cells = rows[at]
-        is_dated = any(map(DATED.match, cells))
-        return len(cells & names), not is_dated, sum(1 if NUMERIC.match(c) else 2 for c in cells)
 
-    return max(range(len(top)), key=likeness)
+def _plain(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    columns = {at: plain(column) for at, (_, column) in enumerate(rows.items())}
+    return pd.DataFrame(columns, rows.index, copy=False).set_axis(names, axis=1)
 
 
 def _blank(cells: pd.Series) -> pd.Series:
-    return cells.isna() | cells.str.isspace()
+    return cells.isna() | cells.astype("str").str.isspace()
 
 
 def _equals(rows: pd.DataFrame, cells: list[str]) -> np.ndarray:
     """Column by column, as the first mostly rules out every row."""
     is_equal = np.ones(len(rows), bool)
     for at, cell in enumerate(cells):
-        is_equal &= ((rows[at] == cell) if cell else _blank(rows[at])).to_numpy()
+        is_equal &= ((rows[at].astype("str") == cell) if cell else _blank(rows[at])).to_numpy()
         if not is_equal.any():
             break
     return is_equal

@@ -1,6 +1,7 @@
 """A column as times: what the clock showed, and its offset from UTC where the text has one."""
 
 from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ridecast.data.clock import EPOCH
 from ridecast.data.reading.chunks import cast
 from ridecast.data.reading.dates import DATE, to_dates
 from ridecast.data.reading.names import bare_text, distinct_text
@@ -18,18 +20,17 @@ CLOCK = (
     r"(?: ?(?P<half>[ap])\.?m\.?)?"
 )
 ZONE = r"(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[+-])(?P<ahead>\d\d?):?(?P<ahead_minutes>\d\d)?)"
-TAIL = r"(?: - \d[\d/.: -]+)?(?: \(?[a-z]{1,2}[sde]t\)?)?"  # the end of a range, and CET or EST
+ZONE_NAME = r"[a-z]{1,2}[sdep]t|[ecmp]t|a[ekcw][sd]t|hkt|pkt|sgt|msk|mes?z|utc|gmt"
+TAIL = rf"(?: - \d[\d/.: -]+)?(?: \(?(?P<zone_name>{ZONE_NAME})\)?)?"  # first, the end of a range
 STAMP = rf"^(?:{WEEKDAY})?(?P<date>{DATE})[.日일]?(?:[ t_,:]+{CLOCK} ?{ZONE}?)?{TAIL}$"
 COMPACT = r"^(\d{8})((?:\d\d){0,3})(?:\.0)?$"  # 202401311700
 CLOCK_OR_RANGE = rf"^{CLOCK}(?: ?[-\x{{2013}}] ?\d[\d:. apm]*)?$"
+COMPACT_HOUR = r" *(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-4])(\.0)? *"
 
-# Numbers that stand for times: their range, origin, and seconds to the unit. The ranges leave out
-# 20240131 and 2024013117, which are read as text.
-COUNTS = {
-    "a spreadsheet's days": (2e4, 8e4, "1899-12-30", 86400),
-    "Unix seconds": (3e8, 1.9e9, "1970-01-01", 1),
-    "Unix milliseconds": (3e11, 1.9e12, "1970-01-01", 1e-3),
-}
+DAY_ZERO = datetime(1899, 12, 30)  # of most spreadsheets
+DAY_NUMBERS = (2e4, 8e4)  # from 1954 to 2119
+UNIX_SECONDS = (3e8, 4.2e9)  # from 1979 to 2103
+UNIX_UNITS = (1, 1e3, 1e6, 1e9)  # to the second
 
 
 class Times(NamedTuple):
@@ -41,7 +42,7 @@ def no_offsets(index: pd.Index) -> pd.Series:
     return pd.Series(np.broadcast_to(np.nan, len(index)), index, copy=False)  # takes no memory
 
 
-def to_times(cells: pd.Series, order: str) -> Times:
+def to_times(cells: pd.Series, order: str, day_zero: datetime = DAY_ZERO) -> Times:
     no_offset = no_offsets(cells.index)
     if pd.api.types.is_datetime64_any_dtype(cells):
         clock = cells.dt.tz_localize(None).dt.as_unit("us")
@@ -50,7 +51,7 @@ def to_times(cells: pd.Series, order: str) -> Times:
     if (clock := _iso(cells)) is not None:
         return Times(clock, no_offset)
     codes, distinct = distinct_text(cells)
-    times = _counted(distinct) or _written(distinct, order)
+    times = _counted(distinct, day_zero) or _written(distinct, order)
     return Times(*(pd.Series(part.to_numpy()[codes], cells.index) for part in times))
 
 
@@ -61,7 +62,9 @@ def to_clock_times(cells: pd.Series) -> pd.Series:
         if (hours <= 24).all():
             return _seconds(pd.Series(3600 * hours, cells.index))
     codes, distinct = distinct_text(cells)
-    since = _since_midnight(_extract(bare_text(distinct), CLOCK_OR_RANGE))
+    since = _fractions_of_a_day(distinct)
+    if since is None:
+        since = _since_midnight(_extract(bare_text(distinct), CLOCK_OR_RANGE))
     return pd.Series(since.to_numpy()[codes], cells.index)
 
 
@@ -72,23 +75,49 @@ def written_dates(cells: pd.Series) -> pd.Series:
     return _extract(bare_text(distinct_text(cells)[1]), STAMP)["date"]
 
 
+def written_zones(cells: pd.Series) -> pd.Series | None:
+    """Return the name, such as cet, in which each time ends. None if the first times have none."""
+
+    def names(text: pd.Series) -> pd.Series:
+        return _extract(bare_text(text), STAMP)["zone_name"].replace("", np.nan)
+
+    if names(cells.iloc[:100].astype("str")).isna().all():
+        return None
+    codes, distinct = distinct_text(cells)
+    return names(distinct).take(codes)
+
+
 def _iso(cells: pd.Series) -> pd.Series | None:
     with suppress(pa.ArrowInvalid):
         return pd.Series(cast(cells.astype("str"), pa.timestamp("us")), cells.index, copy=False)
     return None
 
 
-def _counted(text: pd.Series) -> Times | None:
-    is_number = text.str.fullmatch(r" *\d+([.,]\d+)? *")
-    if 2 * is_number.sum() < len(text):
-        return None
-    numbers = text.where(is_number).str.replace(",", ".").astype(float)
-    for name, (low, high, origin, seconds) in COUNTS.items():
-        if low < numbers.median() < high:
-            since = (numbers.where(numbers.between(low, high)) * seconds).round()
-            offset = pd.Series(0.0 if name.startswith("Unix") else np.nan, text.index)
-            return Times(pd.Timestamp(origin) + _seconds(since), offset)
+def _counted(text: pd.Series, day_zero: datetime) -> Times | None:
+    """Read a spreadsheet's day numbers or Unix time, which the size of the numbers tells apart."""
+    numbers = _unsigned(text)
+    if 2 * numbers.count() < len(text) or 2 * text.str.fullmatch(COMPACT_HOUR).sum() > len(text):
+        return None  # 2024013117 would also be a Unix time in 2034
+    counts = [(numbers, DAY_NUMBERS, 86400, day_zero, np.nan)]
+    counts += [(numbers / unit, UNIX_SECONDS, 1, EPOCH, 0.0) for unit in UNIX_UNITS]
+    for values, (low, high), seconds, origin, offset in counts:
+        if low < values.median() < high:
+            since = (values.where(values.between(low, high)) * seconds).round()
+            return Times(pd.Timestamp(origin) + _seconds(since), pd.Series(offset, text.index))
     return None
+
+
+def _fractions_of_a_day(text: pd.Series) -> pd.Series | None:
+    """Read 0.25 as 06:00, which is how a spreadsheet shows a time that has lost its format."""
+    seconds = (86400 * _unsigned(text)).round()
+    is_fraction = seconds.between(0, 86400, "neither")
+    is_usual = seconds.max() <= 86400 and is_fraction.any() and 2 * seconds.count() > len(text)
+    return _seconds(seconds) if is_usual else None
+
+
+def _unsigned(text: pd.Series) -> pd.Series:
+    is_number = text.str.fullmatch(r" *\d+([.,]\d+)? *")
+    return text.where(is_number).str.replace(",", ".").astype(float)
 
 
 def _written(text: pd.Series, order: str) -> Times:

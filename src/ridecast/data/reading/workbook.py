@@ -1,39 +1,64 @@
-"""An Excel workbook as sheets of text, which are then read as a CSV file's are."""
+"""An Excel workbook as sheets. Number cells stay numbers, and all other cells become text."""
 
 import io
-from datetime import datetime, timedelta
+import re
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 
 import pandas as pd
-from python_calamine import CalamineError, load_workbook
+from python_calamine import CalamineError, SheetVisibleEnum, load_workbook
 
 from ridecast.base.data_settings import TableOptions
 from ridecast.base.errors import RidecastError
+from ridecast.data.clock import DAY
 from ridecast.data.limits import require_shape
-from ridecast.data.reading.sheet import TOP, Sheet, find_header
+from ridecast.data.reading.dtypes import clock_text
+from ridecast.data.reading.header import TOP, find_header
+from ridecast.data.reading.names import whole
+from ridecast.data.reading.sheet import Sheet
+from ridecast.data.reading.times import DAY_ZERO
+
+USES_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""")  # which calamine does not pass on
+DAY_ZERO_1904 = datetime(1904, 1, 1)
+FIRST_DAYS = (date(1900, 1, 1), date(1904, 1, 2))  # the number 1, in the two date systems
 
 
-def read_workbook(name: str, content: bytes, options: TableOptions) -> list[Sheet]:
+def read_workbook(name: str, content: bytes, index: bytes, options: TableOptions) -> list[Sheet]:
+    """Read every sheet that has cells. `index` is the workbook's member xl/workbook.xml."""
+    day_zero = DAY_ZERO_1904 if USES_1904.search(index) else DAY_ZERO
+    sheets = []
     try:
         book = load_workbook(io.BytesIO(content))
-        pages = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False)
-            for title in book.sheet_names
-        }
-    except CalamineError as error:
+        for about in book.sheets_metadata:
+            page = book.get_sheet_by_name(about.name, load_merged_cells=False)
+            if page.end:
+                label = f"{name}, sheet {about.name!r}" if len(book.sheet_names) > 1 else name
+                require_shape(label, page.end[0] + 1, page.end[1] + 1)
+                rows = [list(map(_value, row)) for row in page.to_python(skip_empty_area=False)]
+                is_hidden = about.visible != SheetVisibleEnum.Visible
+                sheet = _sheet(label, rows, options)
+                sheets += [replace(sheet, day_zero=day_zero, is_hidden=is_hidden)]
+    except (CalamineError, OverflowError) as error:  # a huge number in a cell formatted as a time
         raise RidecastError(f"{name} cannot be read as a workbook: {error}") from None
-    sheets = []
-    for title, page in pages.items():
-        if page.end:
-            label = f"{name}, sheet {title!r}" if len(pages) > 1 else name
-            require_shape(label, page.end[0] + 1, page.end[1] + 1)
-            rows = [list(map(_as_text, row)) for row in page.to_python(skip_empty_area=False)]
-            text = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="row"), dtype="str")
-            header = find_header(rows[:TOP], options.columns)
-            sheets += [Sheet.below_header(label, text.where(text != ""), header, "xlsx")]
     return sheets
 
 
-def _as_text(cell: object) -> str:
-    if isinstance(cell, datetime):  # times that were filled down drift by milliseconds
-        return str((cell + timedelta(seconds=0.5)).replace(microsecond=0))
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def _sheet(name: str, rows: list[list[str | float]], options: TableOptions) -> Sheet:
+    header = find_header([list(map(str, row)) for row in rows[:TOP]], options.columns)
+    cells = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="row"), dtype=object)
+    return Sheet.below_header(name, cells.where(cells != ""), header, "xlsx")
+
+
+def _value(cell: object) -> str | float:
+    match cell:
+        case float():
+            return whole(cell)
+        case time() | timedelta():
+            return clock_text(cell)
+        case datetime() if cell.date() in FIRST_DAYS:  # 24:00 or later, formatted as a time
+            return clock_text(DAY + (cell - datetime.combine(cell, time())))
+        case datetime():  # times that were filled down drift by milliseconds
+            return str((cell + timedelta(seconds=0.5)).replace(microsecond=0))
+        case date() if cell in FIRST_DAYS:
+            return clock_text(DAY)
+    return str(cell)
