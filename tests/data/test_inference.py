@@ -200,3 +200,13 @@ def test_a_duration_is_no_time_of_day(read):
     rows = ROWS[::24][["when", "station", "rides"]]
     stays = pd.to_datetime(NOISE[:40] * 900 // 1, unit="s").time
     assert read(rows.assign(**{"Time on site": stays})).settings.time == ("when",)
+
+
+def test_day_numbers_under_a_name_of_one_word(read):
+    days = pd.DataFrame({"orderdate": range(45292, 45322), "rides": 1})
+    assert read(days).first == "2024-01-01T00:00:00"
+
+
+def test_a_total_row_makes_no_covariate_of_the_calendar(read):
+    text = HOURLY.assign(weekday=HOURLY["when"].dt.day_of_week, docks=5).to_csv(index=False)
+    assert read(text + "Total,9000,1440,2400\n").unused == read(text).unused

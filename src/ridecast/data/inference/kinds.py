@@ -58,16 +58,19 @@ def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) ->
         if len(levels.categories) > min(MOST_LEVELS, max(len(cells) / 2, 2)):
             return f"text with {len(levels.categories):,} different values"
         values = levels.codes.to_numpy()
+    if clock.hasnans:  # a row of units or totals is no part of the table
+        values, series = values[clock.notna()], series[clock.notna()]
+        clock = clock.dropna()
     if _is_fixed(values[:ROWS], series[:ROWS]) and _is_fixed(values, series):
         return "the same throughout a series"
-    return "says what the time says" if _is_calendar(cells, values, clock) else ""
+    return "says what the time says" if _is_calendar(values, clock) else ""
 
 
 def may_be_demand(cells: Cells, name: str, clock: pd.Series) -> bool:
     if not is_number(cells, name) or is_row_counter(cells, name):
         return False
     is_named_as_date = " ".join(words(name)) in YEARS | MONTHS
-    return not (is_named_as_date or _is_calendar(cells, cells.numbers(name), clock))
+    return not (is_named_as_date or _is_calendar(cells.numbers(name), clock))
 
 
 def may_be_known(name: str) -> bool:
@@ -80,12 +83,13 @@ def _is_fixed(values: np.ndarray, series: np.ndarray) -> bool:
     return np.array_equal(one_of_each[series], values, equal_nan=True)
 
 
-def _is_calendar(cells: Cells, column: np.ndarray, clock: pd.Series) -> bool:
+def _is_calendar(column: np.ndarray, clock: pd.Series) -> bool:
     """Whether it matches a part of the time, one to one."""
-    values = pd.Series(column[some := places(cells)], some)
+    times = clock.iloc[some := places(clock)]
+    values = pd.Series(column[some], times.index)[times.notna()]
     if not 1 < (count := values.nunique()) <= 60:
         return False
-    time = clock.loc[values.index].dt
+    time = times.dropna().dt
     return any(
         part.nunique() == count == values.groupby([part, values]).ngroups
         for part in (time.year, time.month, time.day, time.day_of_week, time.hour, time.minute)

@@ -1,6 +1,7 @@
 """Enough of a column to tell its kind, and the words of its name."""
 
 import re
+from collections.abc import Sized
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,9 @@ from ridecast.data.reading.cells import Cells, once
 ROWS = 2000
 
 
-def places(cells: Cells) -> np.ndarray:
+def places(rows: Sized) -> np.ndarray:
     """At random, as every nth row might always be the same hour or series."""
-    return np.sort(np.random.default_rng(0).choice(len(cells), min(ROWS, len(cells)), False))
+    return np.sort(np.random.default_rng(0).choice(len(rows), min(ROWS, len(rows)), False))
 
 
 @once

@@ -22,6 +22,7 @@ MINUTES = {"minute", "min", "minuto", "minuut"}
 CLOCKS = {"time", "zeit", "uhrzeit"}
 DATES = {"date", "datetime", "timestamp", "epoch", "datum", "fecha", "data", "ds", "dt", "ts"}
 TIMES = DATES | CLOCKS | DAYS
+ENDINGS = ("date", "day", "time", "stamp", "datum")  # of words such as `orderdate`
 FILLERS = {"of", "day", "local", "start", "starting", "beginning", "ending"}
 FORMATS = {"unix", "serial", "key", "id", "s", "ms", "us", "ns", "seconds", "millis"}
 ENDS = {"end", "ended", "ending", "stop", "to", "until", "ende", "bis", "fin"}
@@ -71,7 +72,8 @@ def is_another_time(cells: Cells, name: str, clock: pd.Series) -> bool:
 def _reads_as_times(cells: Cells, name: str) -> bool:
     """Numbers, as 20240131 or as Unix time, need a word for the time in their name, or no name."""
     values, own = sample(cells, name).iloc[:200], _words(name)
-    is_named = TIMES & own or own == {"column"} or (not own and stated_zone(name))
+    is_unnamed = own == {"column"} or (not own and stated_zone(name))
+    is_named = is_unnamed or TIMES & own or any(word.endswith(ENDINGS) for word in own)
     if not values.str.contains(r"\d").any() or (_is_numeric(cells, name) and not is_named):
         return False
     readings = (to_times(values, order).clock for order in ("day-first", "month-first"))
@@ -87,7 +89,8 @@ def _is_in_order(cells: Cells, name: str) -> bool:
     first = cells.at(name, np.arange(min(ROWS, len(cells))))
     changes = to_times(first, "").clock.diff().dt.total_seconds()
     rises, falls = (changes > 0).sum(), (changes < 0).sum()
-    return bool(max(rises, falls) > 9 * min(rises, falls)) and "to" not in _words(name)
+    is_running_total = "to date" in " ".join(words(name))
+    return bool(max(rises, falls) > 9 * min(rises, falls)) and not is_running_total
 
 
 def _may_be_shuffled_times(cells: Cells, name: str) -> bool:

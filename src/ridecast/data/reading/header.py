@@ -8,6 +8,7 @@ from ridecast.data.reading.names import fold
 from ridecast.data.reading.times import STAMP
 
 TOP = 200  # the rows among which the header is sought
+LEFT = 50  # the columns among which a time is sought, to tell a header from data
 NUMERIC = re.compile(r"[\W_]*\d")
 DATED = re.compile(r"(\w+[-/., ]+){1,3}\d{1,2}[-/., ]+\d{2,4}\b|\d+[-/. ]\w{3,9}[-/. ]\d{2,4}\b")
 # A time as text, or else as a number: a year, a spreadsheet's day or Unix time.
@@ -45,7 +46,7 @@ def _timed_rows(rows: list[list[str]]) -> list[int]:
     """List the rows with a time in the first column that mostly holds times."""
     most = sum(map(any, rows)) / 2
     for pattern in TIMES:
-        for column in range(max(map(len, rows))):
+        for column in range(min(max(map(len, rows)), LEFT)):
             cells = (row[column] if column < len(row) else "" for row in rows)
             if len(timed := [at for at, cell in enumerate(cells) if pattern.match(cell)]) > most:
                 return timed
