@@ -3,7 +3,10 @@
 import pandas as pd
 import pytest
 
+from ridecast.base.data_settings import TableOptions
 from ridecast.base.errors import RidecastError
+from ridecast.data.moments import on_local_clock, read_times
+from ridecast.data.reading.cells import Cells
 from ridecast.data.reading.zones import stated_zone
 from ridecast.data.table import REPEAT, TARGET, times_of
 
@@ -79,6 +82,7 @@ def test_each_series_passes_a_repeated_hour_twice_in_either_order(read):
     [
         {"Date (UTC)": "%Y-%m-%d", "Hour": "%H"},
         {"Date": "%d %b %Y", "Time GMT": "%H:%M"},
+        {"Date": "%Y-%m-%d", "Time": "%H:%M %Z"},
         {"year": "%Y", "month": "%m", "day": "%d", "hour_utc": "%H"},
     ],
 )
@@ -109,6 +113,14 @@ def test_dates_stay_on_their_day(read, layout):
     days = pd.date_range("2024-03-08", periods=5, tz="UTC")
     reading = read(rows({"Date (UTC)": written(days, "UTC", layout)}), timezone=NEW_YORK)
     assert_on_clock(reading, days, "UTC")
+
+
+@pytest.mark.parametrize(("step", "time"), [("1d", "2024-01-01"), ("1h", "2024-01-01 01:00")])
+def test_the_step_tells_whether_a_lone_midnight_is_a_date(step, time):
+    options = TableOptions(timezone=BERLIN, step=step)
+    cells = Cells.of_frame(pd.DataFrame({"t (UTC)": [pd.Timestamp("2024")]}), options, "rows")
+    clock, _ = on_local_clock(read_times(cells, ["t (UTC)"], []), pd.Series([0]), BERLIN, "rows")
+    assert clock.item() == pd.Timestamp(time)
 
 
 @pytest.mark.parametrize("zone", [BERLIN, NEW_YORK])

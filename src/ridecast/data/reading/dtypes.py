@@ -57,7 +57,9 @@ def clock_text(value: time | timedelta) -> str:
     A spreadsheet holds both as fractions of a day, which drift as they are filled down.
     """
     if isinstance(value, time):
-        value = pd.Timedelta(value.replace(tzinfo=None).isoformat())
+        if value.tzinfo:  # whose offset must not be lost
+            return str(value)
+        value = pd.Timedelta(value.isoformat())
     minutes, seconds = divmod(round(value.total_seconds()), 60)
     return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
 

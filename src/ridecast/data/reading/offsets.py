@@ -25,9 +25,10 @@ def stated_offsets(cells: Cells, names: Sequence[str], times: Times) -> pd.Serie
         return no_offsets(clock.index)
     if len(names) > 1 and offset.notna().any():  # a local midnight's offset may not last the day
         offset = offset.mask(offset == _offsets_in(cells.options.timezone, clock.dt.normalize()))
-    if (written := cells.zone_names(names[0])) is not None:
-        for name, some in clock[offset.isna()].dropna().groupby(written):
-            offset = offset.fillna(_of_cells(cells, names[0], str(name), some))
+    for column in names:
+        if (written := cells.zone_names(column)) is not None:
+            for name, some in clock[offset.isna()].dropna().groupby(written):
+                offset = offset.fillna(_of_cells(cells, column, str(name), some))
     if (zone := _header_zone(cells, names, clock)) and offset.isna().any():
         offset = offset.fillna(_of_header(cells, zone, clock))
     return offset

@@ -24,6 +24,7 @@ ZONE_NAME = r"[a-z]{1,2}[sdep]t|[ecmp]t|a[ekcw][sd]t|hkt|pkt|sgt|msk|mes?z|utc|g
 TAIL = rf"(?: - \d[\d/.: -]+)?(?: \(?(?P<zone_name>{ZONE_NAME})\)?)?"  # first, the end of a range
 STAMP = rf"^(?:{WEEKDAY})?(?P<date>{DATE})[.日일]?(?:[ t_,:]+{CLOCK} ?{ZONE}?)?{TAIL}$"
 COMPACT = r"^(\d{8})((?:\d\d){0,3})(?:\.0)?$"  # 202401311700
+ZONED_CLOCK = rf"^(?P<clock>\d\d?:[\d:]+(?: ?[ap]m)?) ?\(?(?P<zone_name>z|{ZONE_NAME})\)?$"
 CLOCK_OR_RANGE = rf"^{CLOCK}(?: ?[-\x{{2013}}] ?\d[\d:. apm]*)?$"
 COMPACT_HOUR = r" *(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-4])(\.0)? *"
 
@@ -64,7 +65,9 @@ def to_clock_times(cells: pd.Series) -> pd.Series:
     codes, distinct = distinct_text(cells)
     since = _fractions_of_a_day(distinct)
     if since is None:
-        since = _since_midnight(_extract(bare_text(distinct), CLOCK_OR_RANGE))
+        text = bare_text(distinct)
+        clocks = _extract(text, ZONED_CLOCK)["clock"]
+        since = _since_midnight(_extract(text.where(clocks == "", clocks), CLOCK_OR_RANGE))
     return pd.Series(since.to_numpy()[codes], cells.index)
 
 
@@ -79,7 +82,9 @@ def written_zones(cells: pd.Series) -> pd.Series | None:
     """Return the name, such as cet, in which each time ends. None if the first times have none."""
 
     def names(text: pd.Series) -> pd.Series:
-        return _extract(bare_text(text), STAMP)["zone_name"].replace("", np.nan)
+        text = bare_text(text)
+        found = _extract(text, STAMP)["zone_name"] + _extract(text, ZONED_CLOCK)["zone_name"]
+        return found.replace("", np.nan)
 
     if names(cells.iloc[:100].astype("str")).isna().all():
         return None

@@ -73,7 +73,7 @@ def abbreviated_zone(name: str, timezone: str) -> Zone | None:
     Where that leaves several, the zone has neither an offset nor a place.
     """
     letters = TRANSLATED.get(name.upper(), name.upper())
-    if letters in ("UTC", "GMT"):
+    if letters in ("UTC", "GMT", "Z"):
         return Zone(name, 0)
     if letters in PREVAILING:
         return Zone(name, place=PREVAILING[letters])
