@@ -71,3 +71,10 @@ def test_no_total_is_added_beside_a_series_of_that_name_which_holds_more():
     model = ridecast.fit(rows, configured(horizon="1d", known=(), past=()))
     with pytest.raises(RidecastError, match="a series is named 'Total'"):
         ridecast.predict(model, rows, total=True)
+
+
+@pytest.mark.parametrize("name", ["Total", "Summe", "City"])
+def test_a_pattern_leaves_out_the_total_column(read, name):
+    reading = read(WIDE.assign(**{name: SUM}).reset_index(), target="*")
+    assert (reading.settings.target, reading.settings.numbers) == (tuple(WIDE), ())
+    assert reading.unused == {name: "the total of other columns"}

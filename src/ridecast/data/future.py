@@ -24,6 +24,7 @@ def with_future(panel: Panel, future: Cells) -> pd.DataFrame:
     """
     history, data, grid = panel.table, panel.settings.data, panel.grid
     columns = history.columns.drop(PARTIAL, errors="ignore")
+    future.options = replace(future.options, step=spell(grid.step))  # one row cannot show it
     is_by_series = any(map(future.has, data.series))
     rows = _tidy(future, data if is_by_series else replace(data, series=(), target=data.target[:1]))
     times, horizon = times_of(rows), grid.times(panel.end + panel.delay + np.arange(panel.horizon))

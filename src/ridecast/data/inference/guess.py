@@ -17,11 +17,13 @@ from ridecast.data.inference.kinds import (
     may_be_known,
     why_unused,
 )
+from ridecast.data.inference.sampling import places
 from ridecast.data.inference.series_columns import find_series
 from ridecast.data.inference.time_columns import find_time
 from ridecast.data.moments import read_times
 from ridecast.data.reading.cells import Cells
 from ridecast.data.reading.names import clean, fold
+from ridecast.data.totals import all_totals
 
 MOST_PAST_ONLY = 30  # as in a wide table, where they are the other counters
 
@@ -60,10 +62,14 @@ def guess(cells: Cells, options: TableOptions) -> Guess:
     if options.count_rows:
         return _of_log(cells, settings, clock)
 
-    target = target or _matching(cells, options.target[0], _free(cells, time, series, known), clock)
+    totals: list[str] = []
+    if not target:
+        matches = _matching(cells, options.target[0], _free(cells, time, series, known), clock)
+        totals = _totals(cells, matches)
+        target = tuple(name for name in matches if name not in totals)
     if not series and options.duplicates == "agree":
         series = find_series(cells, _free(cells, time, target, known), clock, target[0])
-    return _with_covariates(cells, replace(settings, target=target, series=series), clock)
+    return _with_covariates(cells, replace(settings, target=target, series=series), clock, totals)
 
 
 def _of_log(cells: Cells, options: TableOptions, clock: pd.Series) -> Guess:
@@ -76,7 +82,9 @@ def _of_log(cells: Cells, options: TableOptions, clock: pd.Series) -> Guess:
     return Guess(DataSettings(path="", numbers=options.known, **asdict(options)), unused, [])
 
 
-def _with_covariates(cells: Cells, options: TableOptions, clock: pd.Series) -> Guess:
+def _with_covariates(
+    cells: Cells, options: TableOptions, clock: pd.Series, totals: list[str]
+) -> Guess:
     for name in options.known:
         require(
             not (is_number(cells, name) and is_row_counter(cells, name)),
@@ -89,8 +97,9 @@ def _with_covariates(cells: Cells, options: TableOptions, clock: pd.Series) -> G
     unused = {
         name: "its name is there twice" for name in cells.header if name not in cells.readable
     }
+    unused |= dict.fromkeys(totals, "the total of other columns")
     past: list[str] = []
-    for name in _free(cells, options.columns):
+    for name in _free(cells, options.columns, tuple(totals)):
         if len(past) == MOST_PAST_ONLY:
             unused[name] = f"beyond the first {MOST_PAST_ONLY} past-only columns"
         elif reason := why_unused(cells, name, clock, series):
@@ -126,6 +135,12 @@ def _matching(cells: Cells, pattern: str, free: list[str], clock: pd.Series) -> 
     names = tuple(name for name in matches if may_be_demand(cells, name, clock))
     require(names, f"{cells.name} has no column of numbers like {pattern!r}: {quoted(free)}")
     return names
+
+
+def _totals(cells: Cells, names: tuple[str, ...]) -> list[str]:
+    """Those among these columns that add up others."""
+    some = places(cells)
+    return all_totals(pd.concat({name: pd.Series(cells.numbers(name)[some]) for name in names}))
 
 
 def _free(cells: Cells, *taken: tuple[str, ...]) -> list[str]:
