@@ -6,10 +6,12 @@ stages:
     cmd: ridecast stage config
     deps:
       - conf
-      - src/ridecast/base
       - src/ridecast/config
       - src/ridecast/nn/settings.py
-      - src/ridecast/stages/config.py
+      - src/ridecast/project/stages/config.py
+      - src/ridecast/settings
+      - src/ridecast/system/files.py
+      - src/ridecast/system/paths.py
       - params.yaml
     outs:
       - reports/config.yaml: {cache: false, persist: true}
@@ -18,11 +20,16 @@ stages:
     cmd: ridecast stage ingest
     deps:
       - ${data.path}
-      - src/ridecast/base
-      - src/ridecast/config
-      - src/ridecast/data
-      - src/ridecast/reporting/readings.py
-      - src/ridecast/stages/ingest.py
+      - src/ridecast/config/resolved.py
+      - src/ridecast/config/trees.py
+      - src/ridecast/config/validation.py
+      - src/ridecast/ingest
+      - src/ridecast/project/stages/ingest.py
+      - src/ridecast/report/readings.py
+      - src/ridecast/series
+      - src/ridecast/settings
+      - src/ridecast/system/files.py
+      - src/ridecast/system/paths.py
       - uv.lock
     params:
       - reports/config.yaml: [data]
@@ -35,11 +42,14 @@ stages:
     cmd: ridecast stage features
     deps:
       - data/prepared/table.parquet
-      - src/ridecast/base
-      - src/ridecast/config
-      - src/ridecast/data
+      - src/ridecast/config/resolved.py
+      - src/ridecast/config/trees.py
+      - src/ridecast/config/validation.py
       - src/ridecast/features
-      - src/ridecast/stages/features.py
+      - src/ridecast/project/stages/features.py
+      - src/ridecast/series
+      - src/ridecast/settings
+      - src/ridecast/system
       - uv.lock
     params:
       - reports/config.yaml: [data, forecast, split, backtest, features]
@@ -51,11 +61,14 @@ stages:
     deps:
       - data/prepared/table.parquet
       - data/prepared/features
-      - src/ridecast/base
-      - src/ridecast/config
-      - src/ridecast/data
+      - src/ridecast/config/resolved.py
+      - src/ridecast/config/trees.py
+      - src/ridecast/config/validation.py
       - src/ridecast/features
-      - src/ridecast/stages/split.py
+      - src/ridecast/project/stages/split.py
+      - src/ridecast/series
+      - src/ridecast/settings
+      - src/ridecast/system
     params:
       - reports/config.yaml: [forecast, split, backtest]
     outs:
@@ -64,15 +77,23 @@ stages:
   train:
     cmd: ridecast stage train
     deps:
+      - data/prepared/features
       - data/prepared/split
-      - src/ridecast/base
-      - src/ridecast/config
-      - src/ridecast/data
+      - src/ridecast/config/resolved.py
+      - src/ridecast/config/trees.py
+      - src/ridecast/config/validation.py
       - src/ridecast/features
-      - src/ridecast/forecasting
+      - src/ridecast/forecasting/calibration.py
+      - src/ridecast/forecasting/evaluation.py
+      - src/ridecast/forecasting/model_file.py
+      - src/ridecast/forecasting/trained_model.py
+      - src/ridecast/models
       - src/ridecast/nn
-      - src/ridecast/reporting/terminal.py
-      - src/ridecast/stages/train.py
+      - src/ridecast/project/stages/train.py
+      - src/ridecast/report/terminal.py
+      - src/ridecast/series
+      - src/ridecast/settings
+      - src/ridecast/system
       - uv.lock
       - reports/config.yaml
     outs:
@@ -81,9 +102,33 @@ stages:
   evaluate:
     cmd: ridecast stage evaluate
     deps:
+      - data/prepared/features
       - data/prepared/split
       - models/evaluated
-      - src/ridecast
+      - src/ridecast/config/params.py
+      - src/ridecast/config/resolved.py
+      - src/ridecast/config/trees.py
+      - src/ridecast/config/validation.py
+      - src/ridecast/features
+      - src/ridecast/forecasting/calibration.py
+      - src/ridecast/forecasting/evaluation.py
+      - src/ridecast/forecasting/model_file.py
+      - src/ridecast/forecasting/trained_model.py
+      - src/ridecast/models
+      - src/ridecast/nn
+      - src/ridecast/project/stages/evaluate.py
+      - src/ridecast/report/csv_files.py
+      - src/ridecast/report/plot_style.py
+      - src/ridecast/report/run_figures.py
+      - src/ridecast/report/terminal.py
+      - src/ridecast/series
+      - src/ridecast/settings
+      - src/ridecast/system
+      - src/ridecast/tracking/addresses.py
+      - src/ridecast/tracking/artifacts.py
+      - src/ridecast/tracking/results.py
+      - src/ridecast/tracking/runs.py
+      - src/ridecast/tracking/store.py
       - uv.lock
     outs:
       - reports/plots: {persist: true}
@@ -94,10 +139,31 @@ stages:
     cmd: ridecast stage backtest
     deps:
       - data/prepared/table.parquet
-      - src/ridecast
+      - src/ridecast/config
+      - src/ridecast/features
+      - src/ridecast/forecasting
+      - src/ridecast/ingest/cells.py
+      - src/ridecast/ingest/columns.py
+      - src/ridecast/ingest/formats
+      - src/ridecast/ingest/future.py
+      - src/ridecast/ingest/offsets.py
+      - src/ridecast/ingest/row_times.py
+      - src/ridecast/ingest/values
+      - src/ridecast/models
+      - src/ridecast/nn
+      - src/ridecast/project/stages/backtest.py
+      - src/ridecast/report/csv_files.py
+      - src/ridecast/report/deliver.py
+      - src/ridecast/report/terminal.py
+      - src/ridecast/series
+      - src/ridecast/settings
+      - src/ridecast/sweeps/folds.py
+      - src/ridecast/sweeps/pools.py
+      - src/ridecast/system
       - uv.lock
       - reports/config.yaml
     outs:
+      - data/prepared/backtest: {persist: true}
       - reports/backtest.csv: {persist: true}
       - reports/backtest_breakdown.csv: {persist: true}
     metrics:
@@ -108,7 +174,26 @@ stages:
     deps:
       - data/prepared/table.parquet
       - data/prepared/example.parquet
-      - src/ridecast
+      - src/ridecast/api.py
+      - src/ridecast/config
+      - src/ridecast/features/calendar.py
+      - src/ridecast/features/demand.py
+      - src/ridecast/features/encoding.py
+      - src/ridecast/features/regions.py
+      - src/ridecast/features/sampling.py
+      - src/ridecast/features/training_ranges.py
+      - src/ridecast/features/windows.py
+      - src/ridecast/features/working_days.py
+      - src/ridecast/forecasting
+      - src/ridecast/ingest
+      - src/ridecast/models
+      - src/ridecast/nn
+      - src/ridecast/project/stages/refit.py
+      - src/ridecast/series
+      - src/ridecast/settings
+      - src/ridecast/system
+      - src/ridecast/tracking/packaging.py
+      - src/ridecast/tracking/ridecast_loader.py
       - uv.lock
       - reports/config.yaml
     outs:
@@ -119,27 +204,61 @@ stages:
     deps:
       - data/prepared/table.parquet
       - models/final
-      - src/ridecast
+      - src/ridecast/features
+      - src/ridecast/forecasting
+      - src/ridecast/ingest/cells.py
+      - src/ridecast/ingest/columns.py
+      - src/ridecast/ingest/formats
+      - src/ridecast/ingest/future.py
+      - src/ridecast/ingest/offsets.py
+      - src/ridecast/ingest/row_times.py
+      - src/ridecast/ingest/values
+      - src/ridecast/models
+      - src/ridecast/nn
+      - src/ridecast/project/stages/forecast.py
+      - src/ridecast/report/csv_files.py
+      - src/ridecast/report/deliver.py
+      - src/ridecast/report/terminal.py
+      - src/ridecast/series
+      - src/ridecast/settings
+      - src/ridecast/system
       - uv.lock
     outs:
+      - data/prepared/forecast: {persist: true}
       - reports/forecast.csv: {persist: true}
       - reports/forecast.json: {persist: true}
 
   report:
     cmd: ridecast stage report
     deps:
+      - data/prepared/backtest
+      - data/prepared/forecast
       - data/prepared/table.parquet
       - models/evaluated
       - models/final
-      - reports/backtest.csv
-      - reports/backtest.json
-      - reports/backtest_breakdown.csv
       - reports/config.yaml
       - reports/findings.json
-      - reports/forecast.csv
-      - reports/forecast.json
       - reports/metrics.json
-      - src/ridecast
+      - src/ridecast/config/resolved.py
+      - src/ridecast/config/trees.py
+      - src/ridecast/config/validation.py
+      - src/ridecast/features
+      - src/ridecast/forecasting
+      - src/ridecast/ingest/cells.py
+      - src/ridecast/ingest/columns.py
+      - src/ridecast/ingest/formats
+      - src/ridecast/ingest/future.py
+      - src/ridecast/ingest/offsets.py
+      - src/ridecast/ingest/row_times.py
+      - src/ridecast/ingest/values
+      - src/ridecast/models
+      - src/ridecast/nn
+      - src/ridecast/project/stages/report.py
+      - src/ridecast/report
+      - src/ridecast/series
+      - src/ridecast/settings
+      - src/ridecast/system
+      - src/ridecast/tracking
       - uv.lock
     outs:
       - reports/report.html: {persist: true}

@@ -10,7 +10,7 @@ import pandas as pd
 
 import ridecast
 from benchmarks.measuring import measure
-from ridecast.reporting.terminal import table
+from ridecast.report.terminal import table
 
 SIZES = [10**6, 10**7]
 ROUNDS = 3

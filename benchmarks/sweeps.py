@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measuring import measure
-from ridecast.reporting.terminal import table
+from ridecast.report.terminal import table
 
 ROOT = Path(__file__).parents[1]
 RATES = "0.0001,0.0002,0.0005,0.001,0.002,0.005,0.01,0.02"

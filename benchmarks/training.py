@@ -17,10 +17,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from benchmarks import peers
 from ridecast import nn
 from ridecast.config.composer import Composer
-from ridecast.data.ingest import ingest
 from ridecast.features.dataset import Dataset
-from ridecast.forecasting.fitting import Stack
-from ridecast.reporting.terminal import table
+from ridecast.ingest.read import ingest
+from ridecast.models.stack import Stack
+from ridecast.report.terminal import table
 from tests.nn import per_row
 
 ROOT = Path(__file__).parents[1]
@@ -117,7 +117,9 @@ def against_per_row_loops() -> None:
         )
         loop = partial(getattr(per_row, name), x, y, *weights, recipe.lr, length)
         ours, theirs = best_times(
-            lambda dataset=dataset, settings=settings: Stack(dataset, [settings]).train(),
+            lambda dataset=dataset, settings=settings: Stack(
+                dataset.training_set, [settings]
+            ).train(),
             lambda loop=loop: deque(loop(), maxlen=0),
             rounds=2,
         )

@@ -17,6 +17,7 @@ forecast:
   horizon: 24h
   delay: 0h # how long an actual takes to arrive
   total: false # whether to add the sum of all series
+  models: [network] # the kinds of model that forecast
 
 backtest:
   folds: 3

@@ -1,8 +1,10 @@
 import shutil
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.reading import inspect
 from tests.support import Project
 
 
@@ -20,6 +22,20 @@ def project(tmp_path):
 def desk(tmp_path):
     """An empty folder, outside any project."""
     return Project(tmp_path / "desk")
+
+
+@pytest.fixture
+def read(tmp_path):
+    """From text, bytes or frames, each of which becomes a file."""
+
+    def read(*contents, **options):
+        paths = [tmp_path / f"{name}.csv" for name in "abcdef"[: len(contents)]]
+        for path, content in zip(paths, contents, strict=True):
+            content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return inspect(*paths, **options)
+
+    return read
 
 
 @pytest.fixture

@@ -20,16 +20,18 @@ import pandas as pd
 import pytest
 
 import ridecast
-from ridecast.base.data_settings import TableOptions
 from ridecast.config.composer import Composer
 from ridecast.config.params import Params
 from ridecast.config.trees import read_yaml, to_yaml, with_values
-from ridecast.data.ingest import ingest
 from ridecast.features.dataset import Dataset
-from ridecast.forecasting import fitting
-from ridecast.scaffold.folder import create
-from ridecast.scaffold.outline import Outline
-lazy from ridecast.experiments.store import Store
+from ridecast.forecasting.evaluation import Evaluation
+from ridecast.ingest.read import cells_of, ingest, read_table
+from ridecast.models.network import NeuralNetwork
+from ridecast.project.init import create
+from ridecast.project.outline import Outline
+from ridecast.series.periods import to_panel
+from ridecast.settings.data import TableOptions
+lazy from ridecast.tracking.store import Store
 
 ROOT = Path(__file__).parents[1]
 BIKES = "data/raw/bike_hourly.csv"
@@ -55,14 +57,28 @@ def settings(overrides=""):
 
 
 @cache
-def bikes(overrides=""):
+def bike_table(overrides=""):
     return ingest(settings(overrides).data, ROOT)
 
 
-def train(overrides="", table=None):
+def bikes(overrides=""):
+    return bike_table(overrides).rows
+
+
+def checked(rows, chosen):
+    return read_table(cells_of(rows, chosen.data), chosen.data)
+
+
+def panel_of(rows, chosen):
+    return to_panel(checked(rows, chosen), chosen)
+
+
+def train(overrides="", rows=None):
     chosen = settings(overrides)
-    dataset = Dataset.prepare(ingest(chosen.data, ROOT) if table is None else table, chosen)
-    return fitting.train(dataset, chosen), dataset
+    dataset = Dataset.prepare(
+        bike_table(overrides) if rows is None else checked(rows, chosen), chosen
+    )
+    return Evaluation.of(NeuralNetwork.train(dataset.training_set, chosen), dataset, chosen)
 
 
 def demand(days=70, step="1h", stations=1, seed=0, end="2024-03-01"):
@@ -105,7 +121,7 @@ def run_stages(root, rows, params=None, horizon="", country="", **options):
     create(root, [path], Outline.of([path], table, country, horizon))
     Project(root).set_params(QUICK_PARAMS | {"compute.workers": 1} | (params or {}))
     for name in STAGES:
-        importlib.import_module(f"ridecast.stages.{name}").run(root)
+        importlib.import_module(f"ridecast.project.stages.{name}").run(root)
     return root
 
 

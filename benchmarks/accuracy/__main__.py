@@ -13,11 +13,11 @@ from benchmarks.accuracy.no_history import scikit_learn_protocol
 from benchmarks.accuracy.tables import TABLES
 from benchmarks.accuracy.tasks import run_peers
 from ridecast.config.plan import Compute
-from ridecast.data.ingest import tidy
-from ridecast.data.table import times_of
-from ridecast.experiments.folds import map_folds
-from ridecast.experiments.pools import open_pool
-from ridecast.reporting.terminal import table as as_text
+from ridecast.ingest.read import tidy
+from ridecast.report.terminal import table as as_text
+from ridecast.series.table import times_of
+from ridecast.sweeps.folds import map_folds
+from ridecast.sweeps.pools import open_pool
 
 PRESETS = {"default": [], "fast": ["experiment=fast"]}
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ridecast.data.panel import Panel
-from ridecast.data.splitting import backtest_folds
 from ridecast.features.working_days import days_of
+from ridecast.series.panel import Panel
+from ridecast.series.periods import backtest_folds
 
 SCRIPT = Path(__file__).with_name("peers.py")
 NEIGHBOURS = {"is_holiday": 0, "before_holiday": 1, "after_holiday": -1}

@@ -12,7 +12,7 @@ from benchmarks import sweeps
 from benchmarks.interfaces.commands import choose, ridecast, time_all
 from benchmarks.interfaces.panels import stations
 from benchmarks.measuring import measure
-from ridecast.reporting.terminal import table
+from ridecast.report.terminal import table
 
 BIKE_WEATHER = "holiday,workingday,temp,atemp,hum,windspeed,weathersit"
 PUBLIC = {

@@ -2,11 +2,11 @@
 
 # Lazy, so that a command starts without pandas.
 lazy from ridecast.api import backtest, configure, fit, load, predict, read, save
-lazy from ridecast.base.errors import RidecastError
-lazy from ridecast.base.settings import Settings
-lazy from ridecast.forecasting.backtesting import Backtest
-lazy from ridecast.forecasting.model import Model
-lazy from ridecast.forecasting.outlook import Forecast
+lazy from ridecast.forecasting.backtest import Backtest
+lazy from ridecast.forecasting.predict import Forecast
+lazy from ridecast.forecasting.trained_model import TrainedModel as Model
+lazy from ridecast.settings.errors import RidecastError
+lazy from ridecast.settings.run import Settings
 
 __all__ = [
     "Backtest",

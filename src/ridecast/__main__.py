@@ -1,4 +1,4 @@
-from ridecast.cli import main
+from ridecast.cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ridecast.base.files import replace_folder
-from ridecast.base.settings import Settings
-from ridecast.data.ingest import cells_of, read_table, read_to_learn
-from ridecast.data.quality import refuse_marker
-from ridecast.data.reading.cells import Cells
-from ridecast.forecasting import backtesting, forecaster, model_file, outlook
-from ridecast.forecasting.backtesting import Backtest
-from ridecast.forecasting.model import Model
-from ridecast.forecasting.outlook import Forecast
+from ridecast.forecasting.backtest import Backtest, run_backtest
+from ridecast.forecasting.fit import fit_model
+from ridecast.forecasting.model_file import require_model_folder
+from ridecast.forecasting.predict import Forecast, make_forecast
+from ridecast.forecasting.trained_model import TrainedModel
+from ridecast.ingest.cells import Cells
+from ridecast.ingest.read import cells_of, read_table, read_to_learn
+from ridecast.series.quality import refuse_marker
+from ridecast.series.table import Table
+from ridecast.settings.run import Settings
+from ridecast.system.files import replace_folder
 lazy from ridecast.config.defaults import default_settings
-lazy from ridecast.data.inference.kinds import is_number
+lazy from ridecast.ingest.guessing.column_kinds import is_number
 
 Names = str | Sequence[str]
 File = str | PathLike[str]
@@ -39,7 +41,7 @@ def configure(
     timezone: str = "",
     overrides: Sequence[str] = (),
 ) -> Settings:
-    """The default settings for a table with these columns.
+    """Return the default settings for a table with these columns.
 
     Covariates are `known` in advance, or `past`-only. One that holds text is a category, and so is
     any that `categories` names too.
@@ -63,59 +65,62 @@ def configure(
 
 
 def read(files: File | Sequence[File], settings: Settings) -> pd.DataFrame:
-    """Files, however they were saved, as one table for the functions below."""
+    """Read files, however they were saved, as one checked table for the other functions."""
     paths = [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
-    return _read(Cells.read(paths, settings.data), settings)[0]
+    return _read(Cells.read(paths, settings.data), settings)[0].rows
 
 
-def fit(table: pd.DataFrame, settings: Settings) -> Model:
-    """A model trained through the newest rows, with intervals from errors on unseen ones."""
-    return forecaster.fit(*_to_learn_from(table, settings))
+def fit(table: pd.DataFrame, settings: Settings) -> TrainedModel:
+    """Train a model through the newest rows, with intervals from its errors on held-out ones."""
+    return fit_model(*_to_learn_from(table, settings))
 
 
 def predict(
-    model: Model, history: pd.DataFrame, future: pd.DataFrame | None = None, total: bool = False
+    model: TrainedModel,
+    history: pd.DataFrame,
+    future: pd.DataFrame | None = None,
+    total: bool = False,
 ) -> Forecast:
-    """The next horizon after the history's last target. `future` holds its known covariates."""
+    """Forecast the horizon after the history's last target. `future` has its known covariates."""
     data = model.settings.data
     cells = None if future is None else Cells.of_frame(future, data, "the future rows")
-    past = read_table(cells_of(history, data), data, model.experience.step)
-    return outlook.forecast(model, past, cells, total)
+    past = read_table(cells_of(history, data), data, model.ranges.grid)
+    return make_forecast(model, past, cells, total)
 
 
 def backtest(
     table: pd.DataFrame, settings: Settings, map_folds: Callable[..., Any] = map
 ) -> Backtest:
     """Forecast the newest folds, each from its own past. An executor's `map` spreads them."""
-    return backtesting.backtest(*_to_learn_from(table, settings), map_folds)
+    return run_backtest(*_to_learn_from(table, settings), map_folds)
 
 
-def save(model: Model, folder: File) -> None:
-    """Write a new folder, or replace the model in one."""
-    model_file.require_room(Path(folder))
-    replace_folder(Path(folder).absolute(), model_file.model_files(model))
+def save(model: TrainedModel, folder: File) -> None:
+    """Save a model in a new folder, or in place of the model that a folder holds."""
+    require_model_folder(Path(folder))
+    replace_folder(Path(folder).absolute(), model.stored.files())
 
 
-def load(folder: File) -> Model:
-    return model_file.load_model(Path(folder))
+def load(folder: File) -> TrainedModel:
+    return TrainedModel.load(Path(folder))
 
 
-def _to_learn_from(rows: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, Settings]:
+def _to_learn_from(rows: pd.DataFrame, settings: Settings) -> tuple[Table, Settings]:
     table, settings = _read(cells_of(rows, settings.data), settings)
     refuse_marker(table, settings.data)
     return table, settings
 
 
-def _read(cells: Cells, settings: Settings) -> tuple[pd.DataFrame, Settings]:
-    """The tidy table, and the settings with what only the table could settle."""
+def _read(cells: Cells, settings: Settings) -> tuple[Table, Settings]:
+    """Read the table, and settle by it which covariates are text and what an absent row means."""
     data = settings.data
     text = tuple(name for name in data.numbers if cells.has(name) and _holds_text(cells, name))
     numbers = tuple(name for name in data.numbers if name not in text)
     data = replace(data, numbers=numbers, categories=data.categories + text)
-    reading = read_to_learn(cells, data)
-    if reading.absent == "zero" and not data.fills_zeros:  # a short history might not show it
+    table = read_to_learn(cells, data)
+    if table.absent == "zero" and not data.fills_zeros:  # a short history might not show it
         data = replace(data, absent="zero")
-    return reading.table, replace(settings, data=data)
+    return table, replace(settings, data=data)
 
 
 def _holds_text(cells: Cells, name: str) -> bool:

@@ -7,13 +7,13 @@ import pytest
 from dvc.utils.serialize import load_yaml
 
 import ridecast
-from ridecast.base.errors import RidecastError
 from ridecast.config.composer import Composer
 from ridecast.config.overrides import grid
 from ridecast.config.params import Params
 from ridecast.config.plan import Plan
 from ridecast.config.resolved import Config
 from ridecast.config.trees import parse_yaml, to_yaml
+from ridecast.settings.errors import RidecastError
 from tests.support import BIKES, ROOT, config, settings
 
 PATH = f"data: {{path: {BIKES}}}\n"

@@ -9,14 +9,12 @@ import pandas as pd
 import pytest
 
 import ridecast
-from ridecast.data.clock import Grid
-from ridecast.features import calendar_record
+from ridecast.features import working_days
 from ridecast.features.calendar import Calendar
 from ridecast.features.regions import find_region
 from ridecast.features.working_days import days_of
+from ridecast.series.grid import Grid
 from tests.support import configured
-
-IS_OFF = 7  # among a day's features, after the weekdays
 
 
 def daily_calendar(country, first, last):
@@ -62,7 +60,7 @@ def test_days_off_are_those_of_the_place_and_date(code):
     calendar, days = daily_calendar(code, "2011-06-01", "2026-12-31")
     country, _, subdivision = code.partition("-")
     listed = holidays.country_holidays(country, subdivision or None, range(2011, 2027))
-    is_off = calendar.features(np.arange(len(days)))[IS_OFF]
+    is_off = calendar.days_off(np.arange(len(days)))["day off today"]
     np.testing.assert_array_equal(is_off, [not listed.is_working_day(day) for day in days.date])
 
 
@@ -82,9 +80,9 @@ def test_days_off_are_those_of_the_place_and_date(code):
 def test_a_day_is_like_those_with_its_part_in_the_working_week(country, day, acts_as, like):
     calendar, days = daily_calendar(country, "2012-01-01", day)
     step = np.array([len(days) - 1])
-    weekday = np.argmax(calendar.features(step)[:IS_OFF])
+    weekday = np.argmax([*calendar.weekday(step).values()])
     assert date.fromisocalendar(2024, 1, weekday + 1).strftime("%A") == acts_as
-    assert days[calendar.like_days(step, step, 2).ravel()].astype(str).tolist() == like
+    assert days[calendar.similar_days(step, step, 2).ravel()].astype(str).tolist() == like
 
 
 def test_a_working_saturday_is_forecast_as_a_working_day():
@@ -138,7 +136,7 @@ def test_an_unknown_code_is_refused(code):
 def test_a_holiday_on_a_weekend_counts_beside_its_substitute(country, day, name):
     calendar, days = daily_calendar(country, day, day)
     assert calendar.holidays.get(days[0].date()) == name
-    assert calendar.is_holiday.tolist() == [bool(name)]
+    assert calendar.is_holiday(np.arange(1)).tolist() == [bool(name)]
 
 
 def test_only_a_forecast_past_the_calendars_last_year_is_refused():
@@ -164,9 +162,9 @@ def test_history_may_precede_the_calendars_first_year_but_a_forecast_may_not():
 def test_a_saved_model_names_the_days_that_a_new_release_changed(tmp_path, amend, monkeypatch):
     table = daily_table("2023-06-01", "2024-03-10")
     with monkeypatch.context() as patch:
-        patch.setattr(calendar_record, "release", lambda package: "0.1")
+        patch.setattr(working_days, "release", lambda package: "0.1")
         ridecast.save(fit(table[:-80], "CH-ZH"), tmp_path / "model")
-    record = json.loads((tmp_path / "model/model.json").read_bytes())["calendar"]
+    record = json.loads((tmp_path / "model/model.json").read_bytes())["training_ranges"]["calendar"]
     assert (record["holidays_version"], record["years"]) == ("0.1", [2023, 2025])
     before = ridecast.predict(ridecast.load(tmp_path / "model"), table)
     assert not before.notes
@@ -190,9 +188,9 @@ def test_a_saved_model_names_the_days_that_a_new_release_changed(tmp_path, amend
 
 
 def test_a_weekend_that_a_new_release_moved_is_named(amend):
-    record = calendar_record.CalendarRecord.of("AE", 2021, 2022)
+    record = working_days.CalendarRecord.of("AE", 2021, 2022)
     assert not record.note_on_changes("AE", date.max)
-    record = calendar_record.CalendarRecord.of("CH", 2024, 2024)
+    record = working_days.CalendarRecord.of("CH", 2024, 2024)
     amend(lambda listed: setattr(listed, "weekend", {4, 5}))
     note = record.note_on_changes("CH", date(2024, 1, 10))
     assert note.endswith("2024-01-07 (now a working day), 2024-01-05 (now a day off).")

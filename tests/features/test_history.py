@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ridecast.base.errors import RidecastError
-from ridecast.data.clock import Grid
 from ridecast.features.calendar import Calendar
 from ridecast.features.covariates import Ranker
 from ridecast.features.windows import Track, average, median
+from ridecast.series.grid import Grid
+from ridecast.settings.errors import RidecastError
 
 NAN = np.nan
 
@@ -51,7 +51,7 @@ def test_which_earlier_days_stand_for_a_day(country, day, known_through, like, k
     step, limit = (
         ints(grid.position(pd.Timestamp(f"2024-{d} 08:00"))) for d in (day, known_through)
     )
-    for find, days in ((calendar.like_days, like), (calendar.kind_days, kind)):
+    for find, days in ((calendar.similar_days, like), (calendar.same_type_days, kind)):
         found = grid.times(find(step, limit + 1, 2).ravel())
         assert found.strftime("%m-%d %H:%M").tolist() == [f"{d} 08:00" for d in days]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ridecast
-from ridecast.forecasting.intervals import BOUNDS
+from ridecast.models.distribution import BOUNDS
 from tests.support import configured, demand
 
 ROWS = demand(days=60).drop(columns="queue")

@@ -7,13 +7,11 @@ import pandas as pd
 import pytest
 
 import ridecast
-from ridecast.base.durations import parse_duration, spell
-from ridecast.data.ingest import tidy
-from ridecast.data.panel import Panel
-from ridecast.forecasting.backtesting import replay
-from ridecast.forecasting.intervals import BOUNDS
-from ridecast.forecasting.labelling import label
-from tests.support import configured, demand
+from ridecast.forecasting.backtest import replay
+from ridecast.forecasting.tabulate import at_real_times
+from ridecast.models.distribution import BOUNDS
+from ridecast.settings.spans import parse_span, spell
+from tests.support import configured, demand, panel_of
 
 VALUES = ["forecast", *BOUNDS]
 CASES = [  # step, days, horizon, delay
@@ -30,7 +28,7 @@ def case(step, days, horizon, delay, overrides=""):
     """With gaps, stations of different lengths, and an end away from midnight."""
     rows = demand(days, step, stations=3, end="2024-03-01 15:00").sample(frac=0.9, random_state=0)
     rows = rows[(rows["station"] != "s2") | (rows["when"] > rows["when"].quantile(0.7))]
-    fold = spell(4 * parse_duration(horizon))
+    fold = spell(4 * parse_span(horizon))
     overrides = f"backtest.folds=1 backtest.fold={fold} forecast.total=true {overrides}"
     return rows, configured(overrides, horizon=horizon, delay=delay, country="US")
 
@@ -42,7 +40,7 @@ def test_no_target_or_past_only_value_from_the_origin_on_reaches_its_forecast(sh
     origins, random = before["origin"].unique(), np.random.default_rng(0)
     for origin in (origins[0], random.choice(origins[1:-1])):
         changed = rows.copy()
-        is_unknown = rows["when"] >= origin - parse_duration(settings.forecast.delay)
+        is_unknown = rows["when"] >= origin - parse_span(settings.forecast.delay)
         changed.loc[is_unknown, ["rides", "queue"]] = random.normal(0, 1e4, (is_unknown.sum(), 2))
         after = ridecast.backtest(changed, settings).table
         is_earlier = before["origin"] <= origin
@@ -54,10 +52,13 @@ def test_no_target_or_past_only_value_from_the_origin_on_reaches_its_forecast(sh
 @pytest.mark.parametrize("shape", CASES)
 def test_a_forecast_on_cut_data_equals_the_backtests_rows(shape, features):
     rows, settings = case(*shape, features)
-    panel = Panel(tidy(rows, settings.data), settings)
+    panel = panel_of(rows, settings)
     fold = range(panel.end - 3 * panel.horizon, panel.end)
-    model = ridecast.fit(panel.before(fold.start - panel.delay).table, settings)
-    replayed = {name: label(one, panel) for name, one in replay(model, panel, fold).items()}
+    model = ridecast.fit(panel.known_at(fold.start).table.rows, settings)
+    replayed = {
+        name: at_real_times(one, panel, "", True)
+        for name, one in replay(model, panel, fold).items()
+    }
 
     origin = panel.grid.time(fold.start + panel.horizon)
     is_unknown = rows["when"] >= panel.grid.time(fold.start + panel.horizon - panel.delay)

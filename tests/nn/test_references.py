@@ -6,12 +6,12 @@ from numpy.testing import assert_allclose
 from ridecast.features.dataset import Dataset
 from ridecast.nn import Examples, Member, Training
 from tests.nn import per_row
-from tests.support import bikes, settings
+from tests.support import bike_table, settings
 
 
 def start(overrides):
     chosen = settings(f"{overrides} model.dtype=float64")
-    examples = Dataset.prepare(bikes("data=bike_with_codes"), chosen).examples
+    examples = Dataset.prepare(bike_table("data=bike_with_codes"), chosen).examples
     x, y = (part[::20].astype(float) for part in examples[:2])
     training = Training(chosen.model, chosen.train, [Member(7, chosen.train.lr)], Examples(x, y))
     return training, x, y, [matrix[0] for matrix in training.network.matrices(training.weights)]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ridecast.report.evidence import Evidence
-from ridecast.report.page import page as render
+from ridecast.report.page.pipeline_outputs import Evidence
+from ridecast.report.page.render import page as render
 from tests.support import demand, run_stages
 
 pytestmark = pytest.mark.slow

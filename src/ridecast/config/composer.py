@@ -10,16 +10,16 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.types import OverrideType
 from omegaconf import DictConfig, OmegaConf
 
-from ridecast.base import project
-from ridecast.base.errors import require
-from ridecast.base.settings import Settings
-from ridecast.config import own_hydra
+from ridecast.config import hydra_internals
 from ridecast.config.overrides import parse, plain_errors, values_of
 from ridecast.config.params import DATA_PATH, GROUPS, Params
 from ridecast.config.quoting import quoted
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_literal, with_values
 from ridecast.config.validation import validate
+from ridecast.settings.errors import require
+from ridecast.settings.run import Settings
+from ridecast.system import paths
 
 RUNNING = ("compute", "search")  # the sections on how jobs are chosen and run, which no job holds
 
@@ -36,7 +36,7 @@ def to_tree(config: DictConfig, resolve: bool = False) -> Tree:
 
 class Composer:
     def __init__(self, root: Path, params: Params | None = None) -> None:
-        self.conf = str(root / project.CONF)
+        self.conf = str(root / paths.CONF)
         self.params = params or Params.read(root)
         self._composed: dict[tuple[str, ...], Composed] = {}
 
@@ -50,7 +50,7 @@ class Composer:
         if others not in self._composed:
             with plain_errors():
                 arguments = self.with_choices(others)
-                tree = to_tree(own_hydra.compose(self.conf, self.params_entry(), arguments))
+                tree = to_tree(hydra_internals.compose(self.conf, self.params_entry(), arguments))
             hydra_settings = tree.pop("hydra")
             self._composed[others] = Composed(tree, hydra_settings)
         base = self._composed[others]
@@ -89,7 +89,7 @@ class Composer:
         return [quoted(text) for text in (*chosen, *overrides) if text != "experiment=null"]
 
     def loader(self) -> ConfigLoader:
-        return own_hydra.config_loader(self.conf)
+        return hydra_internals.config_loader(self.conf)
 
 
 def _is_of_the_job(key: str) -> bool:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ridecast.base.installed import PACKAGE
-from ridecast.base.settings import Settings
 from ridecast.config.composer import RUNNING, Composer
+from ridecast.config.hydra_internals import borrowed_hydra
 from ridecast.config.overrides import values_of
-from ridecast.config.own_hydra import borrowed_hydra
 from ridecast.config.params import Params
 from ridecast.config.trees import Tree, with_values
 from ridecast.config.validation import validate
+from ridecast.settings.run import Settings
+from ridecast.system.installed import PACKAGE
 
 
 def template() -> Path:

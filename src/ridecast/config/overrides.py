@@ -14,8 +14,8 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from ridecast.base.errors import RidecastError, require
 from ridecast.config.quoting import quoted
+from ridecast.settings.errors import RidecastError, require
 
 MAX_JOBS = 10_000
 

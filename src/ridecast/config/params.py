@@ -7,10 +7,10 @@ from typing import Self
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
-from ridecast.base import project
-from ridecast.base.errors import require
-from ridecast.base.files import replacing
 from ridecast.config.trees import Tree, as_text, flatten, read_yaml, set_values
+from ridecast.settings.errors import require
+from ridecast.system import paths
+from ridecast.system.files import replacing
 
 GROUPS = ("experiment", "data", "split", "features", "model", "train")
 DATA_PATH = "data.path"
@@ -27,7 +27,7 @@ class Params:
 
     @classmethod
     def read(cls, root: Path) -> Self:
-        flat = flatten(read_yaml(root / project.PARAMS))
+        flat = flatten(read_yaml(root / paths.PARAMS))
         values = {key: value for key, value in flat.items() if value is not None}
         choices = {g: str(values.pop(f"use.{g}")) for g in GROUPS if f"use.{g}" in values}
         for key in values:
@@ -42,7 +42,7 @@ class Params:
 
     def write(self, root: Path) -> None:
         """Replace what the file sets, and keep its comments and order."""
-        path, yaml = root / project.PARAMS, YAML()
+        path, yaml = root / paths.PARAMS, YAML()
         document = yaml.load(path)
         yaml.representer.add_representer(type(None), SafeRepresenter.represent_none)
         choices = {f"use.{group}": name for group, name in self.choices.items()}

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from ridecast.base.errors import repeated, require
 from ridecast.config.composer import RUNNING, Composer
 from ridecast.config.overrides import alternatives, parse, values_of
 from ridecast.config.validation import validate
+from ridecast.settings.errors import repeated, require
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
-from ridecast.config.own_hydra import borrowed_hydra
+from ridecast.config.hydra_internals import borrowed_hydra
 
 # These take names, so `2024` is a column and no number.
 NAMES = re.compile(r"\+*data\.(path|time|target|series|known|numbers|categories|unit)")

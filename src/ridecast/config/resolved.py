@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from ridecast.base import project
-from ridecast.base.settings import Settings
 from ridecast.config.trees import Tree, describe, read_yaml, to_yaml
 from ridecast.config.validation import validate
+from ridecast.settings.run import Settings
+from ridecast.system import paths
 
 
 @dataclass(frozen=True)
@@ -33,4 +33,4 @@ class Config:
 
     @classmethod
     def of_pipeline(cls, root: Path) -> Self:
-        return cls.from_tree(read_yaml(root / project.RESOLVED_CONFIG))
+        return cls.from_tree(read_yaml(root / paths.RESOLVED_CONFIG))

@@ -11,7 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from ridecast.base.errors import RidecastError, require
+from ridecast.settings.errors import RidecastError, require
 
 Tree = dict[str, Any]
 

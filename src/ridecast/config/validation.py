@@ -8,8 +8,8 @@ from typing import Any, get_origin
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from ridecast.base.errors import RidecastError
 from ridecast.config.trees import Tree, as_text
+from ridecast.settings.errors import RidecastError
 
 STRICT = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 

@@ -1,124 +1,139 @@
-"""What kind of day each step falls on, and which earlier days were like it."""
+"""What kind of day each step falls on, and which earlier days were of the same kind."""
 
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from ridecast.data.clock import DAY, Grid, Positions
-from ridecast.data.panel import Panel
-from ridecast.features.regions import find_region
+from ridecast.features.encoding import Named
 from ridecast.features.working_days import days_of
 from ridecast.nn import Array
+from ridecast.series.grid import DAY, Grid, Mask, Positions
+from ridecast.series.panel import Panel
 
 HARMONICS = 6  # of the time of day
 NEARBY = 7  # days either side of a holiday that feel it
 FADING = 0.7  # for each of them
-
-
-def country_in_use(panel: Panel) -> str:
-    """Return `data.country`, or "" if no feature reads the calendar."""
-    features = panel.settings.features
-    return panel.settings.data.country if features.history or features.calendar else ""
-
-
-def require_holidays(panel: Panel, steps: Positions) -> None:
-    """Refuse to forecast steps that end outside the years of the country's calendar."""
-    if country := country_in_use(panel):
-        find_region(country).require_year(panel.grid.time(int(steps.max())).year)
+WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+NEIGHBOURS = {"today": 0, "yesterday": -1, "tomorrow": 1}
 
 
 class Calendar:
-    """Where a step is longer than a day, each stands for a day, and all are alike."""
+    """The days of a grid. Where a step is longer than a day, each counts as one ordinary day."""
 
     def __init__(self, grid: Grid, steps: int, country: str) -> None:
-        self.grid, self.per_day = grid, max(DAY / grid.step, 1)
-        times = grid.times(np.arange(steps))
-        midnight = grid.start.normalize()
+        times, by_day = grid.times(np.arange(steps)), grid.by_day()
+        self.grid, self.day = grid, by_day.floor(times)
         self.phase = np.asarray((times - times.normalize()) / DAY, np.float32)
-        length = max(grid.step, DAY)
-        self.day = np.asarray((times - midnight) // length, np.intp)
 
-        # With a margin of NEARBY on both sides, for the neighbours.
-        starts = pd.date_range(midnight - NEARBY * length, times[-1] + NEARBY * length, freq=length)
+        # These arrays have a margin of NEARBY days on both sides, for the neighbours.
+        bounds = by_day.times(np.arange(-NEARBY, self.day[-1] + NEARBY + 2))
+        starts, has_weekdays = bounds[:-1], by_day.is_daily
         days = days_of(country, range(starts[0].year, starts[-1].year + 1))
         self.holidays = days.holidays
-        marked = np.array([*days.holidays], days.dates.dtype)
-        holiday = marked.searchsorted(starts + length) > marked.searchsorted(starts)
-        places = days.dates.searchsorted(starts.to_numpy(days.dates.dtype))
-        has_weekdays = length == DAY
-        weekday = days.acting_weekdays()[places] * has_weekdays
-        is_off = (days.is_rest_day[places] | holiday) & has_weekdays
-        # A holiday on a working day behaves like the last day of the weekend.
-        is_extra = is_off & ~days.is_rest_day[places]
-        like = np.where(is_extra, days.weekend[-1], weekday)
-        is_ordinary = ~is_extra & ~(days.is_made_up[places] & has_weekdays)
-
-        def shifted(values: np.ndarray, by: int = 0) -> np.ndarray:
-            return values[NEARBY + by : len(values) - NEARBY + by]
-
-        self.is_holiday = shifted(holiday)
-        self._to_acting = shifted(
-            np.where(days.is_made_up[places], weekday - starts.day_of_week, 0)
+        self._is_holiday = (
+            np.diff(np.array([*days.holidays], days.dates.dtype).searchsorted(bounds)) > 0
         )
-        self._like = _Earlier(shifted(like), shifted(is_ordinary))
-        self._kind = _Earlier(shifted(is_off * 1), True)
-        columns = [shifted(weekday) == day for day in range(7)]
-        columns += [shifted(flag, by) for flag in (is_off, holiday) for by in (0, -1, 1)]
-        for side in (-1, 1):
-            nearby = range(1, NEARBY + 1)
-            columns += [sum(shifted(holiday, side * by) * FADING**by for by in nearby)]
-        self._of_day = np.array(columns, np.float32)
+        places = days.dates.searchsorted(starts.to_numpy(days.dates.dtype))
+        is_rest_day, is_made_up = days.is_rest_day[places], days.is_made_up[places] & has_weekdays
+        self._weekday = days.acting_weekdays()[places] * has_weekdays
+        self._is_off = (is_rest_day | self._is_holiday) & has_weekdays
+        self._to_acting = np.where(is_made_up, self._weekday - starts.day_of_week, 0)
+
+        # A holiday on a working day behaves like the last day of the weekend.
+        is_extra, inner = self._is_off & ~is_rest_day, np.s_[NEARBY:-NEARBY]
+        similar = np.where(is_extra, days.weekend[-1], self._weekday)
+        self._similar = _Earlier(similar[inner], ~(is_extra | is_made_up)[inner])
+        self._same_type = _Earlier(self._is_off[inner] * 1, True)
 
     @classmethod
-    def of(cls, panel: Panel) -> Self:
-        return cls(panel.grid, panel.shape[1], panel.settings.data.country)
+    def of(cls, panel: Panel, country: str) -> Self:
+        return cls(panel.grid, panel.shape[1], country)
 
-    def features(self, steps: Positions) -> list[Array]:
-        return [*self._waves(steps), *self._of_day[:, self.day[steps]]]
+    def inputs(self, steps: Positions) -> Named:
+        features = (self.time_of_day, self.weekday, self.days_off, self.holidays_nearby)
+        return {**feature(steps) for feature in features}
+
+    def time_of_day(self, steps: Positions) -> Named:
+        """Sines and cosines with one to six cycles a day, as many as the step can show."""
+        cycles = np.arange(1, HARMONICS + 1, dtype=np.float32)[: int(self.grid.per_day / 2)]
+        angles = 2 * np.pi * cycles[:, None] * self.phase[steps]
+        waves = {"sine": np.sin(angles), "cosine": np.cos(angles)}
+        return {
+            f"time of day, {name} {number}": wave
+            for name, each in waves.items()
+            for number, wave in enumerate(each, 1)
+        }
+
+    def weekday(self, steps: Positions) -> Named:
+        """A flag for each weekday. A Saturday that is worked counts as a Friday."""
+        own = self._on(self._weekday, steps)
+        return {name: (own == day).astype(np.float32) for day, name in enumerate(WEEKDAYS)}
+
+    def days_off(self, steps: Positions) -> Named:
+        """Flags for a day off and for a holiday: on the step's day, and on those beside it."""
+        flags = {"day off": self._is_off, "holiday": self._is_holiday}
+        return {
+            f"{name} {when}": self._on(flag, steps, shift).astype(np.float32)
+            for name, flag in flags.items()
+            for when, shift in NEIGHBOURS.items()
+        }
+
+    def holidays_nearby(self, steps: Positions) -> Named:
+        """The holidays of the week before and of the week after, each fading with its distance."""
+        days, distances = self.day[steps] + NEARBY, range(1, NEARBY + 1)
+        sides = {"holidays in the week before": -1, "holidays in the week after": 1}
+        return {
+            name: np.sum([self._is_holiday[days + side * n] * FADING**n for n in distances], 0)
+            for name, side in sides.items()
+        }
 
     def regressors(self, steps: Positions) -> list[Array]:
-        """For a linear model: the weekday, and one daily shape for work and one for days off."""
-        *weekdays, is_off = self._of_day[:8, self.day[steps]]
-        waves = 2 * self._waves(steps)
-        return [*weekdays, 2 * is_off, *(waves * is_off), *(waves * (1 - is_off))]
+        """Inputs for a linear model: the weekday, and daily shapes for work and for days off."""
+        is_off = self._on(self._is_off, steps).astype(np.float32)
+        waves = [2 * wave for wave in self.time_of_day(steps).values()]
+        shapes = [wave * is_used for is_used in (is_off, 1 - is_off) for wave in waves]
+        return [*self.weekday(steps).values(), 2 * is_off, *shapes]
 
-    def _waves(self, steps: Positions) -> Array:
-        turns = np.arange(1, HARMONICS + 1, dtype=np.float32)[: int(self.per_day / 2), None]
-        angles = 2 * np.pi * turns * self.phase[steps]
-        return np.concatenate([np.sin(angles), np.cos(angles)])
+    def is_holiday(self, steps: Positions) -> Mask:
+        return self._on(self._is_holiday, steps)
 
     def as_acting_weekday(self, steps: Positions) -> Positions:
         """Move each step of a worked weekend day to that time on the weekday that it acts as."""
-        return self._back(steps, -self._to_acting[self.day[steps]])
+        return self._back(steps, -self._on(self._to_acting, steps))
 
-    def like_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
-        """(count, queries): that time on ordinary days of the same acting weekday, newest first."""
-        return self._same_time(self._like, steps, limit, count)
+    # These three return (count, queries) steps before the limits, newest first.
 
-    def kind_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
-        """The same on working days for a working day, and on days off for a day off."""
-        return self._same_time(self._kind, steps, limit, count)
+    def similar_days(self, steps: Positions, limits: Positions, count: int) -> Positions:
+        """Find the same time on the same weekday, passing over holidays. A holiday gets Sundays."""
+        return self._same_time(self._similar, steps, limits, count)
 
-    def all_days(self, steps: Positions, limit: Positions, count: int) -> Positions:
-        return self._back(steps, self._days_unknown(steps, limit) + np.arange(count)[:, None])
+    def same_type_days(self, steps: Positions, limits: Positions, count: int) -> Positions:
+        """Find the same time on working days for a working day, and on days off for a day off."""
+        return self._same_time(self._same_type, steps, limits, count)
+
+    def previous_days(self, steps: Positions, limits: Positions, count: int) -> Positions:
+        """Find the same time on the latest days, of whatever kind."""
+        return self._back(steps, self._days_unknown(steps, limits) + np.arange(count)[:, None])
+
+    def _on(self, by_day: np.ndarray, steps: Positions, shift: int = 0) -> np.ndarray:
+        return np.asarray(by_day[NEARBY + shift :][self.day[steps]])
 
     def _same_time(
-        self, earlier: _Earlier, steps: Positions, limit: Positions, count: int
+        self, earlier: _Earlier, steps: Positions, limits: Positions, count: int
     ) -> Positions:
         day = self.day[steps]
-        return self._back(steps, day - earlier(day, day - self._days_unknown(steps, limit), count))
+        return self._back(steps, day - earlier(day, day - self._days_unknown(steps, limits), count))
 
-    def _days_unknown(self, steps: Positions, limit: Positions) -> Positions:
-        return np.asarray((steps - limit) // self.per_day + 1, np.intp)
+    def _days_unknown(self, steps: Positions, limits: Positions) -> Positions:
+        return np.asarray((steps - limits) // self.grid.per_day + 1, np.intp)
 
     def _back(self, steps: Positions, days: Positions) -> Positions:
-        """To the nearest step, should the step not divide a day."""
-        return np.asarray(steps - np.rint(days * self.per_day).astype(np.intp))
+        """Go back so many days, to the nearest step if the step does not divide a day."""
+        return np.asarray(steps - np.rint(days * self.grid.per_day).astype(np.intp))
 
 
 class _Earlier:
-    """Finds the latest days of the same group as a given one."""
+    """Finds the latest days in the same group as a given day, such as the last four Mondays."""
 
     NONE = -(10**6)  # a day long before any table
 

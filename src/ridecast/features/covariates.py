@@ -1,4 +1,4 @@
-"""A covariate as a rank from -2 to 2, and how that compares with the steps around and before."""
+"""Features of covariates: each as a rank from -2 to 2, compared with other times; and closures."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,30 +6,42 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ridecast.data.clock import Positions
 from ridecast.features.calendar import Calendar
-from ridecast.features.rows import Queries
+from ridecast.features.encoding import Named
 from ridecast.features.windows import Track, average, first_there
 from ridecast.nn import Array
+from ridecast.series.grid import Mask, Positions
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Queries
+from ridecast.series.rows import TARGET
+from ridecast.settings.errors import counted
 
 KNOTS = 17
 PRIOR_ROWS = 20  # a level with this few rows is credited with half its effect
 
+MOST_SETTINGS = 10  # in a column that can be a switch
+FEWEST_ROWS = 5  # that were 0 where they usually are not
+
+# For each known covariate that acts as a switch, the values that mean closed.
+Closures = dict[str, tuple[str | float, ...]]
+
 
 @dataclass(frozen=True)
 class Ranker:
-    """Ranks are among distinct values. So rain, nearly always 0, keeps its detail, and a sensor's
-    wild reading is only the highest. A category's levels are ordered by their effect on demand.
+    """Turns a covariate into its rank among the distinct values of training.
+
+    So rain, which is nearly always 0, keeps its detail, and a sensor's wild reading is only the
+    highest. A category's levels are ordered by their effect on demand.
     """
 
     knots: tuple[float, ...]
     effects: dict[str, float] | None
 
     @classmethod
-    def fit(cls, values: pd.Series, surprises: Array) -> Self:
+    def fit(cls, values: pd.Series, anomalies: Array) -> Self:
         effects = None
         if not pd.api.types.is_numeric_dtype(values):
-            by_level = pd.Series(surprises, values.index).groupby(values)
+            by_level = pd.Series(anomalies, values.index).groupby(values)
             shrunk = by_level.sum() / (by_level.count() + PRIOR_ROWS)
             effects, values = {str(level): float(e) for level, e in shrunk.items()}, shrunk
         distinct = values.dropna().unique() if values.count() else [0]
@@ -46,39 +58,101 @@ class Ranker:
         return np.where(np.isnan(numbers), np.nan, ranks)
 
 
-def past_only_features(
-    track: Track, calendar: Calendar, queries: Queries, history_ends: Positions
-) -> list[Array]:
-    """How the last hours differ from the last day, and that from the last week.
+class Covariate:
+    """Reads one covariate's ranks for some queries, up to the step where it stops being known."""
 
-    Its level would tell little about the horizon, and let a network learn the date by heart.
+    def __init__(self, track: Track, calendar: Calendar, queries: Queries, limits: Positions):
+        self.track, self.calendar, self.queries, self.limits = track, calendar, queries, limits
+        self.days = calendar.grid.steps_in
+        self.now, self.last_week = self.at(queries.steps), self.lately(7)
+        self.value = first_there(self.now, self.last_week)
+
+    def at(self, steps: Positions) -> Array:
+        return self.track.at(self.queries.series, steps, self.limits)
+
+    def between(self, start: Positions, stop: Positions) -> Array:
+        return self.track.mean(self.queries.series, start, stop, self.limits)
+
+    def lately(self, days: float) -> Array:
+        """Return the mean over the last days of the target's history."""
+        return self.between(self.queries.limits - self.days(days), self.queries.limits)
+
+
+def latest_changes(covariate: Covariate) -> Named:
+    """How the last 3 hours differ from the last day, and that day from the last week.
+
+    A past-only covariate's level would tell little, and let a network learn the date by heart.
     """
-    starts = (history_ends - calendar.grid.steps_in(days) for days in (1 / 8, 1, 7))
-    hours, day, week = (track.mean(queries.series, at, history_ends, history_ends) for at in starts)
-    return [hours - day, day - week]
+    hours, day = covariate.lately(1 / 8), covariate.lately(1)
+    return {"change within a day": hours - day, "change within a week": day - covariate.last_week}
 
 
-def known_features(
-    track: Track, calendar: Calendar, queries: Queries, history_ends: Positions, limit: Positions
-) -> list[Array]:
-    """The covariate is read up to the limit, which lies before the step where it is hidden."""
-    series, steps, days = queries.series, queries.steps, calendar.grid.steps_in
-    spans = [(steps - length, steps) for length in sorted({days(h / 24) for h in (1, 3, 8)})]
-    spans += [(steps + 1, steps + 1 + days(1 / 12)), (steps - days(1 / 2), steps + days(1 / 2) + 1)]
-    spans += [(history_ends - days(length), history_ends) for length in (1 / 8, 1)]
-    others = [track.mean(series, start, stop, limit) for start, stop in spans]
-    now = track.at(series, steps, limit)
-    last_week = track.mean(series, history_ends - days(7), history_ends, limit)
-    anchor = first_there(now, last_week)
+def known_value(covariate: Covariate) -> Named:
+    """The value at the step or, where that is unknown, the mean of the last week."""
+    return {"value": covariate.value, "is unknown": np.isnan(covariate.now).astype(np.float32)}
 
-    # The weather behind the target's lags tells how far they can be trusted.
-    like, kind = (
-        calendar.like_days(steps, history_ends, 4),
-        calendar.kind_days(steps, history_ends, 8),
-    )
-    others += [average(track.at(series, like, limit)), average(track.at(series, kind, limit), 0.7)]
-    return [
-        anchor,
-        np.isnan(now).astype(np.float32),
-        *(other - anchor for other in (*others, last_week)),
-    ]
+
+def nearby_values(covariate: Covariate) -> Named:
+    """How the hours before, after and around the step differ from the step itself."""
+    steps, days = covariate.queries.steps, covariate.days
+    lengths = sorted({days(hours / 24) for hours in (1, 3, 8)})
+    windows = {f"{counted(n, 'step')} before": (steps - n, steps) for n in lengths}
+    windows["2 hours after"] = steps + 1, steps + 1 + days(1 / 12)
+    windows["day around"] = steps - days(1 / 2), steps + days(1 / 2) + 1
+    return {name: covariate.between(*window) - covariate.value for name, window in windows.items()}
+
+
+def values_behind_lags(covariate: Covariate) -> Named:
+    """How the times of the target's lags differ from the step, and so how far those lags hold."""
+    steps, limits, calendar = covariate.queries.steps, covariate.queries.limits, covariate.calendar
+    values = {
+        "last 3 hours": covariate.lately(1 / 8),
+        "last day": covariate.lately(1),
+        "similar days": average(covariate.at(calendar.similar_days(steps, limits, 4))),
+        "same-type days": average(covariate.at(calendar.same_type_days(steps, limits, 8)), 0.7),
+        "last week": covariate.last_week,
+    }
+    return {name: value - covariate.value for name, value in values.items()}
+
+
+PAST_ONLY_FEATURES = (latest_changes,)
+KNOWN_FEATURES = (known_value, nearby_values, values_behind_lags)
+
+
+def find_closures(panel: Panel) -> Closures:
+    """Find values of known covariates, such as `open=no`, that always came with a target of 0.
+
+    A network would need many such days to learn that, and each would look like a slump in the lags.
+    In a mostly-zero table a rare value could meet only zeros by chance, so none is sought there.
+    """
+    target = panel.rows[TARGET].to_numpy()
+    is_zero, is_open = target == 0, np.abs(target) > 0
+    closures = {}
+    for name in panel.table.known if is_open.sum() > is_zero.sum() > 0 else ():
+        values = panel.rows[name]
+        always_zero = pd.Index(values[is_zero].dropna().unique()).difference(
+            values[is_open].unique()
+        )
+        if len(always_zero) and values.nunique() <= MOST_SETTINGS:
+            missed = values[is_zero & _is_usually_open(panel)].value_counts()
+            if found := [
+                value for value in always_zero.tolist() if missed.get(value, 0) >= FEWEST_ROWS
+            ]:
+                closures[name] = tuple(found)
+    return closures
+
+
+def _is_usually_open(panel: Panel) -> Mask:
+    """For each row, whether its series is mostly not 0 at that time of the week."""
+    (count, width), week = panel.shape, panel.grid.week
+    votes = np.nan_to_num(2 * np.sign(np.abs(panel.target)) - 1)
+    by_time = np.pad(votes, [(0, 0), (0, -width % week)]).reshape(count, -1, week).sum(axis=1)
+    return panel.gather((by_time > 0)[:, np.arange(width) % week])
+
+
+def closed_steps(panel: Panel, closures: Closures) -> dict[str, Mask]:
+    """Return for each switch a mask of the (series, steps) that it closes."""
+    return {
+        name: np.asarray(panel.spread(panel.rows[name].isin(values)) == 1)
+        for name, values in closures.items()
+    }

@@ -1,86 +1,89 @@
-"""A table as arrays: examples to train on, and rows to score in each period."""
+"""A table encoded for a network: examples to train on, and rows to score in each period."""
 
-import io
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from ridecast.base.files import digest, intact, to_json
-from ridecast.base.settings import Settings
-from ridecast.data.panel import Panel
-from ridecast.data.splitting import periods
-from ridecast.data.table import TARGET
-from ridecast.features.columns import ColumnEncoding
-from ridecast.features.encoding import Encoding, encode, encoding_from_json
-from ridecast.features.experience import Experience
-from ridecast.features.history import HistoryEncoding
-from ridecast.features.rows import Queries, Rows
-from ridecast.features.thinning import queries_to_score
+from ridecast.features.column_encoding import ColumnEncoding
+from ridecast.features.encoding import Encoding, Rows
+from ridecast.features.history_encoding import HistoryEncoding
+from ridecast.features.sampling import queries_to_score
+from ridecast.features.training_ranges import TrainingRanges
 from ridecast.nn import Examples
+from ridecast.series.panel import Panel
+from ridecast.series.periods import split_periods, to_panel
+from ridecast.series.queries import Queries
+from ridecast.series.rows import TARGET
+from ridecast.series.table import Table
+from ridecast.settings.run import Settings
+from ridecast.system.files import digest, intact, to_json, to_npz
 
-WITHOUT_FUTURE = "valid_without_future"
+ALL, WITHOUT_FUTURE = "all", "valid_without_future"
+
+
+class TrainingSet(NamedTuple):
+    encoding: Encoding
+    examples: Examples
+    valid: Rows | None = None  # on which training is watched, and may stop early
+
+    @classmethod
+    def of(cls, past: Panel, settings: Settings, whole: Panel | None = None) -> Self:
+        """Fit the features on the past. Only `features.fit_on_all_rows` looks at the whole."""
+        if settings.features.history:
+            return cls(*HistoryEncoding.fit(past, settings))
+        return cls(*ColumnEncoding.fit(past, whole or past, settings))
+
+
+def encoding_from_json(saved: dict[str, Any]) -> Encoding:
+    return (HistoryEncoding if "rankers" in saved else ColumnEncoding).from_json(saved)
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     encoding: Encoding
-    experience: Experience
+    ranges: TrainingRanges
     examples: Examples
-    parts: dict[str, Rows]  # "all" before the split; then "train", "valid" if any, and "test"
+    parts: dict[str, Rows]  # "train", "valid" if any, and "test"
     without_future: Rows | None  # the validation rows, with their future covariates hidden
     series: list[str]
     variances: list[float]  # of each series' whole target
+    reach: list[int]  # the horizon and the delay, in steps
     data_hash: str
-    unlabelled: int  # the rows left out for want of a target
+    without_target: int  # the number of rows that are left out for having no target
 
     @classmethod
-    def encode(cls, panel: Panel, training_ends: int, scored: dict[str, range]) -> Self:
-        """Fit the features on what was known at `training_ends`, and apply them to each period."""
-        past = panel.before(training_ends - panel.delay)
-        is_history = panel.settings.features.history
-        encoding, examples = (
-            HistoryEncoding.fit(past) if is_history else ColumnEncoding.fit(past, panel)
-        )
-        queries = {name: queries_to_score(panel, name, period) for name, period in scored.items()}
-        if "valid" in queries and panel.settings.data.known:
+    def prepare(cls, table: Table, settings: Settings) -> Self:
+        """Fit the features on the training period, and encode the rows of every period."""
+        periods = split_periods(panel := to_panel(table, settings), settings)
+        past = panel.known_at(periods["train"].stop)
+        encoding, examples, _ = TrainingSet.of(past, settings, panel)
+        queries = {name: queries_to_score(panel, name, period) for name, period in periods.items()}
+        if "valid" in queries and table.known:
             queries[WITHOUT_FUTURE] = queries["valid"].without_future()
-        parts = {}
-        if queries:  # in one go, as the history behind them is costly to prepare
-            rows = encode(encoding, panel, Queries.joined(list(queries.values())))
-            ends = np.cumsum([0, *map(len, queries.values())])
-            parts = {name: rows[ends[at] : ends[at + 1]] for at, name in enumerate(queries)}
-        without_future = parts.pop(WITHOUT_FUTURE, None)
-        target = pd.DataFrame(panel.target.T)
-        variances = target.var().where(target.min() < target.max(), 1.0)
+        # In one go, as the history behind the queries is costly to prepare.
+        rows = encoding.encode(panel, Queries.joined(list(queries.values())))
+        parts = _cut(rows, {name: len(part) for name, part in queries.items()})
+        without_future, target = parts.pop(WITHOUT_FUTURE, None), pd.DataFrame(panel.target.T)
         return cls(
             encoding,
-            Experience.of(past),
+            TrainingRanges.of(past, settings),
             examples,
             parts,
             without_future,
             list(panel.series),
-            variances.tolist(),
-            panel.data_hash,
-            int(panel.table[TARGET].isna().sum()),
+            target.var().where(target.min() < target.max(), 1.0).tolist(),
+            [panel.horizon, panel.delay],
+            table.hash,
+            int(table.rows[TARGET].isna().sum()),
         )
 
-    def unsplit(self) -> Self:
-        return replace(self, parts={"all": Rows.joined(list(self.parts.values()))})
-
-    def split(self, panel: Panel) -> Self:
-        rows = self.parts["all"]
-        steps = panel.grid.positions(pd.DatetimeIndex(rows.times))
-        masks = {name: (steps >= p.start) & (steps < p.stop) for name, p in periods(panel).items()}
-        return replace(self, parts={name: rows[mask] for name, mask in masks.items()})
-
-    @classmethod
-    def prepare(cls, table: pd.DataFrame, settings: Settings) -> Self:
-        scored = periods(panel := Panel(table, settings))
-        return cls.encode(panel, scored["train"].stop, scored)
+    @property
+    def training_set(self) -> TrainingSet:
+        return TrainingSet(self.encoding, self.examples, self.parts.get("valid"))
 
     @property
     def nbytes(self) -> int:
@@ -88,12 +91,12 @@ class Dataset:
 
     @property
     def rows_hash(self) -> str:
-        """Equal where the same values are scored from as far ahead, so that errors compare."""
+        """Equal for datasets that score the same values from as far ahead, so errors compare."""
         scored = [self.parts[name] for name in ("valid", "test") if name in self.parts]
         values = [values.tobytes() for rows in scored for values in (rows.times, rows.actual)]
-        return digest(b"".join(values) + to_json([self.series, self.experience.reach]))
+        return digest(b"".join(values) + to_json([self.series, self.reach]))
 
-    # By value, so that what a worker has drawn for one copy serves the next.
+    # By value, so that the pictures that a worker has drawn for one copy serve the next.
     def __hash__(self) -> int:
         return hash(self.data_hash)
 
@@ -103,32 +106,46 @@ class Dataset:
         return (self.data_hash, self.rows_hash) == (other.data_hash, other.rows_hash)
 
     def to_files(self) -> dict[str, bytes]:
-        facts = {
-            name: getattr(self, name) for name in ("series", "variances", "data_hash", "unlabelled")
-        }
-        state = {"encoding": asdict(self.encoding), "experience": asdict(self.experience)}
-        contents = {"parts": list(self.parts), "blind": bool(self.without_future)}
-        files = {"features.json": to_json(facts | state | contents)}
-        arrays = {name: vars(rows) for name, rows in self.parts.items()}
+        """Store the rows of all periods together. `split_files` says where to cut them."""
+        plain = ("series", "variances", "reach", "data_hash", "without_target")
+        facts = {name: getattr(self, name) for name in plain}
+        facts |= {"encoding": asdict(self.encoding), "ranges": asdict(self.ranges)}
+        arrays = {ALL: vars(Rows.joined(list(self.parts.values())))}
         arrays["examples"] = {k: v for k, v in self.examples._asdict().items() if v is not None}
         if self.without_future:
             arrays[WITHOUT_FUTURE] = vars(self.without_future)
-        for name, values in arrays.items():
-            np.savez(buffer := io.BytesIO(), **values)
-            files[f"{name}.npz"] = buffer.getvalue()
-        return files
+        files = {f"{name}.npz": to_npz(values) for name, values in arrays.items()}
+        return files | {"features.json": to_json(facts | {"arrays": list(arrays)})}
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        with intact(folder):
-            state = json.loads((folder / "features.json").read_bytes())
-            names = ["examples", *state["parts"], *([WITHOUT_FUTURE] if state.pop("blind") else [])]
-            arrays = {name: dict(np.load(folder / f"{name}.npz")) for name in names}
+    def load(cls, features: Path, split: Path) -> Self:
+        with intact(split):
+            counts = json.loads((split / "periods.json").read_bytes())["rows"]
+        with intact(features):
+            facts = json.loads((features / "features.json").read_bytes())
+            arrays = {name: dict(np.load(features / f"{name}.npz")) for name in facts.pop("arrays")}
         return cls(
-            encoding=encoding_from_json(state.pop("encoding")),
-            experience=Experience.from_json(state.pop("experience")),
+            encoding=encoding_from_json(facts.pop("encoding")),
+            ranges=TrainingRanges.from_json(facts.pop("ranges")),
             examples=Examples(**arrays["examples"]),
-            parts={name: Rows(**arrays[name]) for name in state.pop("parts")},
+            parts=_cut(Rows(**arrays[ALL]), counts),
             without_future=Rows(**arrays[WITHOUT_FUTURE]) if WITHOUT_FUTURE in arrays else None,
-            **state,
+            **facts,
         )
+
+
+def split_files(features: Path, panel: Panel, settings: Settings) -> dict[str, bytes]:
+    """Count the stored rows in each period. They lie in the order of the periods."""
+    with intact(features), np.load(features / f"{ALL}.npz") as rows:
+        steps = panel.grid.floor(rows["times"])
+    periods = split_periods(panel, settings)
+    counts = {
+        name: int(np.sum((steps >= p.start) & (steps < p.stop))) for name, p in periods.items()
+    }
+    starts = {name: panel.grid.time(period.start).isoformat() for name, period in periods.items()}
+    return {"periods.json": to_json({"starts": starts, "rows": counts})}
+
+
+def _cut(rows: Rows, counts: dict[str, int]) -> dict[str, Rows]:
+    ends = np.cumsum([0, *counts.values()])
+    return {name: rows[ends[at] : ends[at + 1]] for at, name in enumerate(counts)}

@@ -1,8 +1,11 @@
-"""A target, and what can be derived from it at every step without looking past that step.
+"""The target's history, and what can be derived from it at each step without looking past it.
 
 Values are compared on an asinh scale. That is a logarithm for busy steps, so that growth and
 weather act as factors, and a straight line through zero, so that zeros and negatives need no case.
 Levels stay in float64, as a series may move only in its eighth digit. Their differences need not.
+
+A step's profile is the median of that time on the last similar days. Its anomaly is how far the
+target lay above that profile, on the asinh scale.
 """
 
 import numpy as np
@@ -26,9 +29,8 @@ class Demand:
         self.value, self.size = Track(target), Track(np.abs(target))
         self.shape = Track(target / positive(self.size.trailing(days(7))))
 
-        # The profile is what the like days before a step would have led one to expect.
         steps, each_series = np.arange(target.shape[1]), np.arange(len(target))[:, None]
-        earlier = calendar.like_days(steps, steps, PROFILE_DAYS)
+        earlier = calendar.similar_days(steps, steps, PROFILE_DAYS)
         profile = np.stack([median(self.value.at(one, earlier, steps)) for one in each_series])
         lacks_one = np.isnan(target + profile)
         self.actual = Track(np.where(lacks_one, np.nan, target))
@@ -38,15 +40,15 @@ class Demand:
         scaled = np.arcsinh(target / unit)
         # A logarithm but for small values, and so nearly free of the unit, which changes over time.
         self.logs = scaled + np.log(unit / typical_level)
-        self.surprise = Track((scaled - np.arcsinh(profile / unit)).astype(np.float32))
-        self.smooth_surprise = Track(self.surprise.trailing(days(1 / 6)))
-        self.unrest = Track(np.abs(self.surprise.values))
-        most = 2 * self.unrest.trailing(days(LEVEL_DAYS))
-        self.calm_surprise = Track(self.surprise.values.clip(-most, most))  # without one-off events
+        self.anomaly = Track((scaled - np.arcsinh(profile / unit)).astype(np.float32))
+        self.smooth_anomaly = Track(self.anomaly.trailing(days(1 / 6)))
+        self.volatility = Track(np.abs(self.anomaly.values))
+        most = 2 * self.volatility.trailing(days(LEVEL_DAYS))
+        self.capped_anomaly = Track(self.anomaly.values.clip(-most, most))
 
 
 def _without_spikes(target: Array, week: int) -> Array:
-    """One wild reading would otherwise set the level for weeks. A real jump loses only a step."""
+    """Cap wild readings, which would set the level for weeks. A real jump loses only one step."""
     largest = pd.DataFrame(np.abs(target).T).ffill().rolling(week, min_periods=week // 7).max()
     most = SPIKE * positive(largest.shift().to_numpy().T)
     return np.where(np.abs(target) > most, np.sign(target) * most, target)

@@ -1,47 +1,86 @@
-"""Either kind of features, applied to a few series at a time so that memory stays bounded."""
+"""What every feature set offers: it turns queries into rows of named inputs for a network."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ridecast.base.threads import map_on_threads
-from ridecast.data.clock import Positions
-from ridecast.data.panel import Panel
-from ridecast.features.calendar import require_holidays
-from ridecast.features.columns import ColumnEncoding
-from ridecast.features.history import HistoryEncoding
-from ridecast.features.rows import Queries, Rows
-
-Encoding = HistoryEncoding | ColumnEncoding
+from ridecast.features.regions import find_region
+from ridecast.nn import Array, Examples
+from ridecast.series.grid import Positions
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Columns, Queries
+from ridecast.system.threads import map_on_threads
 
 VALUES_AT_ONCE = 250_000
+CALENDAR = ""  # stands for the column of an input that is computed from the time alone
+
+Named = dict[str, Array]  # a feature's inputs by name, with a value for each query
 
 
-def encoding_from_json(saved: dict[str, Any]) -> Encoding:
-    return (HistoryEncoding if "rankers" in saved else ColumnEncoding).from_json(saved)
+class Input(NamedTuple):
+    name: str
+    column: str  # that it is computed from: TARGET, a covariate or CALENDAR
 
 
-def encode(encoding: Encoding, panel: Panel, queries: Queries) -> Rows:
-    parts, order = encode_in_parts(encoding, panel, queries, lambda rows: rows)
-    return parts[0] if len(parts) == 1 else Rows.joined(parts)[order]
+@dataclass(frozen=True, eq=False)
+class Rows(Columns):
+    """Encoded queries, with all that is needed to score a network's outputs for them."""
+
+    series: Positions
+    times: NDArray[np.datetime64]
+    actual: Array  # in the target's own units, or NaN
+    floor: Array  # the lowest possible forecast
+    inputs: Array  # (rows, inputs)
+    center: Array  # with `unit`, what the encoding needs to scale the target and back
+    unit: Array
+
+    @classmethod
+    def of(cls, panel: Panel, queries: Queries, inputs: Array, center: Array, unit: Array) -> Self:
+        times, actual = panel.grid.times(queries.steps).to_numpy(), queries.actuals(panel)
+        return cls(queries.series, times, actual, queries.floors(panel), inputs, center, unit)
 
 
-def encode_in_parts[T](
-    encoding: Encoding, panel: Panel, queries: Queries, use: Callable[[Rows], T]
-) -> tuple[list[T], Positions]:
-    """What `use` makes of each part, and each query's place once those are joined."""
+@dataclass(frozen=True, kw_only=True)
+class Encoding(ABC):
+    """Fitted features. Training, a backtest and a forecast all encode through the same one."""
 
-    def run(series: Positions) -> tuple[T, Positions]:
-        places = np.flatnonzero((queries.series >= series[0]) & (queries.series <= series[-1]))
-        own = queries[places]
-        renumbered = replace(own, series=series.searchsorted(own.series))
-        rows = encoding.apply(panel.select(series), renumbered)
-        return use(replace(rows, series=own.series)), places
+    country: str  # whose calendar the inputs follow, or ""
+    inputs: tuple[Input, ...] = ()  # in the network's order. A model of format 1 stored no names
 
-    require_holidays(panel, queries.steps)
-    asked, count = np.unique(queries.series), max(VALUES_AT_ONCE // panel.shape[1], 1)
-    groups = np.split(asked, range(count, len(asked), count))
-    results, places = zip(*map_on_threads(run, groups), strict=True)
-    return list(results), np.concatenate(places).argsort()
+    @abstractmethod
+    def apply(self, panel: Panel, queries: Queries) -> Rows:
+        """Encode the queries all at once. `encode` does the same in bounded memory."""
+
+    @abstractmethod
+    def examples(self, rows: Rows) -> Examples:
+        """Pair the rows' inputs with their actuals, on the scale that the network learns."""
+
+    @abstractmethod
+    def unscale(self, outputs: Array, rows: Rows) -> Array:
+        """Convert a network's outputs, as (outputs, rows), to the target's units."""
+
+    def encode(self, panel: Panel, queries: Queries) -> Rows:
+        return self.map_rows(panel, queries, lambda rows: rows)
+
+    def map_rows[T: Columns](self, panel: Panel, queries: Queries, use: Callable[[Rows], T]) -> T:
+        """Encode a few series at a time, and join the results of `use` in the queries' order."""
+
+        def run(series: Positions) -> tuple[T, Positions]:
+            places = np.flatnonzero((queries.series >= series[0]) & (queries.series <= series[-1]))
+            own = queries[places]
+            rows = self.apply(
+                panel.select(series), replace(own, series=series.searchsorted(own.series))
+            )
+            return use(replace(rows, series=own.series)), places
+
+        if self.country:
+            find_region(self.country).require_year(panel.grid.time(int(queries.steps.max())).year)
+        asked, count = np.unique(queries.series), max(VALUES_AT_ONCE // panel.shape[1], 1)
+        groups = np.split(asked, range(count, len(asked), count))
+        parts, places = zip(*map_on_threads(run, groups), strict=True)
+        joined: T = parts[0].joined(parts)
+        return joined if len(parts) == 1 else joined[np.concatenate(places).argsort()]

@@ -8,8 +8,8 @@ from functools import cache
 
 import holidays
 
-from ridecast.base.errors import RidecastError
-from ridecast.base.installed import release
+from ridecast.settings.errors import RidecastError
+from ridecast.system.installed import release
 
 
 @dataclass(frozen=True)

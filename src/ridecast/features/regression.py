@@ -5,21 +5,30 @@ have begun to deter riders or to start air conditioners, and it does so from his
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ridecast.base.durations import parse_duration
-from ridecast.base.threads import one_thread
-from ridecast.data.clock import DAY, Positions
 from ridecast.features.calendar import Calendar
 from ridecast.features.windows import Track, average, first_there
 from ridecast.nn import Array
+from ridecast.series.grid import Positions
+from ridecast.series.queries import Queries
+from ridecast.settings.spans import parse_span
+from ridecast.system.threads import one_thread
 
 PENALTY = 5.0
 FADED = 1e-6  # as the root of a weight: below the rounding of the sums
-LOOKBACK_DAYS = 63  # the errors on four like days are inputs, and holidays may lie between them
+LOOKBACK_DAYS = 63  # the errors on four similar days are inputs, and holidays may lie between them
 ROWS_AT_ONCE = 512  # which stay in the processor's cache
 INTERCEPT = 100  # as an input, so large that the penalty spares it
+
+
+class RegressionFit(NamedTuple):
+    """What one regression predicts for some queries, and how it missed at each earlier step."""
+
+    prediction: Array
+    residuals: Track
 
 
 class Regression:
@@ -34,10 +43,10 @@ class Regression:
         since: int,
         centered: bool,
     ) -> None:
-        """Fits are made only for the days that a query from the step `since` on can ask about."""
-        self.known, self.calendar = known, calendar
-        day = max(calendar.grid.step, DAY)
-        fading = np.array([0.5 ** (day / parse_duration(text)) for text in half_lives])
+        """Fit the days that queries can ask about, if no history of theirs ends before `since`."""
+        self.known, self.calendar, self.half_lives = known, calendar, half_lives
+        by_day = calendar.grid.by_day()
+        fading = np.array([0.5 ** (1 / by_day.steps_per(parse_span(text))) for text in half_lives])
         self.first_day = max(calendar.day[max(since, 0)] - LOOKBACK_DAYS, 0)
         steps, start = np.arange(values.shape[1]), calendar.day.searchsorted(self.first_day)
         days = calendar.day - self.first_day
@@ -55,19 +64,16 @@ class Regression:
         self.coefficients = np.stack(coefficients, axis=1)  # (half-lives, series, days, regressors)
         self.residuals = list(map(Track, residuals))
 
-    def predict(
-        self,
-        series: Positions,
-        steps: Positions,
-        limit: Positions,
-        known_limits: Sequence[Positions],
-    ) -> Array:
-        """(half-lives, queries), as fitted on the days that were complete at each limit."""
-        coefficients = self.coefficients[
-            :, series, self.calendar.day[np.maximum(limit, 0)] - self.first_day
-        ]
-        regressors = self._regressors(series, steps, limit, known_limits)
-        return np.asarray(self.offsets[series] + np.vecdot(coefficients, regressors))
+    def predict(self, queries: Queries, limits: Sequence[Positions]) -> dict[str, RegressionFit]:
+        """Predict from the days complete at each query's limit. `limits` are the covariates'."""
+        series, days = queries.series, self.calendar.day[np.maximum(queries.limits, 0)]
+        regressors = self._regressors(series, queries.steps, queries.limits, limits)
+        coefficients = self.coefficients[:, series, days - self.first_day]
+        predictions = self.offsets[series] + np.vecdot(coefficients, regressors)
+        names = (f"regression {n} ({span})" for n, span in enumerate(self.half_lives, 1))
+        return dict(
+            zip(names, map(RegressionFit, predictions, self.residuals, strict=True), strict=True)
+        )
 
     def _regressors(
         self,
@@ -76,13 +82,13 @@ class Regression:
         history_ends: Positions,
         limits: Sequence[Positions],
     ) -> Array:
-        """(queries, regressors). An unknown covariate counts as what it lately was at that time."""
+        """Return (queries, regressors). An unknown covariate takes that hour's recent mean."""
         calendar = self.calendar
         columns = [np.full(len(steps), INTERCEPT, np.float32), *calendar.regressors(steps)]
         for track, limit in zip(self.known, limits, strict=True):
             now = track.at(series, steps, limit)
             if len(gaps := np.flatnonzero(np.isnan(now))):
-                last_days = calendar.all_days(steps[gaps], history_ends[gaps], 3)
+                last_days = calendar.previous_days(steps[gaps], history_ends[gaps], 3)
                 now[gaps] = first_there(average(track.at(series[gaps], last_days, limit[gaps])), 0)
             # It bends at the middle, near the top, and at the very bottom, between dry and drizzle.
             columns += [now, np.abs(now), np.abs(now - 1), 3 * np.minimum(now + 2, 0.3)]
@@ -94,7 +100,7 @@ class Regression:
 
 
 def _refit_daily(x: Array, y: Array, day: Positions, fading: Array) -> Array:
-    """(half-lives, days, regressors): for each day from 0 on, the fit to the days before it."""
+    """Fit each day from 0 on to the days before it, as (half-lives, days, regressors)."""
     is_there, size = ~np.isnan(y), x.shape[1]
     rows = np.column_stack([x[is_there], y[is_there]])
     days, starts, counts = np.unique(day[is_there], return_index=True, return_counts=True)
@@ -118,7 +124,7 @@ def _refit_daily(x: Array, y: Array, day: Positions, fading: Array) -> Array:
 
 
 def _moments(rows: Array, roots: Array) -> Array:
-    """The weighted sum of the rows' outer products. The roots of their weights rise."""
+    """Sum the rows' outer products, given the square roots of their weights in rising order."""
     moments = np.zeros((rows.shape[1],) * 2)
     for start in range(roots.searchsorted(FADED), len(rows), ROWS_AT_ONCE):
         some = np.s_[start : start + ROWS_AT_ONCE]

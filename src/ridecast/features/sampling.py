@@ -1,12 +1,15 @@
-"""Which forecasts a network practises on, and the made-up changes of level that it must follow."""
+"""Sampling: the examples that a network trains on, and the rows that stand for a large table."""
+
+import math
 
 import numpy as np
 import pandas as pd
 
-from ridecast.data.panel import Panel
 from ridecast.features.calendar import Calendar
-from ridecast.features.rows import Queries
 from ridecast.nn import Array
+from ridecast.series.grid import Positions
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Queries
 
 FEWEST_DRAWS, MOST_DRAWS = 1_500, 40_000  # the number of times that count for `features.draws`
 AMPLE = 10_000
@@ -17,25 +20,28 @@ DAYS_BETWEEN_JUMPS = 10
 JUMP_HALF_LIFE_DAYS = 35
 JUMP_DAYS = 5
 
+MOST_VALUES_TRAINED_ON, FEWEST_SERIES = 750_000, 20
+MOST_ROWS_SCORED = 125_000  # in a period, about
 
-def number_of_draws(panel: Panel) -> int:
+
+def number_of_draws(panel: Panel, per_time: float) -> int:
     evidence = np.clip(_evidence(panel), FEWEST_DRAWS, MOST_DRAWS)
-    return int(np.ceil(panel.settings.features.draws * evidence))
+    return int(np.ceil(per_time * evidence))
 
 
-def share_to_blank(panel: Panel) -> float:
-    """Up to three times as much in a short table, whose days are easily learned by heart."""
+def share_to_blank(panel: Panel, usual: float) -> float:
+    """Return the share of inputs to hide: up to threefold in a short table, which overfits."""
     passes = np.clip((AMPLE / _evidence(panel)) ** 0.5, 1, 3)
-    return float(1 - (1 - panel.settings.features.blank) ** passes)
+    return float(1 - (1 - usual) ** passes)
 
 
 def _evidence(panel: Panel) -> float:
-    """In times. Series share their days and weather: ten tell about twice as much as one."""
-    return float(len(panel.labelled) * len(panel.series) ** 0.3)
+    """Measure a table in times. Series share their days, so ten tell about twice what one does."""
+    return float(len(panel.observed) * len(panel.series) ** 0.3)
 
 
 def draw_queries(panel: Panel, count: int, random: np.random.Generator) -> Queries:
-    """Observed steps, each from a random origin, so that a model serves at any time of day."""
+    """Draw observed steps, each from a random origin, so that a model serves at any time of day."""
     series, steps = np.nonzero(~np.isnan(panel.target))
     age = (panel.end - steps) / panel.grid.steps_in(HALF_LIFE_DAYS)
     odds = np.cumsum(0.5**age)
@@ -47,8 +53,8 @@ def draw_queries(panel: Panel, count: int, random: np.random.Generator) -> Queri
     return queries
 
 
-def drifted(panel: Panel, calendar: Calendar, random: np.random.Generator) -> Array:
-    """The target with random jumps in level, which fade.
+def drifted(panel: Panel, calendar: Calendar, drift: float, random: np.random.Generator) -> Array:
+    """Return the target with random, fading jumps in its level.
 
     On the true values a network learns to tell the level from the weather, which identifies the
     season, and then misses the next real change. Here only recent demand can tell it. The jumps
@@ -64,5 +70,29 @@ def drifted(panel: Panel, calendar: Calendar, random: np.random.Generator) -> Ar
 
     target = pd.DataFrame(panel.target.T)
     change = target.diff(panel.grid.week).abs().mean() / target.abs().mean()
-    size = panel.settings.features.drift * change.fillna(0).clip(upper=0.5).to_numpy()
+    size = drift * change.fillna(0).clip(upper=0.5).to_numpy()
     return np.asarray(panel.target * np.exp(by_step * size[:, None]))
+
+
+def series_to_train_on(past: Panel) -> Positions:
+    """Choose series of a large table, spread evenly by size, and running ones before ended ones."""
+    count = min(max(MOST_VALUES_TRAINED_ON // past.shape[1], FEWEST_SERIES), len(past.series))
+    has_ended = past.has_ended(past.end + past.delay)
+    order = np.lexsort((np.nansum(np.abs(past.target), axis=1), has_ended))
+    pool = max(count, int((~has_ended).sum()))
+    return np.sort(order[((np.arange(count) + 0.5) * pool / count).astype(int)])
+
+
+def queries_to_score(panel: Panel, name: str, period: range) -> Queries:
+    """Ask for a period's targets. A large table is thinned in time, but keeps every series."""
+    if name == "train":  # its newest rows
+        counts = np.isfinite(panel.target[:, : period.stop]).sum(axis=0)
+        newest = int(counts[::-1].cumsum().searchsorted(MOST_ROWS_SCORED)) + 1
+        return Queries.observed(panel, period[-newest:])
+    queries = Queries.observed(panel, period)
+    stride = math.ceil(len(queries) / MOST_ROWS_SCORED)
+    while math.gcd(stride, panel.grid.week * panel.horizon) > 1:  # to meet every weekday and lead
+        stride += 1
+    # Intervals need as many different days as there are, and a picture needs whole horizons.
+    times = queries.steps if name == "valid" else queries.origins
+    return queries[np.unique(times, return_inverse=True)[1] % stride == 0]

@@ -8,26 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from ridecast.data.clock import Positions
 from ridecast.nn import Array
+from ridecast.series.grid import Positions
 
 NAN = np.float32(np.nan)
 
 
 class Track:
-    """Reads come in the values' own precision: float32 is quicker, but holds only seven digits."""
+    """A (series, steps) array whose reads stop at a limit, and keep its precision."""
 
     def __init__(self, values: Array) -> None:
         self.values = values
         self.width = values.shape[1]
 
     def at(self, series: Positions, steps: Positions, limit: Positions) -> Array:
-        """The values at (lags, queries) steps. NaN at or after each query's limit."""
+        """Read steps given as (lags, queries). One at or after its query's limit gives NaN."""
         is_seen = (steps >= 0) & (steps < limit)
         return np.asarray(self._flat.take(np.where(is_seen, series * self.width + steps, -1)))
 
     def mean(self, series: Positions, start: Positions, stop: Positions, limit: Positions) -> Array:
-        """Over the steps from `start` up to `stop` or the limit, whichever comes first."""
+        """Average the steps from `start` up to `stop` or the limit, whichever comes first."""
         stop = np.minimum(stop, limit).clip(0, self.width)
         row = series * (self.width + 1)
         first, last = row + np.minimum(np.maximum(start, 0), stop), row + stop
@@ -36,7 +36,7 @@ class Track:
         return _ratio(total, counts.take(last) - counts.take(first)).astype(self.values.dtype)
 
     def trailing(self, length: int) -> Array:
-        """At every step, the mean of so many steps that end with it."""
+        """Return at every step the mean of the `length` steps that end with it."""
         sums, counts = (total.reshape(len(self.values), -1) for total in self._totals)
         first = np.maximum(np.arange(1, self.width + 1) - length, 0)
         means = _ratio(sums[:, 1:] - sums[:, first], counts[:, 1:] - counts[:, first])
@@ -55,7 +55,7 @@ class Track:
 
 
 def median(values: Array) -> Array:
-    """Over the first axis. NumPy's `nanmedian` takes ten times as long."""
+    """Take the median over the first axis without NaN, ten times as fast as `np.nanmedian`."""
     ordered = np.sort(np.moveaxis(values, 0, -1).copy(), axis=-1).ravel()  # NaN goes last
     counts = (~np.isnan(values)).sum(axis=0)
     first = np.arange(0, values.size, len(values)).reshape(counts.shape)
@@ -64,7 +64,7 @@ def median(values: Array) -> Array:
 
 
 def average(values: Array, decay: float = 1) -> Array:
-    """Over the first axis, where each counts `decay` times as much as the one before."""
+    """Average the first axis without NaN. Each row counts `decay` times as much as the last."""
     weights = decay ** np.arange(len(values), dtype=values.dtype)[:, None]
     is_there = ~np.isnan(values)
     total = (np.where(is_there, values, 0) * weights).sum(axis=0)
@@ -72,7 +72,7 @@ def average(values: Array, decay: float = 1) -> Array:
 
 
 def first_there(*choices: Any) -> Array:
-    """In each place, the first choice that is not NaN."""
+    """Take in each place the first choice that is not NaN."""
     found = choices[0]
     for choice in choices[1:]:
         found = np.where(np.isnan(found), choice, found)

@@ -1,19 +1,24 @@
-"""A region's holidays, weekends and working days, date by date."""
+"""A region's holidays, weekends and working days, and the record of them that a model keeps."""
 
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ridecast.data.clock import Mask, Positions
 from ridecast.features.regions import find_region
+from ridecast.series.grid import Mask, Positions
+from ridecast.settings.errors import some
+from ridecast.system.installed import release
 
 Dates = NDArray[np.datetime64]
 
 USUAL_WEEKEND = (5, 6)
 SHIFTS = np.array([0, 1, -1, 2, -2, 3, -3])  # from one weekday to the others, the nearest first
+
+YEARS_AHEAD = 2  # after the last one trained on, as the model's forecasts lie there
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,3 +72,51 @@ def days_of(country: str, years: range) -> Days:
     is_weekend = np.fromiter(map(listed.is_weekend, dates.tolist()), bool)
     is_made_up = is_weekend & np.isin(dates, np.array([*listed.weekend_workdays], dates.dtype))
     return Days(dates, holidays, region.latest_weekend(), is_weekend, is_made_up)
+
+
+@dataclass(frozen=True)
+class CalendarRecord:
+    """The calendar that a model was trained with, as a release of holidays may change any day."""
+
+    holidays_version: str
+    years: list[int]  # the first and the last
+    holidays: dict[str, str]  # names by ISO date
+    weekend: list[int]  # Monday is 0
+    exceptions: list[str]  # to that weekend: its days that are worked, and an earlier one's days
+
+    @classmethod
+    def of(cls, country: str, first_year: int, last_year: int) -> Self:
+        """Record the calendar of a training period, and of the years just after it."""
+        last_year = max(last_year, min(last_year + YEARS_AHEAD, find_region(country).years[-1]))
+        days = days_of(country, range(first_year, last_year + 1))
+        exceptions = days.dates[days.is_rest_day != is_on(days.weekend, days.dates)]
+        return cls(
+            release("holidays"),
+            [first_year, last_year],
+            {day.isoformat(): name for day, name in days.holidays.items()},
+            list(days.weekend),
+            exceptions.astype(str).tolist(),
+        )
+
+    def note_on_changes(self, country: str, through: date) -> str:
+        """Name the days up to a date on which the installed calendar differs, or return ""."""
+        changes = self._changes(country)
+        days = sorted((day for day in changes if day <= through), reverse=True)
+        if not days:
+            return ""
+        return (
+            f"The calendar of {country} has changed since the model was trained with holidays "
+            f"{self.holidays_version}. This forecast uses that of holidays {release('holidays')}, "
+            f"which differs on {some(f'{day} ({changes[day]})' for day in days)}."
+        )
+
+    def _changes(self, country: str) -> dict[date, str]:
+        """Say what has become of each day that changed. A holiday's new name is no change."""
+        days = days_of(country, range(self.years[0], self.years[1] + 1))
+        is_exception = np.isin(days.dates, np.array(self.exceptions, days.dates.dtype))
+        is_changed = days.is_rest_day != (is_on(self.weekend, days.dates) ^ is_exception)
+        kinds = np.where(days.is_rest_day[is_changed], "now a day off", "now a working day")
+        changes = dict(zip(days.dates[is_changed].tolist(), kinds.tolist(), strict=True))
+        old, new = {date.fromisoformat(d): name for d, name in self.holidays.items()}, days.holidays
+        changes |= {day: f"no longer {old[day]}" for day in old.keys() - new.keys()}
+        return changes | {day: f"now {new[day]}" for day in new.keys() - old.keys()}

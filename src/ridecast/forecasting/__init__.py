@@ -1,1 +1,1 @@
-"""Networks and features together: training a model, scoring it, and its file."""
+"""Using models: fitting and calibrating them, forecasts, backtests, and the model file."""

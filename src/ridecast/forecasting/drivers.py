@@ -6,13 +6,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ridecast.base.settings import Settings
-from ridecast.data.clock import DAY
-from ridecast.data.panel import Panel
-from ridecast.data.table import TARGET, times_of
-from ridecast.features.rows import Queries
-from ridecast.forecasting.model import Model
+from ridecast.forecasting.trained_model import TrainedModel
+from ridecast.models.metrics import Errors
 from ridecast.nn import Array
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Queries
+from ridecast.series.rows import REPEAT, TARGET, times_of
 
 MOST_SERIES = 6  # the largest, which hold most of the error
 MOST_CURVES, MOST_LEVELS = 4, 8
@@ -22,25 +21,27 @@ MOST_HISTORY = 400  # days: no input looks further back
 
 @dataclass(frozen=True)
 class Drivers:
-    series: int
+    series: int  # the number that were probed
     first: pd.Timestamp
     last: pd.Timestamp
     mae: float
     shuffled_mae: dict[str, float]  # by column, with TARGET for past demand; the worst first
     constant: list[str]  # the columns that did not vary then, and so could not be measured
     responses: dict[str, pd.Series]  # of known columns: the mean forecast at each value
+    inputs: dict[str, list[str]]  # by column: the names of the model's inputs that come from it
 
     @classmethod
-    def of(cls, model: Model, whole: Panel, period: range) -> Self:
-        """On a period that the model was not trained on."""
+    def of(cls, model: TrainedModel, whole: Panel, period: range) -> Self:
+        """Probe a model on a period that it was not trained on."""
         probe = _Probe(model, whole, period)
-        settings = model.settings
-        names = [TARGET] if settings.features.history else []
-        names += [name for name in settings.data.covariates if _is_used(name, settings)]
+        named = [*one.inputs for one in model.models]
+        columns = (TARGET, *whole.table.covariates)
+        inputs = {of: [name for name, column in named if column == of] for of in columns}
+        names = [column for column in columns if inputs[column]]
         constant = [name for name in names if probe.rows[name].nunique() < 2]
         errors = {n: probe.error(n, probe.shuffled(n)) for n in names if n not in constant}
         errors = dict(sorted(errors.items(), key=lambda item: -item[1]))
-        known = [name for name in errors if name in settings.data.known][:MOST_CURVES]
+        known = [name for name in errors if name in whole.table.known][:MOST_CURVES]
         return cls(
             len(probe.panel.series),
             whole.grid.time(period.start),
@@ -49,38 +50,35 @@ class Drivers:
             errors,
             [name for name in constant if name != TARGET],
             {name: probe.response(name) for name in known},
+            {name: inputs[name] for name in errors},
         )
-
-
-def _is_used(name: str, settings: Settings) -> bool:
-    return settings.features.history or name in settings.features.columns
 
 
 class _Probe:
     """Forecasts one period of a few series, again and again."""
 
-    def __init__(self, model: Model, whole: Panel, period: range) -> None:
+    def __init__(self, model: TrainedModel, whole: Panel, period: range) -> None:
         sizes = np.nansum(np.abs(whole.target[:, period.start : period.stop]), axis=1)
         has_rows = np.isfinite(whole.target[:, period.start : period.stop]).sum(axis=1) > 0
         largest = [whole.series[at] for at in np.argsort(-sizes, kind="stable") if has_rows[at]]
         start, stop = whole.grid.time(period.start), whole.grid.time(period.stop)
-        rows, times = whole.rows, times_of(whole.rows)
-        is_near = (times < stop) & (times >= start - MOST_HISTORY * max(whole.grid.step, DAY))
-        rows = rows[is_near & rows.index.isin(largest[:MOST_SERIES], "series")]
+        rows, times = whole.table.rows, times_of(whole.table.rows)
+        is_near = (times < stop) & (times >= start - whole.grid.by_day().span(MOST_HISTORY))
+        is_kept = is_near & rows.index.isin(largest[:MOST_SERIES], "series") & ~rows[REPEAT]
 
-        self.model, self.panel = model, Panel(rows, model.settings, whole.grid.step)
-        first = self.panel.grid.position(start)
+        self.model, self.panel = model, whole.with_table(whole.table.subset(is_kept.to_numpy()))
+        rows, first = self.panel.rows, self.panel.grid.position(start)
         self.period = range(max(first, 0), first + len(period))
         self.queries = Queries.observed(self.panel, self.period)
-        self.steps = self.panel.grid.positions(times_of(rows))
+        self.steps = self.panel.grid.floor(times_of(rows))
         self.rows = rows[self.steps >= first]
 
     def error(self, name: str, values: pd.Series) -> float:
-        actual = self.panel.target[self.queries.series, self.queries.steps]
-        return float(np.abs(self._forecast(name, values, self.queries) - actual).mean())
+        forecast = self._forecast(name, values, self.queries)
+        return Errors(self.queries.actuals(self.panel), forecast).mae
 
     def shuffled(self, name: str) -> pd.Series:
-        """Whole days change places, so that each keeps its course. So do those that lags read."""
+        """Shuffle a column's whole days, in the period and in the 28 days before that lags read."""
         panel, day = self.panel, self.panel.grid.steps_in(1)
         start = max(self.period.start - panel.grid.steps_in(28), 0)
         days = np.unique((self.steps[self.steps >= start] - start) // day)
@@ -94,7 +92,10 @@ class _Probe:
         return panel.rows[name].take(places).set_axis(panel.rows.index)
 
     def response(self, name: str) -> pd.Series:
-        """A value holds for whole horizons, far enough apart for the history of each to be true."""
+        """Measure the mean forecast with a column held at each of a few values.
+
+        Only horizons over a week apart are changed, so that the history of each stays true.
+        """
         panel, seen = self.panel, self.rows[name].dropna()
         if pd.api.types.is_numeric_dtype(seen):
             points = np.quantile(seen.unique(), POINTS, method="nearest")
@@ -112,6 +113,5 @@ class _Probe:
         )
 
     def _forecast(self, name: str, values: pd.Series, queries: Queries) -> Array:
-        rows = self.panel.rows.assign(**{name: values})
-        panel = Panel(rows, self.panel.settings, self.panel.grid.step)
-        return self.model.estimate(self.model.encoding.apply(panel, queries)).forecast
+        panel = self.panel.with_table(self.panel.table.with_column(name, values))
+        return self.model.predict(panel, queries).median

@@ -1,1 +1,1 @@
-"""reports/report.html: one page without scripts or links, whose sentences come from the numbers."""
+"""What people read: terminal output, CSV files, pictures and the HTML page."""

@@ -1,1 +1,0 @@
-"""What every layer above the engine shares: errors, files, paths and settings."""

@@ -1,0 +1,166 @@
+"""What each command does. The imports are lazy, so that a command loads only what it uses."""
+
+import importlib
+import os
+import subprocess
+import sysconfig
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from ridecast.cli.table_options import given
+from ridecast.settings.errors import require
+from ridecast.system import paths
+from ridecast.system.installed import PACKAGE
+from ridecast.system.process import hand_over
+lazy from ridecast.config.composer import Composer
+lazy from ridecast.config.overrides import grid
+lazy from ridecast.config.params import Params
+lazy from ridecast.config.plan import Plan
+lazy from ridecast.forecasting.predict import make_forecast
+lazy from ridecast.forecasting.trained_model import TrainedModel
+lazy from ridecast.ingest.cells import Cells
+lazy from ridecast.ingest.formats.archives import files_in
+lazy from ridecast.ingest.guessing.guess import Guess, guess
+lazy from ridecast.ingest.inspection import Inspection
+lazy from ridecast.ingest.read import ingest, read_table
+lazy from ridecast.project.dvc_lock import mend
+lazy from ridecast.project.init import create, next_steps, require_room
+lazy from ridecast.project.outline import Outline
+lazy from ridecast.project.upgrade import upgrade
+lazy from ridecast.report.deliver import deliver_backtest, deliver_forecast
+lazy from ridecast.report.readings import reading_json, reading_text
+lazy from ridecast.settings.data import TableOptions
+lazy from ridecast.sweeps.compare import leaderboards
+lazy from ridecast.sweeps.folds import backtest_in_pool
+lazy from ridecast.sweeps.hydra_launchers import run_with_hydra
+lazy from ridecast.sweeps.pools import open_pool
+lazy from ridecast.sweeps.promote import promote_run
+lazy from ridecast.sweeps.search import run_search
+lazy from ridecast.sweeps.single_run import run_one
+lazy from ridecast.sweeps.sweep import Sweep
+lazy from ridecast.tracking.registry import fetch_model
+lazy from ridecast.tracking.ui import serve
+
+
+def init(arguments: Namespace) -> None:
+    options = given(arguments)
+    has_options = options or arguments.country or arguments.horizon
+    require(arguments.csv or not has_options, "those options describe a table: give it with --csv")
+    require_room(arguments.folder)
+    files, outline = files_in(arguments.csv), None
+    if files:
+        outline = Outline.of(files, TableOptions(**options), arguments.country, arguments.horizon)
+        print(reading_text(outline.guess, outline.inspection), end="\n\n")
+    create(arguments.folder, files, outline)
+    print(next_steps(arguments.folder, outline))
+
+
+def inspect(arguments: Namespace) -> None:
+    if arguments.files:
+        cells = Cells.read(arguments.files, options := TableOptions(**given(arguments)))
+        guessed = guess(cells, options)
+    else:
+        require(not given(arguments), "those options describe a file: name it too")
+        data = Composer(root := paths.find_root()).config().settings.data
+        cells, guessed = Cells.read([root / data.path], data), Guess(data, {}, [])
+    inspection, _ = Inspection.of(cells, guessed.settings)
+    print((reading_json if arguments.json else reading_text)(guessed, inspection))
+
+
+def train(arguments: Namespace) -> None:
+    root = paths.find_root()
+    plan = Plan.make(Composer(root), arguments.overrides, arguments.multirun)
+    require(
+        not any(text.lstrip("+").startswith("forecast.models=") for text in plan.overrides),
+        "`train` always trains the network: compare forecast.models with `ridecast backtest`",
+    )
+    if arguments.cfg:
+        print(plan.composer.config(plan.first_job).to_yaml().decode(), end="")
+        print("".join(f"# The first job of {text}\n" for text in plan.varied), end="")
+    elif plan.needs_hydra:
+        run_with_hydra(root, plan)
+    elif plan.is_search:
+        with open_pool(plan.compute, plan.search.parallel) as pool:
+            run_search(Sweep(root, plan, pool))
+    elif plan.is_sweep or plan.compute.scheduler:
+        jobs = grid(plan.overrides, plan.composer.loader())
+        with open_pool(plan.compute, len(jobs)) as pool:  # first, so that workers start meanwhile
+            Sweep(root, plan, pool).run_grid(jobs)
+    else:
+        config = plan.composer.config(plan.overrides)
+        run_one(root, plan.composer.params, config, {})
+
+
+def backtest(arguments: Namespace) -> None:
+    root = paths.find_root()
+    several = (
+        "a backtest takes one value for each setting: choose between them with `ridecast train -m`"
+    )
+    plan = Plan.make(Composer(root), arguments.overrides, multirun=True)
+    require(not (plan.varied or plan.needs_hydra), several)
+    config = plan.composer.config(plan.overrides)
+    print(plan.composer.params.in_force(config.changes), end="")
+    table = ingest(config.settings.data, root)
+    result = backtest_in_pool(root, table, config.settings, plan.compute)
+    print(deliver_backtest(result, _out(arguments)))
+
+
+def forecast(arguments: Namespace) -> None:
+    folder = Path(arguments.model or paths.find_root() / paths.FINAL_MODEL)
+    if folder.exists():
+        model = TrainedModel.load(folder)
+    else:
+        require(arguments.model, "there is no final model yet: run `dvc repro` or `ridecast repro`")
+        model = fetch_model(paths.find_root(), arguments.model)
+    data = replace(model.settings.data, **given(arguments))
+    if not (files := arguments.history):
+        root, own = paths.find_root(), data.path if arguments.model else ""
+        files = [root / (own or Params.read(root).data_path)]
+    history = read_table(Cells.read(files, data), data, model.ranges.grid)
+    future = Cells.read([arguments.future], data) if arguments.future else None
+    result = make_forecast(model, history, future, arguments.total)
+    print(deliver_forecast(result, _out(arguments)))
+
+
+def _out(arguments: Namespace) -> Path:
+    return Path(arguments.out or paths.find_root() / paths.OUTPUTS)
+
+
+def compare(arguments: Namespace) -> None:
+    root = paths.find_root()
+    print(leaderboards(root, arguments.sweep, max(arguments.top, 1)))
+
+
+def promote(arguments: Namespace) -> None:
+    root = paths.find_root()
+    print(promote_run(root, arguments.run))
+
+
+def ui(arguments: Namespace) -> None:
+    root = paths.find_root()
+    serve(root, arguments.port)
+
+
+def repro(arguments: Namespace) -> None:
+    mend(root := paths.find_root())
+    upgrade(root)
+    if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+        print("DVC needs a git repository, which a downloaded zip lacks. Making one.", flush=True)
+        subprocess.run(["git", "init", "--quiet"], cwd=root, check=False)
+    dvc(Namespace(overrides=["repro", *arguments.overrides]), root)
+
+
+def dvc(arguments: Namespace, folder: Path = Path()) -> None:
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    hand_over(folder, ["dvc", *arguments.overrides], PATH=path)
+
+
+def stage(arguments: Namespace) -> None:
+    root = paths.find_root()
+    # DVC watches the source beside dvc.yaml, so that is the code that must run: not an older
+    # installed copy, nor the live checkout while a queued experiment runs in its snapshot.
+    source = root / "src" / "ridecast"
+    if (source / "__main__.py").is_file() and not source.samefile(PACKAGE):
+        hand_over(root, ["ridecast", "stage", arguments.name], PYTHONPATH=str(source.parent))
+    importlib.import_module(f"ridecast.project.stages.{arguments.name}").run(root)

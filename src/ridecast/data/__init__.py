@@ -1,1 +1,0 @@
-"""From a file to a checked table in time order, and the cuts that split it."""

@@ -1,0 +1,188 @@
+"""The default features: past demand, the calendar and every covariate. They suit any table."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ridecast.features.calendar import Calendar
+from ridecast.features.covariates import (
+    KNOWN_FEATURES,
+    PAST_ONLY_FEATURES,
+    Closures,
+    Covariate,
+    Ranker,
+    closed_steps,
+    find_closures,
+)
+from ridecast.features.demand import Demand
+from ridecast.features.encoding import CALENDAR, Encoding, Input, Named, Rows
+from ridecast.features.lags import Lags, freshness, usual_and_deviations
+from ridecast.features.regression import Regression
+from ridecast.features.sampling import (
+    draw_queries,
+    drifted,
+    number_of_draws,
+    series_to_train_on,
+    share_to_blank,
+)
+from ridecast.features.windows import Track
+from ridecast.nn import Array, Examples
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Queries
+from ridecast.series.rows import TARGET
+from ridecast.settings.run import Settings, frozen
+
+QUERIES_AT_ONCE = 4096  # so that a feature's arrays stay in the processor's cache
+MOST_VERSIONS = 4  # of the target, each with a drift of its own
+ROUNDING = 1e-14  # an anomaly this small is the rounding of float64
+DEVIATION_GAIN, DEVIATION_LIMIT = 1.5, 2.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryEncoding(Encoding):
+    """The network learns the target's difference from its usual value, on an asinh scale."""
+
+    half_lives: tuple[str, ...]  # of the daily regressions
+    rankers: dict[str, Ranker]
+    closures: Closures
+    typical_level: float  # for a series without a past
+    spread: float  # the usual size of an anomaly, which is the network's unit
+    means: tuple[float, ...] = ()  # of the inputs
+    centered_regression: bool = True  # false in some models of format 1
+
+    @classmethod
+    def fit(cls, past: Panel, settings: Settings) -> tuple[Self, Examples]:
+        """Learn from this panel and nothing else, and draw the examples to train on from it."""
+        panel, features = past.select(series_to_train_on(past)), settings.features
+        calendar = Calendar.of(panel, settings.data.country)
+        typical_level = float(np.nanmedian(np.abs(panel.target))) or 1.0
+        anomalies = Demand(panel.target, calendar, typical_level).anomaly.values
+        sizes = np.abs(anomalies[np.isfinite(anomalies)])
+        spread = 2 * float(sizes.mean(dtype=float)) if len(sizes) else 1.0
+        by_row, names = panel.gather(anomalies), panel.table.covariates
+        encoding = cls(
+            country=settings.data.country,
+            half_lives=features.half_lives,
+            rankers={name: Ranker.fit(panel.rows[name], by_row) for name in names},
+            closures=find_closures(past),
+            typical_level=typical_level,
+            spread=spread if spread > ROUNDING else 0.0,  # then the usual value is the forecast
+        )
+
+        # Not from the run's seed: jobs that differ in that must share examples to train together.
+        random = np.random.default_rng(0)
+        draws = number_of_draws(panel, features.draws)
+        versions = int(np.clip(np.ceil(draws / panel.target.size), 1, MOST_VERSIONS))
+        parts = []
+        for _ in range(versions):
+            target = drifted(panel, calendar, features.drift, random)
+            queries = draw_queries(panel, -(-draws // versions), random)
+            rows, inputs = _Encoder(encoding, panel, calendar, target, 0).encode(queries)
+            parts += [replace(rows, actual=target[queries.series, queries.steps])]
+        rows = Rows.joined(parts)
+
+        values, blank = rows.inputs, share_to_blank(panel, features.blank)
+        values -= (means := values.mean(axis=0, dtype=float).astype(np.float32))
+        values *= random.random(values.shape, np.float32) >= blank
+        values /= 1 - blank
+        return replace(encoding, inputs=inputs, means=tuple(means.tolist())), encoding.examples(
+            rows
+        )
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        rankers = {name: Ranker(**frozen(state)) for name, state in saved["rankers"].items()}
+        inputs = tuple(map(Input._make, saved["inputs"]))
+        return cls(**frozen(saved) | {"rankers": rankers, "inputs": inputs})
+
+    def apply(self, panel: Panel, queries: Queries) -> Rows:
+        calendar, since = Calendar.of(panel, self.country), int(queries.limits.min())
+        return _Encoder(self, panel, calendar, panel.target, since).encode(queries)[0]
+
+    def examples(self, rows: Rows) -> Examples:
+        if not rows.unit.all():  # a closed step teaches nothing
+            rows = rows[rows.unit > 0]
+        targets = (np.arcsinh(rows.actual / rows.unit) - rows.center) / (self.spread or 1)
+        # An error on the scale is this many times as large in the target's units. Its root is a
+        # compromise, which keeps quiet hours and small stations from being ignored.
+        weights = np.sqrt(rows.unit * np.cosh(rows.center))
+        return Examples(rows.inputs, targets[:, None], weights / weights.mean())
+
+    def unscale(self, outputs: Array, rows: Rows) -> Array:
+        return np.asarray(np.sinh(rows.center + outputs.astype(float) * self.spread) * rows.unit)
+
+
+def lead(queries: Queries, horizon: int) -> Named:
+    """How far into the horizon the step lies, from 0 to 2."""
+    return {"lead": 2 * (queries.steps - queries.origins) / horizon}
+
+
+class _Encoder:
+    """Prepares a panel's history once, and then encodes any number of queries from it."""
+
+    def __init__(
+        self, encoding: HistoryEncoding, panel: Panel, calendar: Calendar, target: Array, since: int
+    ) -> None:
+        """No query's history may end before the step `since`."""
+        self.encoding, self.panel, self.calendar = encoding, panel, calendar
+        self.closed = closed_steps(panel, encoding.closures)
+        for is_closed in self.closed.values():
+            target = np.where(is_closed, np.nan, target)
+        self.demand = Demand(target, calendar, encoding.typical_level)
+        self.tracks = {
+            name: Track(panel.spread(ranker.apply(panel.rows[name])).astype(np.float32))
+            for name, ranker in encoding.rankers.items()
+        }
+        self.regression = None
+        known = [track for name, track in self.tracks.items() if name in panel.table.known]
+        if known and (spans := encoding.half_lives):
+            centered = encoding.centered_regression
+            self.regression = Regression(self.demand.logs, known, calendar, spans, since, centered)
+
+    def encode(self, queries: Queries) -> tuple[Rows, tuple[Input, ...]]:
+        starts = range(0, len(queries), QUERIES_AT_ONCE)
+        parts = [self._encode(queries[at : at + QUERIES_AT_ONCE]) for at in starts]
+        return Rows.joined([rows for rows, _ in parts]), parts[0][1]
+
+    def _encode(self, queries: Queries) -> tuple[Rows, tuple[Input, ...]]:
+        encoding, panel, origins = self.encoding, self.panel, queries.origins
+        known_until = {
+            name: np.where(is_hidden, origins, origins + panel.horizon)
+            for name, is_hidden in zip(self.tracks, queries.hidden.T, strict=True)
+            if name in panel.table.known
+        }
+        fits = self.regression.predict(queries, [*known_until.values()]) if self.regression else {}
+        lags = Lags(self.demand, queries, fits)
+        usual, deviations = usual_and_deviations(lags)
+        groups = {
+            TARGET: self._limited(deviations) | {"usual value": usual} | freshness(lags),
+            CALENDAR: lead(queries, panel.horizon) | self.calendar.inputs(queries.steps),
+        }
+        for column, track in self.tracks.items():
+            covariate = Covariate(
+                track, self.calendar, queries, known_until.get(column, queries.limits)
+            )
+            features = KNOWN_FEATURES if column in known_until else PAST_ONLY_FEATURES
+            named = {**feature(covariate) for feature in features}
+            groups[column] = {f"{column}: {name}": values for name, values in named.items()}
+        columns = {
+            Input(name, of): one for of, named in groups.items() for name, one in named.items()
+        }
+
+        # Format 1 has no names, and takes the first inputs. So any new input must come last.
+        inputs = encoding.inputs or tuple(columns)[: len(encoding.means) or None]
+        values = np.array([columns[one] for one in inputs], np.float32)
+        values[np.isnan(values)] = 0
+        values = np.subtract(values.T, np.array(encoding.means or 0, np.float32), order="C")
+        unit = lags.unit.copy()
+        for name, is_closed in self.closed.items():  # a unit of 0 makes the forecast 0
+            unit[is_closed[queries.series, queries.steps] & (queries.steps < known_until[name])] = 0
+        return Rows.of(panel, queries, values, usual, unit), inputs
+
+    def _limited(self, deviations: Named) -> Named:
+        """Scale deviations to about 1, with a soft limit so that none strays far from training."""
+        gain = DEVIATION_GAIN / (self.encoding.spread or 1)
+        values = np.array([*deviations.values()], np.float32) * gain
+        values /= np.hypot(1, values / DEVIATION_LIMIT)
+        return dict(zip(deviations, values, strict=True))

@@ -1,0 +1,78 @@
+"""What a model saw in training, against which a forecast checks its inputs."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any, Self
+
+import pandas as pd
+
+from ridecast.features.working_days import CalendarRecord
+from ridecast.series.grid import Grid
+from ridecast.series.panel import Panel
+from ridecast.series.rows import TARGET, times_of
+from ridecast.settings.run import Settings
+
+FAR = 0.5  # outside the training range by this share of its width
+MOST_SERIES = 5
+
+
+@dataclass(frozen=True)
+class TrainingRanges:
+    step_seconds: float
+    last_time: str
+    targets: dict[str, list[float]]  # each series' lowest and highest value
+    ranges: dict[str, list[float]]  # the same for each numeric covariate
+    levels: dict[str, list[str]]  # of each category
+    expected: list[str]  # the known covariates that most of the newest rows had
+    calendar: CalendarRecord | None  # none without a country, or in some models of format 1
+
+    @classmethod
+    def of(cls, panel: Panel, settings: Settings) -> Self:
+        data, grid, rows = settings.data, panel.grid, panel.rows.dropna(subset=TARGET)
+        numbers = [name for name in data.numbers if rows[name].count()]
+        extremes = rows.groupby("series")[TARGET].agg(["min", "max"])
+        newest = rows[times_of(rows) >= grid.time(panel.observed[-grid.steps_in(28) :][0])]
+        country, last_time = settings.country_in_use, grid.time(panel.end - 1)
+        return cls(
+            grid.span(1).total_seconds(),
+            last_time.isoformat(),
+            dict(zip(extremes.index, extremes.to_numpy().tolist(), strict=True)),
+            {name: [float(rows[name].min()), float(rows[name].max())] for name in numbers},
+            {name: sorted(rows[name].dropna().unique()) for name in data.categories},
+            [name for name in data.known if 2 * newest[name].count() > len(newest)],
+            CalendarRecord.of(country, grid.start.year, last_time.year) if country else None,
+        )
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return replace(
+            cls(**saved), calendar=saved["calendar"] and CalendarRecord(**saved["calendar"])
+        )
+
+    @property
+    def grid(self) -> Grid:
+        return Grid.of(timedelta(seconds=self.step_seconds))
+
+    def out_of_range(self, rows: pd.DataFrame) -> list[str]:
+        """Write a note for each column of these rows that holds a value unlike training's."""
+        by_series = rows.groupby("series")[TARGET]
+        own = [(str(name), one) for name, one in by_series if name in self.targets]
+        notes = [_far(f"The target of {name}", one, *self.targets[name]) for name, one in own]
+        notes = [note for note in notes if note][:MOST_SERIES]
+        notes += [_far(repr(name), rows[name], *ends) for name, ends in self.ranges.items()]
+        for name, levels in self.levels.items():
+            if len(new := rows[name][~rows[name].isin(levels)].dropna()):
+                notes += [f"{name!r} is {new.iloc[0]!r} at {new.index[0][1]}, unseen in training."]
+        return [note for note in notes if note]
+
+
+def _far(name: str, values: pd.Series, low: float, high: float) -> str:
+    margin = FAR * (high - low)
+    numbers = values.to_numpy()
+    if not (is_far := (numbers < low - margin) | (numbers > high + margin)).any():
+        return ""
+    far = values[is_far]
+    return (
+        f"{name} is {far.iloc[0]:.10g} at {far.index[0][1]}, far outside the {low:.10g} to "
+        f"{high:.10g} of training: check its value and unit."
+    )

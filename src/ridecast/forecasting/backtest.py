@@ -1,0 +1,107 @@
+"""Forecasting the past as if live: a refit before each fold, and an origin every horizon."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridecast.forecasting.backtest_scores import baseline_column, score_backtest
+from ridecast.forecasting.calibration import WITH_FUTURE, predict_both_ways
+from ridecast.forecasting.fit import fit_model
+from ridecast.forecasting.opening_hours import is_open
+from ridecast.forecasting.tabulate import (
+    COLUMNS,
+    at_real_times,
+    input_name,
+    parts_of_total,
+    tabulate,
+)
+from ridecast.forecasting.trained_model import TrainedModel
+from ridecast.models.baselines import BASELINES
+from ridecast.models.protocol import FitContext, Model
+from ridecast.series.panel import Panel
+from ridecast.series.periods import backtest_folds, to_panel
+from ridecast.series.queries import Queries
+from ridecast.series.table import Table
+from ridecast.settings.run import Settings
+
+Forecasts = dict[str, pd.DataFrame]  # with future covariates and, if any are known, without
+
+
+@dataclass(frozen=True)
+class Backtest:
+    table: pd.DataFrame  # the forecasts with the known covariates, beside what happened
+    scores: dict[str, Any]
+    breakdown: pd.DataFrame  # the same scores by lead, hour, weekday, holiday, series and fold
+    baselines: dict[str, str]  # the title of each kind of model that it was compared with
+    step: str  # the length of one, such as 1h
+
+
+def run_backtest(
+    table: Table,
+    settings: Settings,
+    map_folds: Callable[..., Any] = map,
+    checkpoints: Path | None = None,
+    baselines: Sequence[type[Model]] = BASELINES,
+) -> Backtest:
+    """Backtest beside baselines. `map_folds` acts as `map` does, and may spread the folds."""
+    panel = to_panel(table, settings)
+    folds = backtest_folds(panel, settings)
+    run_fold = partial(_run_fold, table, settings, checkpoints, baselines)
+    results: list[Forecasts] = list(map_folds(run_fold, folds))
+    forecasts = {
+        way: at_real_times(
+            pd.concat(one[way] for one in results), panel, settings.data.timezone, True
+        )
+        for way in results[0]
+    }
+    titles = {baseline.kind: baseline.title for baseline in baselines}
+    scores, breakdown = score_backtest(forecasts, list(titles), panel, folds, settings.data.country)
+    shown = forecasts[WITH_FUTURE][COLUMNS + [input_name(name) for name in table.known]]
+    return Backtest(shown, scores, breakdown, titles, str(panel.grid))
+
+
+def _run_fold(
+    table: Table,
+    settings: Settings,
+    checkpoints: Path | None,
+    baselines: Sequence[type[Model]],
+    fold: range,
+) -> Forecasts:
+    past = to_panel(table, settings).known_at(fold.start)
+    rivals, known = [baseline.fit(past, FitContext(settings)) for baseline in baselines], past.table
+    del past  # to hold less during the fit
+    return replay(fit_model(known, settings, checkpoints), to_panel(table, settings), fold, rivals)
+
+
+def replay(
+    model: TrainedModel, panel: Panel, fold: range, baselines: Sequence[Model] = ()
+) -> Forecasts:
+    """Forecast a fold for each series that was running at an origin, or reported after it.
+
+    Only the first kind is in the total, which must not learn who is about to report.
+    """
+    asked, summed, is_part = [], [], parts_of_total(panel, model.settings.forecast.total)
+    for origin in fold[:: panel.horizon]:
+        limit, country = origin - panel.delay, model.settings.data.country
+        is_running = (panel.last_seen[:, limit] >= 0) & ~panel.has_ended(origin)
+        will_report = panel.last_seen[:, min(origin + panel.horizon, fold.stop)] >= origin
+        queries = Queries.ahead(panel, origin, is_running | will_report)
+        asked += [queries := queries[queries.steps < fold.stop]]
+        summed += [(is_running & is_part)[queries.series]]
+        if is_part.any():
+            summed[-1] &= is_open(panel, queries.series, queries.steps, limit, country)
+    queries, is_summed = Queries.joined(asked), np.concatenate(summed)
+    answers = predict_both_ways(model.models, panel, queries)
+    forecasts = {way: tabulate(model, panel, *answer, is_summed) for way, answer in answers.items()}
+    rows = forecasts[WITH_FUTURE]
+    for baseline in baselines:  # which forecast no total
+        median = baseline.predict(panel, queries).median
+        rows[baseline_column(baseline.kind)] = np.pad(
+            median, (0, len(rows) - len(median)), constant_values=np.nan
+        )
+    return forecasts

@@ -1,0 +1,44 @@
+"""The times of the week at which a series is closed, going by the rows that it lately lacks."""
+
+import numpy as np
+
+from ridecast.features.calendar import Calendar
+from ridecast.series.grid import Mask, Positions
+from ridecast.series.panel import Panel
+
+WEEKS_LOOKED_AT, FEWEST_WEEKS = 26, 4
+CHANCE = 1e-4  # that random gaps would leave a time empty for as many weeks in a row
+
+
+def is_open(panel: Panel, series: Positions, steps: Positions, limit: int, country: str) -> Mask:
+    """For each series and step, whether to expect a value, judged by the steps before `limit`."""
+    week = panel.grid.week
+    if not panel.grid.has_times_of_week:
+        return np.ones(steps.shape, bool)
+    start = max(limit - WEEKS_LOOKED_AT * week, 0)
+    has_value = np.pad(
+        ~np.isnan(panel.target[:, start:limit]), [(0, 0), ((start - limit) % week, 0)]
+    )
+    by_week = has_value.reshape(len(has_value), -1, week)
+    # A series too new to have habits of its own follows those of the table.
+    is_closed = _closed(by_week) | _closed(by_week.any(axis=0, keepdims=True))
+    if not is_closed.any():
+        return np.ones(np.broadcast(series, steps).shape, bool)
+    # A Saturday that the whole country works has the hours of a working day.
+    acting = Calendar.of(panel, country).as_acting_weekday(steps)
+    return np.asarray(
+        ~(is_closed[series, (steps - limit) % week] & is_closed[series, (acting - limit) % week])
+    )
+
+
+def _closed(has_value: Mask) -> Mask:
+    """Find the closed (series, times of the week), given (series, weeks, times of the week).
+
+    Weeks without any value are an outage, and say nothing about opening hours.
+    """
+    weeks_so_far = has_value.any(axis=2).cumsum(axis=1, dtype=np.int8)
+    weeks_until_last = (has_value * weeks_so_far[..., None]).max(axis=1)
+    silent_weeks = weeks_so_far[:, -1:] - weeks_until_last
+    share_of_gaps = 1 - has_value.sum(axis=(1, 2)) / weeks_until_last.sum(axis=1).clip(1)
+    is_chance = share_of_gaps[:, None] ** silent_weeks > CHANCE
+    return np.asarray((silent_weeks >= FEWEST_WEEKS) & ~is_chance)

@@ -1,0 +1,1 @@
+"""Reading files and DataFrames as people save them, into a checked Table."""

@@ -1,0 +1,118 @@
+"""The columns that the settings name, with their types. The index is each row's position."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridecast.ingest.cells import Cells
+from ridecast.ingest.row_times import on_local_clock, read_times
+from ridecast.ingest.values.text import as_categories, usual_spellings
+from ridecast.nn import Array
+from ridecast.series import limits
+from ridecast.series.grid import Mask
+from ridecast.series.rows import REPEAT, SERIES, TARGET, TIME, Finding
+from ridecast.settings.data import DataSettings
+from ridecast.settings.errors import counted, option, quoted, require
+
+NO_SERIES = "(blank)"  # as for a trip that starts at no station
+
+
+def typed_rows(cells: Cells, settings: DataSettings, findings: list[Finding]) -> pd.DataFrame:
+    """Without the target."""
+    cells.require_columns(settings.time + settings.series, everywhere=True)
+    cells.require_columns(settings.covariates)
+    require(
+        len(settings.covariates) <= limits.MAX_COVARIATES,
+        f"there are {len(settings.covariates):,} covariates; the limit is {limits.MAX_COVARIATES}",
+    )
+    times = read_times(cells, settings.time, findings)
+    kept = times.clock.notna().to_numpy()
+    series = _series(cells, settings, kept, findings)
+    clock, repeat = on_local_clock(times, series, settings.timezone, cells.name)
+    if not settings.timezone and (count := int(times.offset.count())):
+        text = f"Took {counted(count, 'time')} with an offset on the clock that the file shows. "
+        findings += [Finding("offsets", count, f"{text}For another, set {option('timezone')}.")]
+    columns: dict[str, Any] = {SERIES: series, TIME: clock, REPEAT: repeat}
+    columns |= {name: cells.checked_numbers(name, kept) for name in settings.numbers}
+    columns |= {name: _category(cells, name) for name in settings.categories}
+    rows = pd.DataFrame(columns, copy=False)
+    if not kept.all():
+        rows = rows[kept].assign(**{SERIES: series[kept].cat.remove_unused_categories()})
+    # In a file that runs backwards, the first of an hour's two passes comes last.
+    return rows[::-1] if rows[TIME].iloc[0] > rows[TIME].iloc[-1] else rows
+
+
+def with_targets(
+    rows: pd.DataFrame, settings: DataSettings, values: Sequence[Array | float]
+) -> pd.DataFrame:
+    """Several target columns become as many series."""
+    names, targets = rows[SERIES].cat.categories, settings.target
+    count = len(names) * len(targets)
+    require(
+        count <= limits.MAX_SERIES,
+        f"there are {count:,} series; the limit is {limits.MAX_SERIES:,}",
+    )
+    if len(targets) == 1:
+        return rows.assign(**{TARGET: pd.Series(values[0], rows.index, copy=False)})
+    labels = [f"{name}: {one}" if settings.series else one for one in targets for name in names]
+    codes = rows[SERIES].cat.codes.to_numpy() + len(names) * np.arange(len(targets))[:, None]
+    stacked = pd.concat(rows.assign(**{TARGET: column}) for column in values)
+    return stacked.assign(**{SERIES: as_categories(codes.ravel(), pd.Series(labels)).array})
+
+
+def read_targets(cells: Cells, settings: DataSettings, rows: pd.DataFrame) -> list[Array | float]:
+    if settings.count_rows:
+        return [1.0]
+    # Of several counters, an earlier file may lack one.
+    cells.require_columns(settings.target, everywhere=len(settings.target) == 1)
+    require(
+        len(rows) * len(settings.target) <= limits.MAX_VALUES,
+        f"{cells.name} has over {limits.MAX_VALUES:,} values of the target, which is the limit",
+    )
+    kept = np.zeros(len(cells), bool)
+    kept[places := _places(rows)] = True
+    return [cells.checked_numbers(name, kept)[places] for name in settings.target]
+
+
+def _places(rows: pd.DataFrame) -> slice | np.ndarray:
+    """As a slice where it can be, which copies nothing."""
+    index = rows.index
+    is_plain = isinstance(index, pd.RangeIndex) and index.step == 1
+    return slice(index[0], index[-1] + 1) if is_plain else index.to_numpy()
+
+
+def _series(cells: Cells, settings: DataSettings, kept: Mask, findings: list[Finding]) -> pd.Series:
+    if not settings.series:
+        return as_categories(np.zeros(len(cells), np.int8), pd.Series(settings.target[:1]))
+    parts = []
+    for name in settings.series:
+        part, respelled = usual_spellings(cells.column(name))
+        if respelled:
+            text = f"In {name!r}, took {quoted(respelled)} for other spellings of a series."
+            findings += [Finding("spellings", len(respelled), text)]
+        if (blanks := np.flatnonzero(part.isna() & kept)).size:
+            if not settings.count_rows:
+                cells.refuse(blanks, name, "the name of a series")
+            part = part.cat.set_categories(part.cat.categories.union([NO_SERIES])).fillna(NO_SERIES)
+            text = f"Counted {counted(len(blanks), 'row')} without {name!r} as {NO_SERIES!r}."
+            findings += [Finding("no_series", len(blanks), text)]
+        parts += [part]
+    if len(parts) == 1:
+        return parts[0]
+    codes = parts[0].groupby(parts, dropna=False).ngroup().to_numpy()
+    one_of_each = np.unique(codes, return_index=True)[1]
+    names = zip(*(part.take(one_of_each).astype("str").fillna("") for part in parts), strict=True)
+    return as_categories(codes, pd.Series(map(" / ".join, names)))
+
+
+def _category(cells: Cells, name: str) -> pd.Series:
+    levels = cells.levels(name)
+    count = len(levels.cat.categories)
+    require(
+        count <= limits.MAX_LEVELS,
+        f"{cells.name}: the category {name!r} has {count:,} levels; the limit is "
+        f"{limits.MAX_LEVELS:,}",
+    )
+    return levels

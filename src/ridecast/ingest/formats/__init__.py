@@ -1,0 +1,1 @@
+"""Opening each kind of file, as sheets of cells under a header."""

@@ -1,0 +1,69 @@
+"""Reading the known covariates of the coming steps, and adding them to a history."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ridecast.ingest.cells import Cells
+from ridecast.ingest.columns import typed_rows, with_targets
+from ridecast.ingest.values.text import fold
+from ridecast.series.checks.duplicates import one_row_a_step
+from ridecast.series.panel import Panel
+from ridecast.series.rows import indexed, times_of
+from ridecast.series.table import Table
+from ridecast.settings.data import DataSettings
+from ridecast.settings.errors import RidecastError, require
+
+SOURCE = "the future rows"
+
+
+def with_future(panel: Panel, future: Cells, data: DataSettings) -> Table:
+    """Add a user's future rows to the panel's table. Only their known covariates are read.
+
+    Without a series column, a row holds for every series.
+    """
+    grid = panel.grid
+    future.options = replace(future.options, step=str(grid))  # which a single row cannot show
+    is_by_series = any(map(future.has, data.series))
+    rows = _read(future, data if is_by_series else replace(data, series=(), target=data.target[:1]))
+    times, horizon = times_of(rows), grid.times(panel.end + panel.delay + np.arange(panel.horizon))
+    require(
+        np.isin(grid.floor(times), grid.floor(horizon)).any(),
+        f"{SOURCE} run from {times.min()} to {times.max()}, and none is a step of the horizon, "
+        f"which runs from {horizon[0]} to {horizon[-1]}",
+    )
+    rows = rows[
+        (grid.floor(times) >= panel.end) & (grid.floor(times) <= grid.position(horizon[-1]))
+    ]
+    if is_by_series:
+        spellings = {fold(name): name for name in panel.series}
+        rows = rows.rename(lambda name: spellings.get(fold(name), name), level="series")
+    else:
+        rows = pd.concat(dict.fromkeys(panel.series, rows.droplevel("series")), names=["series"])
+    if strangers := list(rows.index.unique("series").difference(list(panel.series))):
+        raise RidecastError(
+            f"{SOURCE} name a series that the history lacks, {strangers[0]!r}: correct it or, for "
+            "a new one, add a row with an empty target to the history"
+        )
+    return panel.table.with_future(rows, grid.time(panel.end))
+
+
+def _read(future: Cells, data: DataSettings) -> pd.DataFrame:
+    require(data.known, "future rows have no effect, as data.known names no covariate")
+    given = tuple(filter(future.has, data.known))
+    require(given, f"{SOURCE} have none of the known covariates: {', '.join(data.known)}")
+    settings = replace(
+        data,
+        numbers=tuple(name for name in data.numbers if name in given),
+        categories=tuple(name for name in data.categories if name in given),
+        known=given,
+    )
+    rows = typed_rows(future, settings, [])
+    require(
+        data.timezone or len(data.time) > 2 or future.times(data.time[0]).offset.isna().all(),
+        f"{SOURCE} have offsets, and the model no data.timezone to place them in: leave them out, "
+        "and write the times on the history's clock",
+    )
+    rows = with_targets(rows, settings, [np.nan] * len(settings.target))
+    return indexed(one_row_a_step(rows, future.source, settings, []), None)

@@ -1,0 +1,96 @@
+"""What each remaining column is: a number, a category, or of no use and why."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ridecast.ingest.cells import NO_NUMBER, NO_VALUE, Cells
+from ridecast.ingest.guessing.samples import ROWS, places, sample, words
+from ridecast.ingest.guessing.time_columns import MONTHS, YEARS, is_another_time
+from ridecast.ingest.values.numbers import looks_numeric
+from ridecast.ingest.values.text import bare_text
+from ridecast.settings.errors import RidecastError
+
+IDENTIFIER = {"id", "uuid", "guid", "key"}
+MOST_LEVELS = 200
+FORECAST_OR_PLANNED = re.compile(
+    "temp|hum|wind|rain|snow|precip|cloud|weather|visib|solar|sun|dew|pressure|holiday|work|season|"
+    "school|event|promo|price|discount|open|closed|function|forecast|plan|capacity|^(t|rh)$"
+)
+
+
+def is_number(cells: Cells, name: str) -> bool:
+    """By most of its values: the odd word among numbers is a mistake, and no category."""
+    text = sample(cells, name).drop_duplicates()
+    text = text[~bare_text(text).isin(NO_VALUE + NO_NUMBER + cells.missing)]
+    return bool(2 * looks_numeric(text).sum() >= len(text))
+
+
+def is_row_counter(cells: Cells, name: str) -> bool:
+    """Whole numbers that go up by one or, in shuffled rows, differ and leave few gaps."""
+    values = cells.numbers(name)
+    some = pd.Series(values[places(cells)]).dropna()
+    if len(some) < 10 or (some % 1).any():
+        return False
+    goes_by_one = np.mean(np.diff(values[:ROWS]) == 1) > 0.99
+    return bool(goes_by_one or (some.is_unique and some.max() - some.min() < 1.2 * len(cells)))
+
+
+def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) -> str:
+    """Empty if the column may serve as a covariate."""
+    if {*words(name)[-1:], *words(name)[:1]} & IDENTIFIER:
+        return "an identifier"
+    if sample(cells, name).empty:
+        return "empty"
+    if is_another_time(cells, name, clock):
+        return "another time"
+    values: np.ndarray
+    if is_number(cells, name):
+        try:
+            values = cells.checked_numbers(name, clock.notna().to_numpy())
+        except RidecastError as error:
+            return str(error)
+        if is_row_counter(cells, name):
+            return "a row counter"
+    else:
+        levels = cells.levels(name).cat
+        if len(levels.categories) > min(MOST_LEVELS, max(len(cells) / 2, 2)):
+            return f"text with {len(levels.categories):,} different values"
+        values = levels.codes.to_numpy()
+    if clock.hasnans:  # a row of units or totals is no part of the table
+        values, series = values[clock.notna()], series[clock.notna()]
+        clock = clock.dropna()
+    if _is_fixed(values[:ROWS], series[:ROWS]) and _is_fixed(values, series):
+        return "the same throughout a series"
+    return "says what the time says" if _is_calendar(values, clock) else ""
+
+
+def may_be_demand(cells: Cells, name: str, clock: pd.Series) -> bool:
+    if not is_number(cells, name) or is_row_counter(cells, name):
+        return False
+    is_named_as_date = " ".join(words(name)) in YEARS | MONTHS
+    return not (is_named_as_date or _is_calendar(cells.numbers(name), clock))
+
+
+def may_be_known(name: str) -> bool:
+    return bool(FORECAST_OR_PLANNED.search(name.lower()))
+
+
+def _is_fixed(values: np.ndarray, series: np.ndarray) -> bool:
+    one_of_each = np.empty(int(series.max()) + 2)  # the last is for -1, which is no series
+    one_of_each[series] = values
+    return np.array_equal(one_of_each[series], values, equal_nan=True)
+
+
+def _is_calendar(column: np.ndarray, clock: pd.Series) -> bool:
+    """Whether it matches a part of the time, one to one."""
+    times = clock.iloc[some := places(clock)]
+    values = pd.Series(column[some], times.index)[times.notna()]
+    if not 1 < (count := values.nunique()) <= 60:
+        return False
+    time = times.dropna().dt
+    return any(
+        part.nunique() == count == values.groupby([part, values]).ngroups
+        for part in (time.year, time.month, time.day, time.day_of_week, time.hour, time.minute)
+    )

@@ -1,0 +1,76 @@
+"""How a table was read and what is wrong with it, as `inspect` shows and `ingest` saves it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ridecast.ingest.cells import Cells
+from ridecast.ingest.read import read_to_learn
+from ridecast.ingest.row_times import read_times
+from ridecast.ingest.values.text import fold
+from ridecast.series.checks.totals import all_totals
+from ridecast.series.quality import review
+from ridecast.series.rows import TARGET, Finding
+from ridecast.series.table import Table
+from ridecast.settings.data import DataSettings
+from ridecast.settings.errors import quoted
+
+EXAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Inspection:
+    observations: int  # the values of the target
+    series: int
+    step_seconds: float
+    first: str  # the times of the first and the last target, on the local clock
+    last: str
+    target_sum: float
+    absent: str  # what a step without a row was taken for: unknown or zero
+    files: dict[str, str]  # how each was saved
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, cells: Cells, settings: DataSettings) -> tuple[Self, Table]:
+        """Return the summary of a file, and the table read from it."""
+        table = read_to_learn(cells, settings)
+        seconds, findings = table.grid.span(1).total_seconds(), list(table.findings)
+        used = set(map(fold, settings.columns + settings.covariates))
+        if unused := [name for name in cells.header if fold(name) not in used]:
+            findings += [Finding("unused", len(unused), f"Not used: {quoted(unused)}.")]
+        parts = table.rows[TARGET]
+        index: Any = parts.index
+        places = index.codes[1][parts.notna().to_numpy()]  # among the times, which rise
+        if totals := all_totals(parts):
+            text = f"The series {quoted(totals)} is the total of others, and is left out of sums."
+            findings += [Finding("totals", len(totals), text)]
+            parts = parts.drop(totals, level="series")
+        total = float(f"{parts.sum():.15g}")
+        return cls(
+            observations=len(places),
+            series=len(index.levels[0]),
+            step_seconds=int(seconds) if seconds.is_integer() else seconds,
+            first=index.levels[1][places.min()].isoformat(),
+            last=index.levels[1][places.max()].isoformat(),
+            target_sum=int(total) if total.is_integer() else total,
+            files={sheet.name: sheet.form for sheet in cells.sheets},
+            absent=table.absent,
+            findings=[*findings, *review(table, settings)],
+        ), table
+
+
+def example_rows(cells: Cells, data: DataSettings) -> pd.DataFrame:
+    """Return the newest rows with a target as the file has them, as a sample request to serve."""
+    names = list(dict.fromkeys(data.columns + data.covariates))
+    cells.require_columns(names)
+    numbers = data.numbers if data.count_rows else data.target + data.numbers
+    times = read_times(cells, data.time, []).clock
+    is_dated = times.notna().to_numpy()
+    if not data.count_rows:
+        targets = (cells.checked_numbers(name, is_dated) for name in data.target)
+        times = times[np.any([~np.isnan(values) for values in targets], axis=0)]
+    newest = np.sort(times.dropna().nlargest(EXAMPLE_ROWS).index)
+    columns = {name: cells.at(name, newest).fillna("").to_numpy() for name in names}
+    return pd.DataFrame(columns | {name: cells.numbers(name)[newest] for name in numbers})

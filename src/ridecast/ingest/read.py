@@ -1,0 +1,79 @@
+"""From a user's files or DataFrame to a Table."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ridecast.ingest.cells import Cells
+from ridecast.ingest.columns import read_targets, typed_rows, with_targets
+from ridecast.ingest.formats.sheet import Sheet
+from ridecast.ingest.target_parts import refuse_parts
+from ridecast.series.grid import Grid
+from ridecast.series.leakage import refuse_leaks
+from ridecast.series.quality import refuse_marker
+from ridecast.series.rows import PARTIAL, REPEAT, SERIES, TARGET, TIME, Finding, tidy_settings
+from ridecast.series.table import Table
+from ridecast.settings.data import DataSettings
+from ridecast.settings.errors import counted
+
+SAME_EXPORT = 0.9  # of the later rows at shared times. Two counters agree far less often
+
+
+def ingest(settings: DataSettings, root: Path) -> Table:
+    """Read the project's files, and check that a model can learn from them."""
+    table = read_to_learn(Cells.read([root / settings.path], settings), settings)
+    refuse_marker(table, settings)
+    return table
+
+
+def cells_of(frame: pd.DataFrame, settings: DataSettings) -> Cells:
+    """Wrap a user's DataFrame: raw rows, or those of `ridecast.read`, perhaps edited since."""
+    if TARGET not in frame:
+        return Cells.of_frame(frame, settings, "the table")
+    keys: dict[str | int, str] = {"series": SERIES, "time": TIME}
+    if set(keys) <= set(frame.index.names):
+        frame = frame.rename_axis(index=keys).reset_index(list(keys.values()))
+    else:
+        frame = frame.rename(columns=keys)
+    rows = frame.reset_index(drop=True).rename_axis("row")
+    return Cells([Sheet("the table", rows)], tidy_settings(settings))
+
+
+def read_to_learn(cells: Cells, settings: DataSettings) -> Table:
+    """Read a table as `read_table` does, and refuse known covariates that leak the target."""
+    refuse_parts(cells, tidy_settings(settings) if TARGET in cells.header else settings)
+    table = read_table(cells, settings)
+    refuse_leaks(table.rows, settings)
+    return table
+
+
+def read_table(cells: Cells, settings: DataSettings, expected: Grid | None = None) -> Table:
+    """Convert the cells that the settings name, and check them. This releases the cells."""
+    findings = [*sheet.findings for sheet in cells.sheets]
+    if TARGET in cells.header:
+        settings = tidy_settings(settings)
+    rows = typed_rows(cells, settings, findings)
+    flags = (name for name in (REPEAT, PARTIAL) if name in cells.header)  # of an earlier reading
+    rows = rows.assign(**{name: cells.column(name).eq(True) for name in flags})
+    if settings.rule == "sum" and len(cells.sheets) > 1:
+        rows = _without_overlap(rows, cells, findings)
+    rows = with_targets(rows, settings, read_targets(cells, settings, rows))
+    cells.release()
+    return Table(rows, settings, cells.source, findings, expected)
+
+
+def _without_overlap(rows: pd.DataFrame, cells: Cells, findings: list[Finding]) -> pd.DataFrame:
+    """Drop the rows that two overlapping exports both have, so that a sum takes them once."""
+    sheets = pd.Series(cells.sheet_at(rows.index.to_numpy()), rows.index)
+    at_time = sheets.groupby(rows[TIME])
+    first = at_time.transform("min")
+    text = cells.rows(np.sort(rows.index[first < at_time.transform("max")])).fillna("")
+    # The nth of some rows that are alike within a file matches only the nth in another.
+    nth = text.groupby([sheets[text.index], *(column for _, column in text.items())]).cumcount()
+    again = text.index[text.assign(**{" nth": nth}).duplicated()]
+    if again.empty or len(again) < SAME_EXPORT * (sheets > first).sum():
+        return rows
+    note = f"Left out {counted(len(again), 'row')} that an earlier file has too, first "
+    findings += [Finding("duplicates", len(again), f"{note}{cells.place(again[0])}.")]
+    return rows.drop(again)

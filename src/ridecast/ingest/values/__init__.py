@@ -1,0 +1,1 @@
+"""Converting a column of cells to names, numbers or times."""

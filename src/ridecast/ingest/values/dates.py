@@ -1,0 +1,57 @@
+"""Dates as people write them, and whether a column puts the day or the month first."""
+
+import pandas as pd
+
+from ridecast.settings.errors import RidecastError, option
+
+GAP = "[-/., 年月년월]+"
+PART = r"(?:\d{1,4}(?:st|nd|rd|th)?|[a-z]{3,9})"
+DATE = rf"\d{{8}}|{PART}{GAP}{PART}{GAP}{PART}"
+
+PLAIN = ["%Y %m %d", "%Y%m%d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y"]
+ORDERS = {
+    "day-first": ["%d %m %Y", "%d %m %y"],
+    "month-first": ["%m %d %Y", "%m %d %y"],
+    "year-first": ["%y %m %d"],
+}
+NEEDS_ORDER = rf"\d\d?{GAP}\d\d?{GAP}\d+"
+
+
+def to_dates(text: pd.Series, order: str) -> pd.Series:
+    """NaT where a text is no date, or is not written like most.
+
+    A spreadsheet that opens 01/02 and 13/02 turns one into a wrong date and leaves the other.
+    """
+    needs_order = text.str.fullmatch(NEEDS_ORDER)
+    is_usual = needs_order.sum() > (~needs_order & (text != "")).sum()
+    return _parse(text.where(needs_order == is_usual), ORDERS[order] if is_usual else PLAIN)
+
+
+def date_order(text: pd.Series, column: str) -> str:
+    """The order in which most of these texts are dates. Empty if none needs one."""
+    if text.empty or (text := text[text.str.fullmatch(NEEDS_ORDER)].drop_duplicates()).empty:
+        return ""
+    readings = {order: _parse(text, formats) for order, formats in ORDERS.items()}
+    most = max(dates.count() for dates in readings.values())
+    readings = {order: dates for order, dates in readings.items() if dates.count() == most}
+    # Any 31/01/24 could be in 2031. That is worth a question only if it brings the dates closer.
+    spans = {order: dates.max() - dates.min() for order, dates in readings.items()}
+    if any(span <= spans.get("year-first", span) for o, span in spans.items() if o != "year-first"):
+        readings.pop("year-first", None)
+    (order, dates), *others = readings.items()
+    for other, rival in others:
+        if not dates.equals(rival):
+            raise RidecastError(
+                f"column {column!r}: {text[dates != rival].iloc[0]!r} may be {order} or {other}, "
+                f"and no other date settles it: set {option('dates')} to one of those"
+            )
+    return order
+
+
+def _parse(text: pd.Series, formats: list[str]) -> pd.Series:
+    spaced = text.str.replace(GAP, " ", regex=True)
+    spaced = spaced.str.replace(r"(\d)[a-z]{2}|([a-z]{3})[a-z]+", r"\1\2", regex=True)
+    dates = pd.Series(pd.NaT, text.index, "datetime64[us]")
+    for layout in formats:
+        dates = dates.fillna(pd.to_datetime(spaced[dates.isna()], format=layout, errors="coerce"))
+    return dates

@@ -1,0 +1,103 @@
+"""Text as names, whatever its spaces, its letter case and the way its accents are stored."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+# Quotes stay in a cell where a space came before them, and a gap turns codes into decimals.
+DRESSING = re.compile(r'"(.*)"|(-?\d+)\.0+')
+
+
+def clean(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+    match = DRESSING.fullmatch(text)
+    return (match[1] or match[2] or "") if match else text
+
+
+@lru_cache(2**14)
+def fold(text: str) -> str:
+    """Equal for all spellings of a name."""
+    return clean(text).lower()
+
+
+def distinct_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Each cell's place among the column's distinct texts, and those. An empty cell is ""."""
+    if cells.dtype == "str":
+        return encode(cells)
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    text = pd.Series(distinct).astype("str").fillna("")
+    if pd.api.types.is_float_dtype(cells):  # a long id must not be spelled 1e+16
+        is_long = text.str.contains("e+", regex=False)
+        text[is_long] = text[is_long].map(lambda one: str(whole(float(one)))).astype("str")
+    return codes, text
+
+
+def whole(number: float) -> float:
+    """Return a whole number as an int with the digits that it shows, and any other as it is."""
+    return int(Decimal(repr(number))) if number.is_integer() else number
+
+
+def bare_text(text: pd.Series) -> pd.Series:
+    """As `fold`, for the many and mostly ASCII cells of a column of numbers or times."""
+    if text.str.contains("[\uff01-\uff5e]").any():  # as East Asian keyboards type digits
+        text = text.str.normalize("NFKC")
+    spaced = text.str.replace("[\\s\u00a0\u2009\u202f\\x00]+", " ", regex=True)
+    return spaced.str.strip(' "').str.lower()
+
+
+def usual_spellings(cells: pd.Series) -> tuple[pd.Series, list[str]]:
+    """As categories, each name in its most common spelling, and the spellings that gave way."""
+    codes, distinct = distinct_text(cells)
+    spellings = distinct.map(clean)
+    counts = pd.Series(np.bincount(codes)).groupby(spellings).sum()
+    used = counts.drop("", errors="ignore").sort_values(kind="stable").index
+    usual = {name.lower(): name for name in used}
+    names = spellings.map(lambda name: usual.get(name.lower()))
+    return as_categories(codes, names), [name for name in used if usual[name.lower()] != name]
+
+
+def as_categories(codes: np.ndarray, names: pd.Series) -> pd.Series:
+    """The name at each code, as categories in alphabetical order."""
+    places, levels = pd.factorize(names.astype("str"), sort=True)
+    few = pd.Categorical.from_codes(places, levels, ordered=True)
+    return pd.Series(pd.Categorical.from_codes(few.codes[codes], dtype=few.dtype), copy=False)
+
+
+def cast(text: pd.Series, kind: pa.DataType) -> np.ndarray:
+    """Raises ArrowInvalid unless every cell is empty or plainly of that kind."""
+    return np.asarray(_map(lambda chunk: chunk.cast(kind), text))
+
+
+def encode(text: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Each cell's place among the distinct ones, and those. An empty cell is ""."""
+    encoded = _map(lambda chunk: chunk.fill_null("").dictionary_encode(), text).combine_chunks()
+    return np.asarray(encoded.indices), encoded.dictionary.to_pandas()
+
+
+def take(cells: pd.Series, positions: np.ndarray) -> pd.Series:
+    """At rising positions. Arrow's own `take` would first copy all chunks into one."""
+    if cells.dtype != "str" or not len(positions):
+        return cells.take(positions)
+    chunks = _chunks(cells)
+    starts = np.cumsum([0, *map(len, chunks)])
+    places = np.split(positions, positions.searchsorted(starts[1:-1]))
+    parts = [chunks[n].take(some - starts[n]) for n, some in enumerate(places)]
+    return pd.Series(pa.concat_arrays(parts), cells.index[positions], "str", cells.name)
+
+
+def _map(convert: Callable[[pa.Array], pa.Array], text: pd.Series) -> pa.ChunkedArray:
+    if len(chunks := _chunks(text)) == 1:
+        return pa.chunked_array([convert(chunks[0])])
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return pa.chunked_array(list(pool.map(convert, chunks)))
+
+
+def _chunks(text: pd.Series) -> list[pa.Array]:
+    return list(pa.table({"": text.array}).column(0).chunks) or [pa.array([], pa.large_string())]

@@ -1,0 +1,98 @@
+"""Every measure of a forecast's error. docs/forecasting.md and docs/pipeline.md define them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridecast.features.windows import average, positive
+from ridecast.models.distribution import BOUNDS
+from ridecast.nn import QUANTILES, Array
+from ridecast.series.panel import Panel
+
+RESAMPLES = 2000
+FEWEST_BLOCKS = 3
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Forecasts beside their actuals. A metric is the mean of one loss for each row."""
+
+    actual: Array
+    forecast: Array
+    bounds: dict[str, Array] = field(default_factory=dict)  # for pinball and the coverages
+    naive_error: Array | float = np.nan  # for mase: `naive_errors` of each row's series
+    variance: Array | float = np.nan  # for mse_scaled: that of each row's series
+
+    def losses(self, metric: str) -> Array:
+        """Return each row's part in a metric, or NaN where it has none."""
+        error = self.forecast - self.actual
+        match metric:
+            case "bias":
+                return error
+            case "mae":
+                return np.abs(error)
+            case "rmse":
+                return error**2
+            case "mase":
+                return np.abs(error) / self.naive_error
+            case "mse_scaled":
+                return error**2 / self.variance
+            case "pinball":
+                misses = self.actual - np.array([self.forecast, *map(self.bounds.get, BOUNDS)])
+                return np.asarray(
+                    np.mean(misses * (np.array(QUANTILES)[:, None] - (misses < 0)), 0)
+                )
+        lower, upper = (
+            self.bounds[metric.replace("coverage", side)] for side in ("lower", "upper")
+        )
+        return ((lower <= self.actual) & (self.actual <= upper)).astype(float)
+
+    def scores(self, *metrics: str) -> dict[str, Any]:
+        """Compute metrics over all rows. One that no row has is None."""
+        losses = {metric: self.losses(metric) for metric in metrics}
+        kept = {metric: values[~np.isnan(values)] for metric, values in losses.items()}
+        return {
+            m: float(_finish(m, values.mean())) if len(values) else None
+            for m, values in kept.items()
+        }
+
+    def scores_by(self, groups: Any, *metrics: str) -> pd.DataFrame:
+        """Compute metrics, and count the `rows`, for each group that pandas can form."""
+        grouped = pd.DataFrame({metric: self.losses(metric) for metric in metrics}).groupby(groups)
+        means = {str(metric): _finish(str(metric), mean) for metric, mean in grouped.mean().items()}
+        return pd.DataFrame({"rows": grouped.size(), **means})
+
+    @property
+    def mae(self) -> float:
+        return float(self.losses("mae").mean())
+
+
+def _finish(metric: str, mean_loss: Any) -> Any:
+    return mean_loss**0.5 if metric == "rmse" else mean_loss
+
+
+def naive_errors(panel: Panel, end: int) -> Array:
+    """Return MASE's divisor: each series' mean change from one week to the next, before `end`."""
+    week, target = panel.grid.week, panel.target[:, :end]
+    return positive(average(np.abs(target[:, week:] - target[:, :-week]).T))
+
+
+def gain(errors: Array, baseline: Array, block: int) -> dict[str, float | None]:
+    """Compute the share of a baseline's error that is saved, with a 95% interval.
+
+    The arrays hold each origin's summed absolute error. Errors on neighbouring days are alike, so
+    origins are resampled in blocks (Politis and Romano's circular block bootstrap).
+    """
+    count = len(errors)
+    found: dict[str, float | None] = dict.fromkeys(["mae", "lower_95", "upper_95"])
+    if baseline.any():
+        found["mae"] = float(1 - errors.sum() / baseline.sum())
+    if baseline.any() and count >= FEWEST_BLOCKS * block:
+        spans = (np.arange(count)[:, None] + np.arange(block)) % count
+        starts = np.random.default_rng(0).integers(count, size=(RESAMPLES, count // block))
+        own, other = (sums[spans].sum(axis=1)[starts].sum(axis=1) for sums in (errors, baseline))
+        lower, upper = np.quantile(1 - own[other > 0] / other[other > 0], [0.025, 0.975])
+        found |= {"lower_95": float(lower), "upper_95": float(upper)}
+    return found

@@ -1,0 +1,113 @@
+"""What a model is: it is fitted on the past, answers queries, and can be saved.
+
+A subclass in any file of this folder becomes a choice for `forecast.models`, under its `kind`.
+"""
+
+import importlib
+import pkgutil
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ridecast.features.demand import LEVEL_DAYS
+from ridecast.features.encoding import Input
+from ridecast.features.windows import Track, first_there, positive
+from ridecast.models.distribution import Distribution
+from ridecast.nn import Array
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Queries
+from ridecast.series.rows import TARGET
+from ridecast.settings.errors import require
+from ridecast.settings.run import Settings
+
+_KINDS: dict[str, type[Model]] = {}
+
+
+@dataclass(frozen=True)
+class Curves:
+    """A training's loss at each epoch, as the mean over an ensemble's members."""
+
+    train_loss: list[float]
+    valid_loss: list[float]
+    kept_epochs: list[int]  # for each member, the epoch whose weights it kept
+
+
+@dataclass(frozen=True)
+class FitContext:
+    """What a model may use in fitting, besides the past.
+
+    A forecaster is fitted twice: a trial without the newest rows, and then a refit on all rows.
+    """
+
+    settings: Settings
+    holdout: tuple[Panel, Queries] | None = None  # in a trial: the newest rows, to stop early on
+    trial: Model | None = None  # in a refit: the model that the trial gave
+    checkpoints: Path | None = None  # a folder in which a long fit may save its progress
+
+
+class Model(ABC):
+    kind: ClassVar[str]  # its name in the settings and in the model file
+    title: ClassVar[str]  # its name in a sentence
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _KINDS[cls.kind] = cls
+
+    @classmethod
+    def fit(cls, past: Panel, context: FitContext) -> Self:
+        """Learn from the rows before the cut-off. By default there is nothing to learn."""
+        return cls()
+
+    @abstractmethod
+    def predict(self, panel: Panel, queries: Queries) -> Distribution:
+        """Answer each query from the steps before its limit, though the panel may hold more."""
+
+    def state(self) -> dict[str, Any]:
+        """Return what `from_state` needs. Each value is a NumPy array, or fit for JSON."""
+        return dict(vars(self))
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], settings: Settings) -> Self:
+        return cls(**state)
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        """What the model reads. The report measures how much each of these columns matters."""
+        return (Input("past values", TARGET),)
+
+    @property
+    def description(self) -> str:
+        return self.title
+
+    @property
+    def training_curves(self) -> Curves | None:
+        return None
+
+
+class PointModel(Model):
+    """A model that gives one number for each query, and leaves the intervals to calibration."""
+
+    @abstractmethod
+    def forecast(self, panel: Panel, queries: Queries) -> Array:
+        """Return a value for each query. Where it is NaN, the latest value or else 0 is used."""
+
+    def predict(self, panel: Panel, queries: Queries) -> Distribution:
+        series, limits = queries.series, queries.limits
+        last_seen = panel.last_seen[series, limits]
+        latest = np.where(last_seen < 0, 0, panel.target[series, last_seen])
+        start = limits - panel.grid.steps_in(LEVEL_DAYS)
+        level = positive(Track(np.abs(panel.target)).mean(series, start, limits, limits))
+        point = first_there(self.forecast(panel, queries), latest)
+        return Distribution.around(point, first_there(level, 1) / 10, queries.floors(panel))
+
+
+def model_class(kind: str) -> type[Model]:
+    """Find the class of a kind of model, among those defined so far or in this folder."""
+    if kind not in _KINDS:
+        for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+            importlib.import_module(f"{__package__}.{module.name}")
+    require(kind in _KINDS, f"there is no model {kind!r}; there are {', '.join(sorted(_KINDS))}")
+    return _KINDS[kind]

@@ -1,0 +1,26 @@
+"""Write the page, and hand it and the final model to MLflow."""
+
+from pathlib import Path
+
+from ridecast.report.page.pipeline_outputs import Evidence
+from ridecast.report.page.render import page
+from ridecast.system import paths
+from ridecast.system.files import replace_file
+from ridecast.system.paths import experiment_name
+from ridecast.tracking.registry import publish
+from ridecast.tracking.runs import Tracker
+
+
+def run(root: Path) -> None:
+    evidence = Evidence.load(root)
+    replace_file(root / paths.REPORT, page(evidence))
+    print(f"Wrote {paths.REPORT}.")
+    models = evidence.evaluated.stored.id, evidence.final.stored.id
+    is_experiment = experiment_name(root) is not None
+    uri = publish(Tracker(root), root, *models, register=not is_experiment)
+    print(f"The final model is {uri} in MLflow.")
+    if is_experiment:
+        print(
+            "An experiment registers no model. To register this one once it is in the workspace: "
+            "ridecast repro --force --single-item report"
+        )

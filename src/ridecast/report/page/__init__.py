@@ -1,0 +1,1 @@
+"""reports/report.html: one page without scripts, whose sentences come from the numbers."""

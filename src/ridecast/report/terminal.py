@@ -1,0 +1,71 @@
+"""What a training shows in the terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ridecast.features.dataset import Dataset
+from ridecast.forecasting.evaluation import Evaluation
+from ridecast.models.checkpoints import Checkpoint
+from ridecast.models.network import NeuralNetwork
+from ridecast.settings.errors import some
+from ridecast.settings.run import Settings
+
+
+def progress_bar(total: int | None, unit: str) -> tqdm[Any]:
+    """Shown on a terminal only, and cleared at the end."""
+    return tqdm(total=total, unit=unit, desc="training", leave=False, disable=None)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = ("  ".join(map(str.rjust, row, widths, strict=True)) for row in (header, *rows))
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:#.4g}"
+
+
+def summary(evaluation: Evaluation) -> str:
+    model, dataset, metrics = evaluation.network, evaluation.dataset, evaluation.metrics
+    network, members = model.network, len(model.weights)
+    shape = "-".join(map(str, (network.inputs, *network.architecture.hidden, network.outputs)))
+    kept = ", ".join(map(str, sorted(set(model.curves.kept_epochs))))
+    data = evaluation.model.settings.data
+    rows = [
+        [
+            name,
+            f"{len(part.times):,}",
+            *(str(time.astype("datetime64[D]")) for time in (part.times.min(), part.times.max())),
+            *(number(metrics[name][key]) for key in ("mae", "rmse", "mse_scaled")),
+        ]
+        for name, part in dataset.parts.items()
+    ]
+    return (
+        f"{some(data.target)} in {data.path}: {members} x {shape}, "
+        f"{len(model.curves.train_loss)} epochs, weights of epoch {kept}\n"
+        + table(["", "rows", "from", "to", "MAE", "RMSE", "scaled MSE"], rows)
+        + (
+            f"\nRows without a target, left out: {dataset.without_target:,}"
+            if dataset.without_target
+            else ""
+        )
+    )
+
+
+def logged_as(run_id: str) -> str:
+    return f"Logged as run {run_id[:8]}. See it with `ridecast ui`."
+
+
+def train_with_progress(dataset: Dataset, settings: Settings, checkpoints: Path) -> Evaluation:
+    checkpoint = Checkpoint(
+        checkpoints, f"{dataset.data_hash} {dataset.ranges.last_time}", settings
+    )
+    with progress_bar(settings.train.epochs, "epoch") as bar:
+        network = NeuralNetwork.train(
+            dataset.training_set, settings, checkpoint, lambda epoch: bar.update(epoch - bar.n)
+        )
+    return Evaluation.of(network, dataset, settings)

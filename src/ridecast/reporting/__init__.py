@@ -1,1 +1,0 @@
-"""What people look at: figures, and summaries for the terminal."""

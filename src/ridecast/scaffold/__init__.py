@@ -1,1 +1,0 @@
-"""A new project, from the files that ridecast's own repository has."""

@@ -1,0 +1,1 @@
+"""The checks and repairs that rows go through on their way to being a Table."""

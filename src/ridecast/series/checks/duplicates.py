@@ -1,0 +1,131 @@
+"""Merging rows that have the same series and step, or refusing them if they conflict."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from ridecast.series.checks.partial_steps import without_short_sums
+from ridecast.series.grid import Grid
+from ridecast.series.rows import (
+    PARTIAL,
+    REPEAT,
+    SERIES,
+    TARGET,
+    TIME,
+    Finding,
+    Source,
+    advances,
+    in_order,
+)
+from ridecast.series.timezones import are_dates, possible_zones
+from ridecast.settings.data import DataSettings
+from ridecast.settings.errors import RidecastError, counted, option
+
+MOST_REPEATED_TIMES = 10_000  # of the hours that clocks repeat, in all of a table's years
+
+
+def one_row_a_step(
+    rows: pd.DataFrame, source: Source, settings: DataSettings, findings: list[Finding]
+) -> pd.DataFrame:
+    """Gather rows into steps if the settings ask for that, sort them, and merge duplicates."""
+    if settings.is_gathered:
+        rows = _gathered(rows, Grid.of(settings.step))
+    partial = [PARTIAL] if PARTIAL in rows else []
+    rows = in_order(rows[[SERIES, TIME, TARGET, REPEAT, *settings.covariates, *partial]])
+    if (is_first := _is_first(rows)).all():
+        return rows
+    if settings.rule == "agree" and len(second := _second_passes(rows, settings, source)):
+        text = f"Took {counted(len(second), 'row')} for the second pass through an hour that "
+        text += f"clocks repeat, first {source.place(rows.index[second[0]])}."
+        findings += [Finding("repeated_hour", len(second), text)]
+        is_second = np.bincount(second, minlength=len(rows)).astype(bool)
+        rows = in_order(rows.assign(**{REPEAT: rows[REPEAT] | is_second}))
+        is_first = _is_first(rows)
+
+    groups = _without_outdated(rows, is_first.cumsum(), settings).groupby(is_first.cumsum())
+    targets = groups[TARGET]
+    combined = targets.agg("min" if settings.rule == "agree" else settings.rule)
+    merged = {TARGET: combined.where(has_target := (counts := targets.count()) > 0)}
+    if PARTIAL in rows:
+        merged[PARTIAL] = groups[PARTIAL].any() & ~has_target
+    merged |= {name: groups[name].mean() for name in settings.numbers}
+    merged |= {name: groups[name].min() for name in settings.categories}
+    if (count := int((~is_first).sum())) and not settings.count_rows:
+        how = "and target" if settings.rule == "agree" else f"by their {settings.rule}"
+        first = source.place(rows.index[int(is_first.argmin())])
+        text = f"Merged {counted(count, 'row')} into others of the same time {how}, first {first}."
+        findings += [Finding("duplicates", count, text)]
+    steps = rows[is_first].assign(**{name: column.array for name, column in merged.items()})
+    if settings.rule == "sum" and not settings.fills_zeros:
+        return without_short_sums(steps, counts.to_numpy(), settings, findings)
+    return steps
+
+
+def _gathered(rows: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+    """Move each row to the start of its step, unless all are whole steps apart as they are."""
+    positions, into_step = grid.divide(rows[TIME])
+    if into_step.min() == into_step.max():
+        return rows
+    repeat = rows[REPEAT] & grid.is_hourly_or_finer
+    return rows.assign(**{TIME: grid.times(positions)}, **{REPEAT: repeat})
+
+
+def _without_outdated(
+    rows: pd.DataFrame, groups: np.ndarray, settings: DataSettings
+) -> pd.DataFrame:
+    """Empty the forecast covariates of a future row, once that step's actual row has come."""
+    if not (settings.covariates and (is_blank := rows[TARGET].isna().to_numpy()).any()):
+        return rows
+    is_outdated = is_blank & (np.bincount(groups, ~is_blank) > 0)[groups]
+    return rows.assign(**{name: rows[name].mask(is_outdated) for name in settings.covariates})
+
+
+def _is_first(rows: pd.DataFrame) -> np.ndarray:
+    return np.concatenate([[True], advances(rows) > 0])
+
+
+def _second_passes(rows: pd.DataFrame, settings: DataSettings, source: Source) -> np.ndarray:
+    """Find the rows that are the second pass through a repeated hour. Refuse any other conflict."""
+    groups = _is_first(rows).cumsum()
+    targets = pd.Series(rows[TARGET].to_numpy())
+    first = targets.groupby(groups).transform("first")
+    places = np.flatnonzero(targets.notna() & (targets != first))
+    others, times = targets.iloc[places], rows[TIME].iloc[places]
+    is_third = (others != others.groupby(groups[places]).transform("first")).to_numpy()
+    is_explained = ~is_third & ~rows[REPEAT].to_numpy()[places] & (not are_dates(rows[TIME]))
+    is_explained &= times.isin(_repeated(times, settings.timezone)).to_numpy()
+    if is_explained.all():
+        return places
+
+    clash = places[is_explained.argmin()]
+    other = np.flatnonzero((groups == groups[clash]) & (targets == first[clash]))[0]
+    one, two = (
+        source.place(position) for position in np.sort(rows.index[np.array([other, clash])])
+    )
+    advice = f"name the column that tells them apart with {option('series')}, or combine them "
+    advice += f"with {option('duplicates')} set to sum or mean"
+    if settings.target == (TARGET,):  # tables that `ridecast.read` gave, since joined
+        advice = "keep one row of each pair"
+    raise RidecastError(
+        f"{one} and {two.removeprefix(f'{source.name}, ')} have the same time, "
+        f"{rows[TIME].iloc[clash]}, and different targets "
+        f"({counted((~is_explained).sum(), 'such pair')}): {advice}"
+    )
+
+
+def _repeated(times: pd.Series, timezone: str) -> list[datetime]:
+    """Return the times that the zone repeats. Without a zone, try all and take the best fit."""
+    distinct = list(times.drop_duplicates().iloc[:MOST_REPEATED_TIMES].dt.to_pydatetime())
+    if not distinct:
+        return []
+    fitting = (zone for zone in possible_zones(timezone) if _is_repeated(distinct[0], zone))
+    found = ([time for time in distinct if _is_repeated(time, zone)] for zone in fitting)
+    return max(found, key=len, default=[])
+
+
+def _is_repeated(time: datetime, zone: ZoneInfo) -> bool:
+    """Whether a time lies in a repeated hour or at its end, by which some tables name an hour."""
+    moments = (time.replace(tzinfo=zone) - timedelta(seconds=back) for back in (0, 1))
+    return any(moment.timestamp() < moment.replace(fold=1).timestamp() for moment in moments)

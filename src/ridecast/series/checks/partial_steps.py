@@ -1,0 +1,104 @@
+"""Steps that the rows cover only in part. Their count or sum would show a slump, so it is unknown.
+
+Both functions mark such rows in the column PARTIAL, and empty their target.
+"""
+
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+
+from ridecast.series.grid import HOUR, WEEK, Grid, Mask
+from ridecast.series.rows import PARTIAL, SERIES, TARGET, TIME, Finding
+from ridecast.series.timezones import possible_zones
+from ridecast.settings.data import DataSettings
+from ridecast.settings.errors import counted
+
+LEAST_CUT = 0.1  # of a step's usual times
+CHANCE_OF_CUT, CHANCE_OF_BROKEN_HABIT = 1e-4, 0.1
+REGULAR = 0.8  # the share of a series' steps that must have the same number of values
+FEWEST_WEEKS = 3  # in which a time of the week shows its own number of values
+
+
+def without_cut_steps(rows: pd.DataFrame, grid: Grid, findings: list[Finding]) -> pd.DataFrame:
+    """Mark the first or last step if the export starts or ends within it. Rows are not gathered."""
+    has_target = rows[TARGET].notna().to_numpy()
+    ends = [("last", "stop early", 1, np.max), ("first", "start late", -1, np.min)]
+    for which, how, direction, edge in ends:
+        is_cut = _in_cut_step(rows[TIME].to_numpy(), has_target, grid, direction)
+        if count := int(is_cut.sum()):
+            text = f"Took the {which} step as unknown, as its {counted(count, 'row')} {how}, at "
+            findings += [Finding("cut_step", count, f"{text}{edge(rows[TIME][is_cut])}.")]
+            rows, has_target = _marked(rows, is_cut), has_target & ~is_cut
+    return rows
+
+
+def _in_cut_step(times: np.ndarray, has_target: Mask, grid: Grid, direction: int) -> Mask:
+    """Select the last step's rows, if comparable steps went on for longer than chance explains.
+
+    Those are the same step of earlier weeks or, in a table without any, all earlier steps. With a
+    direction of -1 time runs backwards, so that the first step is judged.
+    """
+    steps = direction * grid.floor(times)
+    back = steps[has_target].max() - steps
+    is_last, is_earlier = has_target & (back == 0), has_target & (back > 0)
+    is_like = is_earlier & (back % grid.week == 0)
+    is_like = is_like if is_like.any() else is_earlier
+    # Distinct times, since the lines of one order do not come by chance.
+    earlier, last = (direction * grid.divide(pd.unique(times[of]))[1] for of in (is_like, is_last))
+    later = earlier[earlier > last.max()]
+    if not len(later) or len(later) < LEAST_CUT * len(earlier):
+        return np.zeros(len(times), bool)
+    is_unlikely = (len(earlier) / (len(earlier) + len(last))) ** len(later) < CHANCE_OF_CUT
+    # Dates, or readings on the hour, are too few for that. But they recur from step to step.
+    shares = np.unique(later, return_counts=True)[1] / len(pd.unique(steps[is_like]))
+    breaks_habit = np.isin(last, earlier).all() and (1 - shares).prod() <= CHANCE_OF_BROKEN_HABIT
+    return np.asarray(is_last & (is_unlikely or breaks_habit))
+
+
+def without_short_sums(
+    steps: pd.DataFrame, counts: np.ndarray, settings: DataSettings, findings: list[Finding]
+) -> pd.DataFrame:
+    """Mark the sums of regular readings, such as four quarters of an hour, that lack a reading.
+
+    `counts` has the number of values in each sum. A short Sunday that comes every week is whole,
+    and so is the day that loses an hour to daylight saving.
+    """
+    count, series = pd.Series(counts, steps.index).where(counts > 0), steps[SERIES]
+    usual = count.groupby(series).transform("median")
+    is_regular = (count == usual).where(count.notna()).groupby(series).transform("mean") >= REGULAR
+    if not (is_short := is_regular & (count < usual)).any():
+        return steps
+    weekly = count.groupby([series, pd.Series(Grid.of(WEEK).divide(steps[TIME])[1], steps.index)])
+    is_short &= (count < weekly.transform("median")) | (weekly.transform("count") < FEWEST_WEEKS)
+    if settings.step:
+        grid = Grid.of(settings.step)
+        lacks_an_hour = is_short & np.isclose(count / usual, 1 - grid.steps_per(HOUR))
+        shortened = _losing_an_hour(steps[TIME][lacks_an_hour], grid.span(1), settings.timezone)
+        is_short &= ~(lacks_an_hour & steps[TIME].isin(shortened))
+    if not (total := int(is_short.sum())):
+        return steps
+    text = f"Took {counted(total, 'sum')} of fewer than the usual {usual[is_short].iloc[0]:g} "
+    findings += [Finding("partial_steps", total, f"{text}values as unknown.")]
+    return _marked(steps, is_short.to_numpy())
+
+
+def _losing_an_hour(starts: pd.Series, length: timedelta, timezone: str) -> list[datetime]:
+    """Return the starts of those steps in which the clocks go forward."""
+    distinct = list(starts.drop_duplicates().dt.to_pydatetime())
+    zones = possible_zones(timezone) if distinct else []
+    return [
+        start
+        for start in distinct
+        if any(
+            (start + length).replace(tzinfo=zone).timestamp()
+            - start.replace(tzinfo=zone).timestamp()
+            < length.total_seconds()
+            for zone in zones
+        )
+    ]
+
+
+def _marked(rows: pd.DataFrame, is_partial: Mask) -> pd.DataFrame:
+    flags = rows.get(PARTIAL, False) | is_partial
+    return rows.assign(**{TARGET: rows[TARGET].mask(is_partial), PARTIAL: flags})

@@ -1,0 +1,114 @@
+"""Checking that the rows' times lie together, and on a grid of equal steps."""
+
+import numpy as np
+import pandas as pd
+
+from ridecast.series.checks.zeros import absent_means_zero
+from ridecast.series.grid import DAY, HOUR, WEEK, Grid
+from ridecast.series.limits import require_grid
+from ridecast.series.rows import SERIES, TIME, Finding, Source, series_codes
+from ridecast.series.steps import are_months, coarsest_grid, infer_grid
+from ridecast.settings.data import DataSettings
+from ridecast.settings.errors import RidecastError, counted, option, require
+
+MANY_OFF_GRID = 0.2  # of the rows. Fewer are mistakes, and no sign of a finer step
+
+
+def without_stray_times(
+    rows: pd.DataFrame, source: Source, settings: DataSettings, findings: list[Finding]
+) -> pd.DataFrame:
+    """Refuse months and mistyped years. From a log, drop the few events of a wrong clock."""
+    require(
+        not are_months(rows[TIME]),
+        f"{source.name} has a row for each month, quarter or year. Steps must be of equal length, "
+        "which months are not: export the table by week or by day",
+    )
+    if settings.count_rows:  # each stray event would add weeks of zeros
+        events = rows.index[_strays(rows, few=0.001 * len(rows), days=7, spans=0.25)]
+        if len(events):
+            text = f"Left out {counted(len(events), 'event')} far in time from the rest, first "
+            findings += [Finding("stray_events", len(events), f"{text}{source.place(events[0])}.")]
+            rows = rows.drop(events)
+            rows = rows.assign(**{SERIES: rows[SERIES].cat.remove_unused_categories()})
+    few = max(0.05 * len(rows), len(settings.target))
+    if len(strays := rows.iloc[_strays(rows, few, days=300, spans=2)]):
+        raise RidecastError(
+            f"{source.place(strays.index[0])}: {strays[TIME].iloc[0]} lies far from the other "
+            f"times ({counted(strays.index.nunique(), 'such row')}): correct its year, or remove it"
+        )
+    return rows
+
+
+def _strays(rows: pd.DataFrame, few: float, days: int, spans: float) -> np.ndarray:
+    """Find up to `few` rows at either end that a long gap parts from the rest.
+
+    The gap must exceed `days`, and `spans` times the period that the other rows cover.
+    """
+    dates = Grid.of(DAY).floor(rows[TIME])
+    dates -= dates.min()
+    counts = np.bincount(dates)
+    used = np.flatnonzero(counts)
+    middle = counts[used].cumsum().searchsorted([few, len(rows) - few - 1], "right")
+    first, last = middle.clip(max=len(used) - 1)
+    gaps = np.flatnonzero(np.diff(used) > max(days, spans * (used[last] - used[first])))
+    start, end = (
+        gaps[gaps < first].max(initial=-1) + 1,
+        gaps[gaps >= last].min(initial=len(used) - 1),
+    )
+    return np.flatnonzero((dates < used[start]) | (dates > used[end]))
+
+
+def checked_grid(
+    rows: pd.DataFrame, source: Source, settings: DataSettings, expected: Grid | None
+) -> Grid | None:
+    """Find the grid of sorted rows, and refuse times off it. None if no series has two rows.
+
+    Its step is that of the settings; else the `expected` one, if the times fit it; else their own.
+    """
+    times = rows[TIME].to_numpy()
+    own = infer_grid(times, np.diff(series_codes(rows)) == 0)
+
+    def fits(grid: Grid) -> bool:
+        if settings.fills_zeros or not own:
+            return True
+        return grid.step == own.step or grid.step == coarsest_grid(times).step
+
+    grid = own
+    if settings.step:
+        grid = Grid.of(settings.step)
+    elif expected and fits(expected):
+        grid = expected
+    if not grid:
+        return None
+    if len(off := _off_grid(times, grid)):
+        # The days on which a slow product sold have no usual distance.
+        finer = coarsest_grid(times)
+        may_be_finer = not (settings.step or expected) and finer.steps_per(HOUR) <= 1
+        has_many_off = len(off) >= MANY_OFF_GRID * len(rows)
+        if not (may_be_finer and has_many_off and absent_means_zero(rows, finer, settings)):
+            raise _between_steps(rows.iloc[off], source, grid)
+        grid = finer
+    apart = f"the rows of {source.name} are {own} apart"
+    require(fits(grid), f"{option('step')} is {grid}, but {apart}")
+    grid = grid.starting_at(rows[TIME].min())
+    require_grid(len(rows[SERIES].cat.categories), grid, grid.position(rows[TIME].max()) + 1)
+    return grid
+
+
+def _off_grid(times: np.ndarray, grid: Grid) -> np.ndarray:
+    """Find the times that are not a whole number of steps from most of the others."""
+    _, into_step = grid.divide(times)
+    if into_step.min() == into_step.max():
+        return np.array([], np.intp)
+    return np.flatnonzero(into_step != pd.Series(into_step).mode()[0])
+
+
+def _between_steps(off: pd.DataFrame, source: Source, grid: Grid) -> RidecastError:
+    advice = "Steps must be equal on the local clock: correct such times"
+    if grid.steps_per(WEEK) > 1:  # gathering weeks would shift their dates, and add two into one
+        advice += f" or, to gather the rows into steps, set {option('step')}, and "
+        advice += f"{option('duplicates')} to sum or mean"
+    return RidecastError(
+        f"{source.place(off.index[0])}: {off[TIME].iloc[0]} lies between the table's steps of "
+        f"{grid} ({counted(len(off), 'row')} in all). {advice}"
+    )

@@ -1,0 +1,119 @@
+"""The grid of a table's steps. No other module computes with the length of a step.
+
+The grid follows the local clock, as demand does: 08:00 is always a day after 08:00. The hour that
+daylight saving skips is an empty step, and the hour that it repeats is one step passed twice.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ridecast.settings.errors import require
+from ridecast.settings.spans import parse_span, spell
+
+Positions = NDArray[np.intp]  # numbers of steps since a grid's start, or places in an array
+Mask = NDArray[np.bool_]
+HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
+EPOCH = pd.Timestamp("1970")
+MONDAY = pd.Timestamp("2001-01-01")
+
+
+def ticks_in(span: timedelta) -> int:
+    """Convert a span to ticks: microseconds, in which all times are stored."""
+    return span // timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Equal steps from a start. A step's position is its number, counted from 0."""
+
+    start: pd.Timestamp
+    step: timedelta
+
+    @classmethod
+    def of(cls, step: str | timedelta) -> Self:
+        """Return the grid whose steps start on the hour, at midnight and on Mondays."""
+        return cls(MONDAY, parse_span(step) if isinstance(step, str) else step)
+
+    def starting_at(self, time: pd.Timestamp) -> Self:
+        return replace(self, start=time)
+
+    def by_day(self) -> Self:
+        """Return the grid of this one's days. A step longer than a day stands for one day."""
+        return type(self)(self.start.normalize(), max(self.step, DAY))
+
+    def divide(self, times: Any) -> tuple[Positions, Positions]:
+        """Return the step that each time falls in, and how many ticks into that step it lies."""
+        return np.divmod(self._ticks_since_start(times), ticks_in(self.step))
+
+    def floor(self, times: Any) -> Positions:
+        """Return the step that each time falls in."""
+        return self._ticks_since_start(times) // ticks_in(self.step)
+
+    def position(self, time: pd.Timestamp) -> int:
+        return int(self.floor([time])[0])
+
+    def times(self, positions: Positions) -> pd.DatetimeIndex:
+        # In whole numbers, which NumPy multiplies ten times as fast as durations.
+        ticks = ticks_in(self.start - EPOCH) + positions * np.int64(ticks_in(self.step))
+        return pd.DatetimeIndex(ticks.view("datetime64[us]"), copy=False)
+
+    def time(self, position: int) -> pd.Timestamp:
+        return self.start + self.span(position)
+
+    def span(self, steps: int) -> timedelta:
+        return int(steps) * self.step
+
+    def steps_per(self, span: timedelta) -> float:
+        return span / self.step
+
+    def whole_steps(self, span: str, setting: str) -> int:
+        """Convert a setting's span to steps, and refuse one that is no whole number of them."""
+        steps, rest = divmod(parse_span(span), self.step)
+        require(not rest, f"{setting}={span} is not a whole number of the table's steps of {self}")
+        return steps
+
+    def steps_in(self, days: float) -> int:
+        """Return the steps in so many days, at least one. A longer step counts as a day."""
+        return max(round(days * self.per_day), 1)
+
+    @property
+    def per_day(self) -> float:
+        return max(DAY / self.step, 1)
+
+    @property
+    def week(self) -> int:
+        """The nearest number of steps in a week, and at least one."""
+        return max(round(WEEK / self.step), 1)
+
+    @property
+    def is_subdaily(self) -> bool:
+        return self.step < DAY
+
+    @property
+    def is_daily(self) -> bool:
+        return self.step == DAY
+
+    @property
+    def is_whole_days(self) -> bool:
+        return not self.step % DAY
+
+    @property
+    def is_hourly_or_finer(self) -> bool:
+        """Whether a change of the clocks skips or repeats whole steps."""
+        return self.step <= HOUR
+
+    @property
+    def has_times_of_week(self) -> bool:
+        """Whether a week holds several steps, which fall on the same times every week."""
+        return self.step < WEEK and not WEEK % self.step
+
+    def _ticks_since_start(self, times: Any) -> Positions:
+        return np.asarray(times, "datetime64[us]").view(np.int64) - ticks_in(self.start - EPOCH)
+
+    def __str__(self) -> str:
+        return spell(self.step)

@@ -1,0 +1,103 @@
+"""A table as arrays of (series, steps), in which a lag is a distance in time."""
+
+from copy import copy
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ridecast.nn import Array
+from ridecast.series.grid import Mask, Positions
+from ridecast.series.limits import require_grid
+from ridecast.series.rows import REPEAT, TARGET, times_of
+from ridecast.series.table import Table
+from ridecast.settings.errors import require
+
+MAX_REACH = 10_000  # steps
+SILENT_WEEKS, SILENT_STEPS = 1, 4  # a series silent for the longer of these has ended
+
+
+class Panel:
+    """The arrays go on for a delay and a horizon past the table's last row. NaN is no value."""
+
+    def __init__(self, table: Table, horizon: int, delay: int) -> None:
+        """The horizon and the delay, by which actuals arrive late, are numbers of steps."""
+        reach = horizon + delay
+        require(reach <= MAX_REACH, f"forecast.horizon and delay span over {MAX_REACH:,} steps")
+        self.table, self.grid, self.horizon, self.delay = table, table.grid, horizon, delay
+        # Of an hour that clocks repeat, the first pass serves as history.
+        self.rows = table.rows[~table.rows[REPEAT]] if table.rows[REPEAT].any() else table.rows
+        index: Any = self.rows.index
+        codes, used = pd.factorize(index.codes[0])
+        self.series: tuple[str, ...] = tuple(index.levels[0][used])
+        self._cells = codes, self.grid.floor(index.levels[1])[index.codes[1]]
+        self.shape = len(self.series), int(self._cells[1].max()) + 1 + reach
+        require_grid(len(self.series), self.grid, self.shape[1])
+        self.target = self.spread(self.rows[TARGET])
+        self.observed: Positions = np.flatnonzero(~np.isnan(self.target).all(axis=0))
+        require(len(self.observed), "no row has a value of the target")
+        self.end = int(self.observed[-1]) + 1  # the step after the last target
+
+    def spread(self, values: ArrayLike) -> Array:
+        """Lay out a number for each of `rows` as (series, steps)."""
+        array = np.full(self.shape, np.nan)
+        array[self._cells] = values
+        return array
+
+    def gather(self, array: np.ndarray) -> np.ndarray:
+        """Pick the value for each of `rows` from an array of (series, steps)."""
+        return np.asarray(array[self._cells])
+
+    def with_table(self, table: Table) -> Self:
+        return self if table is self.table else type(self)(table, self.horizon, self.delay)
+
+    def known_at(self, origin: int) -> Self:
+        """Return the panel without the rows that had not yet arrived at this origin."""
+        time = self.grid.time(origin - self.delay)
+        is_earlier = np.asarray(times_of(self.table.rows) < time)
+        enough = self.table.rows[TARGET][is_earlier].count() >= 2
+        require(enough, f"too few rows to learn from before {time}")
+        return self.with_table(self.table.subset(is_earlier))
+
+    def select(self, series: Positions) -> Self:
+        """Return the arrays and `rows` of some series, given in rising order, on the same grid."""
+        if len(series) == len(self.series):
+            return self
+        codes, positions = self._cells
+        spans = zip(codes.searchsorted(series), codes.searchsorted(series, "right"), strict=True)
+        places = np.concatenate([np.arange(start, stop) for start, stop in spans])
+        part = copy(self)
+        part.rows, part.target = self.rows.iloc[places], self.target[series]
+        part.series = tuple(self.series[at] for at in series)
+        part.shape = len(series), self.shape[1]
+        part._cells = series.searchsorted(codes[places]), positions[places]
+        for name in ("places", "last_seen", "first_negative"):
+            vars(part).pop(name, None)
+        return part
+
+    def has_ended(self, origin: int) -> Mask:
+        """Which series had been silent for long at this origin, while others went on."""
+        last = self.last_seen[:, origin - self.delay]
+        silence = max(SILENT_WEEKS * self.grid.week, SILENT_STEPS)
+        return np.asarray((last >= 0) & (last < last.max() - silence))
+
+    @cached_property
+    def places(self) -> Positions:
+        """For each series and step, the number of its row in `rows`, or -1."""
+        places = np.full(self.shape, -1, np.intp)
+        places[self._cells] = np.arange(len(self.rows))
+        return places
+
+    @cached_property
+    def last_seen(self) -> Positions:
+        """For each series and step, the latest earlier step that has a target, or -1."""
+        seen = np.where(np.isnan(self.target), -1, np.arange(self.shape[1]))
+        return np.maximum.accumulate(np.pad(seen, [(0, 0), (1, 0)], constant_values=-1), axis=1)
+
+    @cached_property
+    def first_negative(self) -> Positions:
+        """For each series, its first step below 0, or the panel's width if it has none."""
+        is_negative = self.target < 0
+        return np.where(is_negative.any(axis=1), is_negative.argmax(axis=1), self.shape[1])

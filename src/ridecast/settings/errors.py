@@ -1,0 +1,58 @@
+"""The errors that users see."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextvars import ContextVar
+from typing import SupportsInt
+
+MOST_NAMES = 15
+# The options of the running command. In Python there are none.
+FLAGS: ContextVar[frozenset[str]] = ContextVar("flags", default=frozenset())
+
+
+class RidecastError(ValueError):
+    """Something a user can put right. Its message is one line that names the cause."""
+
+
+class SweepError(Exception):
+    """Some jobs failed, and the others went on. Its message has a line for each."""
+
+    def __init__(self, causes: list[tuple[str, str]]) -> None:
+        lines = [f"  {name}: {' '.join(cause.split())}" for name, cause in causes]
+        super().__init__("\n".join([f"{len(causes)} of the jobs failed:", *lines]))
+
+
+def root_cause(error: BaseException) -> str:
+    """The first line of the innermost error, under a library's wrappings."""
+    while error.__cause__:
+        error = error.__cause__
+    return str(error).partition("\n")[0][:200]
+
+
+def require(holds: object, rule: str) -> None:
+    if not holds:
+        raise RidecastError(rule)
+
+
+def repeated(names: tuple[str, ...]) -> str:
+    return ", ".join(repr(name) for name, count in Counter(names).items() if count > 1)
+
+
+def some(names: Iterable[str]) -> str:
+    names = list(names)
+    more = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
+    return ", ".join(names[:MOST_NAMES]) + more
+
+
+def quoted(names: Iterable[str]) -> str:
+    return some(map(repr, names))
+
+
+def counted(count: SupportsInt, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{int(count):,} {noun}s"
+
+
+def option(key: str) -> str:
+    """Name a table setting in a message, with its flag if the running command has one."""
+    setting = f"data.{key}"
+    return f"--{key.replace('_', '-')} ({setting})" if key in FLAGS.get() else setting

@@ -1,0 +1,175 @@
+"""Every setting of a run, typed and frozen. docs/settings.md explains each one."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from ridecast.nn import Architecture, Recipe
+from ridecast.settings.data import DataSettings
+from ridecast.settings.errors import repeated, require
+from ridecast.settings.spans import parse_span
+
+AUTO = "auto"
+MAX_WEIGHTS = 50_000_000
+
+
+def _size(length: int | str, setting: str) -> float:
+    if isinstance(length, int):
+        return length
+    return 1 if length == AUTO else parse_span(length, setting).total_seconds()
+
+
+def frozen(value: Any) -> Any:
+    """Turn the lists of parsed JSON into tuples, as frozen dataclasses hold them."""
+    if isinstance(value, dict):
+        return {key: frozen(part) for key, part in value.items()}
+    return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitSettings:
+    """Each length is a number of times with a target, a duration, or `auto`."""
+
+    valid: int | str
+    test: int | str
+
+    def __post_init__(self) -> None:
+        require(_size(self.valid, "valid") >= 0, "valid must be 0 or more")
+        require(_size(self.test, "test") > 0, "test must be above 0")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastSettings:
+    horizon: str
+    delay: str
+    total: bool
+    models: tuple[str, ...] = ("network",)
+
+    def __post_init__(self) -> None:
+        require(parse_span(self.horizon, "horizon"), "horizon must be longer than 0")
+        parse_span(self.delay, "delay")
+        require(self.models and not repeated(self.models), "models must name each model once")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BacktestSettings:
+    folds: int
+    fold: str
+
+    def __post_init__(self) -> None:
+        require(1 <= self.folds <= 1000, "folds must be between 1 and 1000")
+        require(_size(self.fold, "fold") > 0, "fold must be longer than 0")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSettings:
+    history: bool
+    draws: float
+    drift: float
+    blank: float
+    half_lives: tuple[str, ...]
+    one_hot: tuple[str, ...]
+    cyclical: tuple[tuple[str, float], ...]  # pairs: Hydra would merge a mapping with the last
+    standard: tuple[str, ...]
+    as_is: tuple[str, ...]
+    recent: tuple[str, ...]
+    windows: tuple[str, ...]
+    trend: bool
+    calendar: bool
+    center_target: bool
+    fit_on_all_rows: bool
+
+    def __post_init__(self) -> None:
+        if self.history:
+            require(0 < self.draws <= 1000, "draws must be above 0 and at most 1000")
+            require(0 <= self.drift <= 1, "drift must lie between 0 and 1")
+            require(0 <= self.blank < 1, "blank must be at least 0 and below 1")
+        else:
+            require(self.columns, "one_hot, cyclical, standard, as_is and recent are all empty")
+        for name, value in vars(self).items():
+            applies = (name in ("history", "draws", "drift", "blank", "half_lives")) == self.history
+            require(
+                applies or not value,
+                f"{name} has no effect {'with' if self.history else 'without'} features.history",
+            )
+        require(all(period > 0 for _, period in self.cyclical), "cyclical needs periods above 0")
+        for name in ("windows", "half_lives"):
+            lengths = [parse_span(text, name) for text in getattr(self, name)]
+            require(all(lengths), f"{name} must be longer than 0")
+        require(bool(self.recent) == bool(self.windows), "recent and windows need each other")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.one_hot, *dict(self.cyclical), *self.standard, *self.as_is, *self.recent)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(Architecture):
+    members: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(1 <= self.members <= 1000, "members must be between 1 and 1000")
+        weights = self.members * sum(rows * columns for rows, columns in self.shapes(64, 1))
+        require(weights <= MAX_WEIGHTS, f"hidden and members ask for over {MAX_WEIGHTS:,} weights")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings(Recipe):
+    lr: float
+    weight_decay: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.lr > 0, "lr must be above 0")
+        require(self.weight_decay >= 0, "weight_decay must be 0 (off) or more")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    seed: int
+    data: DataSettings
+    forecast: ForecastSettings
+    split: SplitSettings
+    backtest: BacktestSettings
+    features: FeatureSettings
+    model: ModelSettings
+    train: TrainSettings
+
+    def __post_init__(self) -> None:
+        require(self.seed >= 0, "seed must be 0 or more")
+        require(
+            not self.features.history
+            or (self.model.output == "identity" and self.train.loss != "poisson"),
+            "features.history predicts a change from the usual value, which may be below 0: it "
+            "needs model.output=identity and a loss other than poisson",
+        )
+        for name in self.features.columns:
+            require(name not in self.data.target, f"{name!r} is a target, so it is no feature")
+            require(
+                name in self.data.known or name not in self.data.covariates,
+                f"the features need the future of {name!r}, but it is not in data.known",
+            )
+        is_log = self.model.output == "log"
+        require(
+            is_log or self.train.loss != "poisson",
+            "train.loss=poisson needs predictions above 0: set model.output=log, or another loss",
+        )
+        require(
+            not (is_log and self.features.center_target),
+            "model.output=log cannot reach a centred target: set features.center_target=false",
+        )
+        require(
+            self.model.hidden or not self.train.dropout,
+            "train.dropout has no effect without a hidden layer: set it to 0",
+        )
+
+    @property
+    def country_in_use(self) -> str:
+        """`data.country`, or "" if no feature reads the calendar."""
+        return self.data.country if self.features.history or self.features.calendar else ""
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        kinds: dict[str, Any] = {field.name: field.type for field in fields(cls)}
+        sections = {key: kinds[key](**frozen(saved[key])) for key in kinds.keys() - {"seed"}}
+        return cls(seed=saved["seed"], **sections)

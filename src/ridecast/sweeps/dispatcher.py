@@ -1,0 +1,116 @@
+"""From jobs to their outcomes: prepare each feature set once, stack, and train in the pool."""
+
+from collections import deque
+from collections.abc import Hashable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import asdict
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ridecast.features.dataset import Dataset
+from ridecast.ingest.read import ingest
+from ridecast.settings.errors import RidecastError
+from ridecast.settings.run import Settings
+from ridecast.sweeps.jobs import Failure, Job, grouped
+from ridecast.sweeps.pools import Pool
+from ridecast.sweeps.stacks import form_stacks, run_stack
+from ridecast.system.files import digest, to_json
+from ridecast.system.installed import code_hash
+from ridecast.tracking.results import Result
+
+QUEUED_PER_WORKER = 4  # enough that workers never wait for the driver; bounds the results in memory
+
+Task = tuple[list[Job], Any]  # a stack, and the pool's stand-in for its data set
+
+
+class Dispatcher:
+    def __init__(self, tables: Tables, pool: Pool, memory_mb: int) -> None:
+        self.tables, self.pool, self.memory_mb = tables, pool, memory_mb
+        self._prepared: dict[Hashable, tuple[Dataset, Any]] = {}
+        self._running: dict[Future[Any], Task] = {}
+        self.start([])
+
+    def start(self, jobs: list[Job]) -> None:
+        """Set the workers going on these jobs, in place of any others."""
+        for future in self._running:
+            future.cancel()
+        self._jobs, self._tasks, self._running = jobs, self._plan(jobs), {}
+        self._ready: deque[tuple[Job, Result | Failure]] = deque()
+        self._top_up()
+
+    def outcomes(self, jobs: list[Job]) -> Iterator[tuple[Job, Result | Failure]]:
+        """Each job's, as they come. Goes on from `start` where that was given the same jobs."""
+        if jobs != self._jobs:
+            self.start(jobs)
+        while self._running or self._ready:
+            if self._ready:
+                yield self._ready.popleft()
+            else:
+                self._collect(wait(self._running, return_when=FIRST_COMPLETED).done.pop())
+                self._top_up()
+
+    def _top_up(self) -> None:
+        room = max(QUEUED_PER_WORKER * self.pool.workers - len(self._running), 0)
+        for task in islice(self._tasks, room):
+            self._submit(*task)
+
+    def _submit(self, stack: list[Job], data: Any) -> None:
+        self._running[self.pool.submit(partial(run_stack, stack), data)] = stack, data
+
+    def _collect(self, future: Future[Any]) -> None:
+        stack, data = self._running.pop(future)
+        if (error := future.exception()) is None:
+            self._ready += zip(stack, future.result(), strict=True)
+        elif len(stack) > 1:  # alone, each job shows whether it was the cause
+            for job in stack:
+                self._submit([job], data)
+        else:
+            self._fail(stack, error)
+
+    def _fail(self, jobs: list[Job], error: BaseException) -> None:
+        cause = str(error) if isinstance(error, RidecastError) else repr(error)
+        self._ready += [(job, Failure(job.name, cause)) for job in jobs]
+
+    def _plan(self, jobs: list[Job]) -> Iterator[Task]:
+        for alike in grouped(jobs, lambda job: _features_key(job.config.settings)):
+            try:
+                dataset, data = self._prepare(alike[0].config.settings)
+            except RidecastError as error:
+                self._fail(alike, error)
+                continue
+            for stack in form_stacks(alike, dataset, self.pool.workers, self.memory_mb):
+                yield stack, data
+
+    def _prepare(self, settings: Settings) -> tuple[Dataset, Any]:
+        """Kept for a search's later rounds, up to a quarter of the memory budget."""
+        key = _features_key(settings)
+        if key not in self._prepared:
+            kept = sum(dataset.nbytes for dataset, _ in self._prepared.values())
+            if kept > self.memory_mb * 2**20 // 4:
+                self._prepared.clear()
+            dataset = Dataset.prepare(self.tables.read(settings.data), settings)
+            self._prepared[key] = dataset, self.pool.share(dataset)
+        return self._prepared[key]
+
+
+def _features_key(settings: Settings) -> Hashable:
+    return settings.data, settings.forecast, settings.split, settings.backtest, settings.features
+
+
+class Tables:
+    def __init__(self, root: Path) -> None:
+        self.read = cache(partial(ingest, root=root))
+
+    def job_key(self, job: Job) -> str:
+        """Changes with anything that could change the job's result: data, code or settings."""
+        settings = job.config.settings
+        facts = [
+            job.name,
+            asdict(settings),
+            repr(job.bars),
+            self.read(settings.data).hash,
+            code_hash(),
+        ]
+        return digest(to_json(facts))

@@ -1,0 +1,1 @@
+"""What ridecast needs of the machine: safe writes, a project's paths, processes and threads."""

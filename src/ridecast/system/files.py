@@ -1,0 +1,116 @@
+"""Writing files so that a failure never leaves half of one, or loses the one before."""
+
+import ctypes
+import hashlib
+import io
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+lazy import numpy as np
+lazy import psutil
+
+from ridecast.settings.errors import RidecastError
+
+SCRATCH = ".writing-"
+DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)  # what reading half a file raises
+AT_FDCWD, RENAME_EXCHANGE = -100, 2
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a place to write a file or folder, which becomes `path` once it is whole."""
+    try:
+        with scratch_in(path.parent) as at:
+            yield (new := at / path.name)
+            for file in filter(Path.is_file, (new, *new.rglob("*"))):
+                with file.open("ab") as written:  # or a power cut could leave it empty
+                    os.fsync(written.fileno())
+            if path.is_dir():
+                _exchange(new, path)
+            else:
+                new.replace(path)
+    except OSError as error:
+        raise RidecastError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    _clear_leftovers(folder)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=f"{SCRATCH}{os.getpid()}-") as scratch:
+        yield Path(scratch)
+
+
+def _exchange(new: Path, folder: Path) -> None:
+    """A rename cannot replace a folder. Only Linux can swap two without a moment between."""
+    swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    if not swap or swap(AT_FDCWD, bytes(new), AT_FDCWD, bytes(folder), RENAME_EXCHANGE):
+        try:
+            folder.rename(new.with_name(f"{new.name}.old"))
+            new.rename(folder)
+        finally:
+            _restore(new.parent)
+
+
+def _restore(scratch: Path) -> None:
+    """The old folder, if the new one never took its place."""
+    for old in scratch.glob("*.old"):
+        if not (place := scratch.parent / old.stem).exists():
+            old.rename(place)
+
+
+def _clear_leftovers(folder: Path) -> None:
+    """Of processes that were killed as they wrote."""
+    for scratch in folder.glob(f"{SCRATCH}[0-9]*-*"):
+        if (owner := scratch.name.split("-")[1]).isdigit() and not psutil.pid_exists(int(owner)):
+            _restore(scratch)
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def intact(path: Path) -> Iterator[Path]:
+    """For reading what an earlier stage wrote."""
+    try:
+        yield path
+    except RidecastError:
+        raise
+    except DAMAGE as error:
+        cause = f"{path} is missing or damaged ({error})"
+        raise RidecastError(f"{cause}: `ridecast repro` makes it anew") from None
+
+
+def write_files(folder: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def replace_folder(folder: Path, files: dict[str, bytes]) -> None:
+    with replacing(folder) as new:
+        write_files(new, files)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    with replacing(path) as new:
+        new.write_bytes(content)
+
+
+def to_json(value: object) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def to_npz(arrays: dict[str, Any]) -> bytes:
+    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+    return file.getvalue()

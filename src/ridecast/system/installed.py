@@ -1,0 +1,31 @@
+"""The package as it was imported."""
+
+from functools import cache
+from pathlib import Path
+lazy from importlib.metadata import version  # slow, and every command imports this module
+
+from ridecast.system.files import digest
+
+PACKAGE = Path(__file__).parents[1]
+ARITHMETIC = ("settings", "system", "series", "ingest", "features", "models", "forecasting", "nn")
+
+
+def release(package: str = "ridecast") -> str:
+    return version(package)
+
+
+def source_files(parts: tuple[str, ...] = ("",)) -> list[Path]:
+    """Those in these files and folders of the package."""
+    files = (*PACKAGE.rglob(kind) for kind in ("*.py", "*.html", "*.css"))
+    return sorted(path for path in files if any(path.is_relative_to(PACKAGE / p) for p in parts))
+
+
+def source_hash(parts: tuple[str, ...] = ("",)) -> str:
+    return digest(b"".join(path.read_bytes() for path in source_files(parts)))
+
+
+@cache
+def code_hash(parts: tuple[str, ...] = ("",)) -> str:
+    """Of the source, and the versions of the libraries that compute its numbers."""
+    versions = [release(name) for name in ("holidays", "numpy", "pandas")]
+    return digest(" ".join([source_hash(parts), *versions]).encode())

@@ -1,0 +1,125 @@
+"""What kind of store an MLflow URI names, and whether that store answers."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import requests
+from mlflow import MlflowClient
+from mlflow.store.db.db_types import DATABASE_ENGINES
+from mlflow.store.db.utils import create_sqlalchemy_engine
+from mlflow.utils.uri import get_uri_scheme
+from sqlalchemy import make_url
+from sqlalchemy.exc import DBAPIError
+
+from ridecast.settings.errors import RidecastError, require, root_cause
+
+PATIENCE = 4  # seconds for a store's first answer
+SIGN_IN_PATIENCE = 15  # for a hosted service, which checks credentials first
+ADVICE = "start it, or unset MLFLOW_TRACKING_URI to use the project's own store"
+
+
+@dataclass(frozen=True)
+class Address:
+    uri: str
+    file: Path | None = None  # the database, if it is SQLite
+
+    @classmethod
+    def of(cls, uri: str, root: Path) -> Self:
+        """Take a relative path from the project's root, wherever the command runs."""
+        match _scheme(uri):
+            case "sqlite":
+                url = make_url(uri)
+                name = (url.database or ":memory:").removeprefix("file:")
+                require(name != ":memory:", f"{uri} names no file, so its runs would be lost")
+                file = root / name
+                return cls(url.set(database=file.as_posix()).render_as_string(), file)
+            case "file":
+                return cls((root / url2pathname(uri, require_scheme=True)).as_uri())
+            case "":
+                return cls((root / uri).as_uri())
+        return cls(uri)
+
+    @property
+    def is_database(self) -> bool:
+        return _scheme(self.uri) in DATABASE_ENGINES
+
+    @property
+    def is_http(self) -> bool:
+        return _scheme(self.uri) in ("http", "https")
+
+    @property
+    def is_server(self) -> bool:
+        """Whether it is a service, which keeps the runs' files and has a UI of its own."""
+        return not self.is_database and _scheme(self.uri) != "file"
+
+    @property
+    def place(self) -> str:
+        """The address to show in a message, without any user or password."""
+        if self.is_database:
+            url = make_url(self.uri)
+            return str(self.file or ":".join(map(str, filter(None, [url.host, url.port]))) or url)
+        return urlsplit(self.uri).netloc.rpartition("@")[2] if self.is_http else self.uri
+
+    def require_answer(self) -> None:
+        """Refuse a store that is down, for which MLflow would wait and retry for minutes."""
+        if self.is_database:
+            self._require_database()
+        elif self.is_server:
+            answers = _http_answers(self.uri) if self.is_http else _service_answers(self.uri)
+            require(answers, f"the MLflow server at {self.place} does not answer: {ADVICE}")
+
+    def _require_database(self) -> None:
+        if self.file:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+        name = f"the MLflow database at {self.place}"
+        try:
+            engine = create_sqlalchemy_engine(self.uri)
+            answers = _ends_within(PATIENCE, lambda: engine.connect().invalidate())
+        except ImportError as error:
+            raise RidecastError(f"{name} needs its driver installed: {error}") from None
+        except DBAPIError as error:
+            raise RidecastError(f"cannot connect to {name}: {root_cause(error)}") from None
+        require(answers, f"{name} does not answer: {ADVICE}")
+
+
+def _scheme(uri: str) -> str:
+    """MLflow takes these two bare words for services, and any other for a folder."""
+    return uri if uri in ("databricks", "databricks-uc") else str(get_uri_scheme(uri))
+
+
+def _http_answers(server: str) -> bool:
+    try:
+        with suppress(requests.exceptions.SSLError):  # MLflow may know the certificate
+            requests.get(f"{server.rstrip('/')}/health", timeout=PATIENCE, allow_redirects=False)
+    except requests.RequestException:
+        return False
+    return True
+
+
+def _service_answers(uri: str) -> bool:
+    client = MlflowClient(uri)
+    return _ends_within(SIGN_IN_PATIENCE, lambda: client.search_experiments(max_results=1))
+
+
+def _ends_within(seconds: float, call: Callable[[], object]) -> bool:
+    """Run a call that has no timeout of its own, and raise its error if it has one."""
+    outcome: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()  # an executor would wait for it at exit
+    if wait([outcome], seconds).not_done:
+        return False
+    outcome.result()
+    return True

@@ -1,0 +1,65 @@
+"""A model's folder as an MLflow model, the same to the byte wherever and whenever it is written."""
+
+import os
+import tempfile
+import zipfile
+from datetime import datetime
+from pathlib import Path
+from platform import python_version
+
+import mlflow.pyfunc
+import pandas as pd
+from mlflow.models import Model as Description
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType
+
+from ridecast.forecasting.trained_model import TrainedModel
+from ridecast.models.distribution import BOUNDS
+from ridecast.settings.data import DataSettings
+from ridecast.system.files import replacing, write_files
+from ridecast.system.installed import ARITHMETIC, PACKAGE, release, source_files
+from ridecast.tracking import ridecast_loader
+
+# ridecast itself goes along as source: on PyPI, that name may be someone else's.
+REQUIREMENTS = ("chardet", "clevercsv", "holidays", "numpy", "pandas", "pyarrow", "threadpoolctl")
+CARRIED = ("__init__.py", "api.py", *ARITHMETIC)
+
+
+def save_for_mlflow(model: TrainedModel, example: pd.DataFrame, folder: Path) -> None:
+    os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or it takes along any uv.lock that it finds
+    trained_through = datetime.fromisoformat(model.ranges.last_time)
+    pinned = [f"{name}=={release(name)}" for name in ("mlflow", *REQUIREMENTS)]
+    with replacing(folder) as new, tempfile.TemporaryDirectory() as scratch:
+        mlflow.pyfunc.save_model(
+            new,
+            loader_module="ridecast_loader",
+            code_paths=[ridecast_loader.__file__, _zip_source(Path(scratch))],
+            mlflow_model=Description(
+                utc_time_created=trained_through, model_uuid=model.stored.id[:32]
+            ),
+            signature=_signature(model.settings.data),
+            input_example=example,
+            conda_env={"dependencies": [f"python={python_version()}", "pip", {"pip": pinned}]},
+        )
+        write_files(new, model.stored.files())
+
+
+def _signature(data: DataSettings) -> ModelSignature:
+    """Inputs are of any type, as MLflow would refuse whole numbers for a column of doubles."""
+    needed = [name for name in data.columns if name not in data.covariates or name in data.time]
+    columns = dict.fromkeys([*needed, *data.covariates])
+    outputs = [ColSpec("string", "series"), *(ColSpec("datetime", n) for n in ("origin", "time"))]
+    return ModelSignature(
+        Schema([ColSpec(AnyType(), name, required=True) for name in columns]),
+        Schema([*outputs, *(ColSpec("double", name) for name in ("forecast", *BOUNDS))]),
+        ParamSchema([ParamSpec(name, "boolean", False) for name in ("total", "notes")]),
+    )
+
+
+def _zip_source(folder: Path) -> str:
+    with zipfile.ZipFile(path := folder / ridecast_loader.SOURCE, "w") as archive:
+        for file in source_files(CARRIED):
+            undated = zipfile.ZipInfo(file.relative_to(PACKAGE.parent).as_posix())
+            archive.writestr(undated, file.read_bytes(), zipfile.ZIP_DEFLATED)
+    return str(path)

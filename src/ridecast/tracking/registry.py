@@ -1,0 +1,75 @@
+"""The pipeline's report and final model in MLflow, and models fetched from there."""
+
+import re
+import tempfile
+from pathlib import Path
+
+import mlflow
+from mlflow.exceptions import MlflowException
+
+from ridecast.forecasting.trained_model import TrainedModel
+from ridecast.settings.errors import RidecastError, require
+from ridecast.system import paths
+from ridecast.system.process import uninterrupted
+from ridecast.tracking.runs import MODEL_ID, Tracker
+from ridecast.tracking.store import Store
+
+FINAL_ID = "mlflow.ridecast.final"
+ALIAS = "champion"
+FINAL = "final_model"  # among a run's artifacts, beside `model`, which its metrics are of
+
+
+@uninterrupted()
+def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: bool) -> str:
+    """Add both to the run that evaluated the model, and return the model's URI.
+
+    After `dvc pull` there is no such run in this store, so they get one of their own.
+    """
+    client, name = tracker.client, re.sub("[/:]", "-", tracker.name).strip("-")
+    found = f"tags.source = 'dvc' and tags.`{MODEL_ID}` = '{evaluated}' and status = 'FINISHED'"
+    # A registered version reads its run's files, so those are written once.
+    runs = [run for run in tracker.own_runs(found) if run.data.tags.get(FINAL_ID, final) == final]
+    tags = {"source": "dvc", MODEL_ID: evaluated}
+    run_id = runs[0].info.run_id if runs else tracker.start("pipeline: report", tags)
+    client.log_artifact(run_id, str(root / paths.REPORT))
+    if not (runs and FINAL_ID in runs[0].data.tags):
+        client.log_artifacts(run_id, str(root / paths.FINAL_MODEL), FINAL)
+        client.set_tag(run_id, FINAL_ID, final)
+    if not runs:
+        client.set_terminated(run_id)
+    if not register:
+        return f"runs:/{run_id}/{FINAL}"
+
+    try:
+        client.create_registered_model(name, description="The pipeline's final model.")
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    same = client.search_model_versions(f"run_id = '{run_id}' and tags.model_id = '{final}'")
+    source = f"{client.get_run(run_id).info.artifact_uri}/{FINAL}"
+    entry = (
+        same[0] if same else client.create_model_version(name, source, run_id, {"model_id": final})
+    )
+    client.set_registered_model_alias(name, ALIAS, entry.version)
+    return f"models:/{name}@{ALIAS}"
+
+
+def fetch_model(root: Path, wanted: str) -> TrainedModel:
+    """By a URI of models:/ or runs:/, a run's name, or the start of its id."""
+    store, uri = Store(root), wanted
+    if not wanted.startswith("models:/"):
+        name, _, path = wanted[6:].partition("/") if wanted[:6] == "runs:/" else (wanted, "", "")
+        try:
+            uri = f"runs:/{store.find(name).info.run_id}/{path or 'model'}"
+        except RidecastError as error:
+            raise RidecastError(f"{wanted} is no folder, and {error}") from None
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            mlflow.set_tracking_uri(store.address.uri)
+            if store.registry_uri:
+                mlflow.set_registry_uri(store.registry_uri)
+            fetched = Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))
+        except (MlflowException, OSError) as error:
+            raise RidecastError(f"there is no model at {wanted}: {error}") from None
+        require((fetched / "model.json").exists(), f"there is no ridecast model at {wanted}")
+        return TrainedModel.load(fetched)

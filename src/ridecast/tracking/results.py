@@ -1,0 +1,31 @@
+"""All that a run logs. It is held in memory, so a worker can make it and the driver log it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from ridecast.config.resolved import Config
+from ridecast.forecasting.evaluation import Evaluation, Metrics
+from ridecast.models.protocol import Curves
+from ridecast.report.run_figures import run_figures
+from ridecast.system.files import to_json
+
+
+@dataclass(frozen=True)
+class Result:
+    config: Config
+    data_hash: str
+    rows_hash: str
+    metrics: Metrics
+    curves: Curves
+    plots: dict[str, bytes]
+    files: dict[str, bytes]
+    milestones: tuple[float, ...] = ()  # the validation MAE at each one that it reached
+    pruned: bool = False
+
+    @classmethod
+    def of(cls, config: Config, evaluation: Evaluation) -> Self:
+        dataset, metrics, curves = evaluation.dataset, evaluation.metrics, evaluation.network.curves
+        files = {f"model/{name}": one for name, one in evaluation.model.stored.files().items()}
+        files |= {"config.yaml": config.to_yaml(), "metrics.json": to_json(metrics)}
+        plots = run_figures(evaluation)
+        return cls(config, dataset.data_hash, dataset.rows_hash, metrics, curves, plots, files)

@@ -1,0 +1,153 @@
+"""A result as an MLflow run, and back."""
+
+import json
+import subprocess
+import tempfile
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from mlflow.entities import Metric, Param, Run
+from mlflow.exceptions import MlflowException
+
+from ridecast.config.resolved import Config
+from ridecast.config.trees import Tree, as_text, flatten, parse_yaml
+from ridecast.settings.errors import RidecastError, root_cause
+from ridecast.system import paths
+from ridecast.system.files import digest, replace_folder, to_json, write_files
+from ridecast.system.installed import ARITHMETIC, code_hash
+from ridecast.system.process import uninterrupted
+from ridecast.tracking.results import Result
+from ridecast.tracking.store import OWNER, Store, this_process
+
+HEADLINE = ("mae", "rmse", "mse_scaled")
+
+# The UI hides tags under `mlflow.`, which suits those that only ridecast reads.
+ROWS = "mlflow.ridecast.rows"
+SETTINGS = "mlflow.ridecast.settings"  # a hash of them, but for the seed
+CODE = "mlflow.ridecast.code"
+MODEL_ID = "mlflow.ridecast.model"
+MILESTONES = "mlflow.ridecast.milestones"
+PARENT = "mlflow.parentRunId"
+NOTE = "mlflow.note.content"
+LEAK, PRUNED = "leak", "pruned"
+
+
+class Tracker(Store):
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self.provenance = git_tags(self.root) | {
+            "mlflow.source.name": "ridecast",
+            CODE: code_hash(ARITHMETIC),
+            OWNER: this_process(),
+        }
+
+    def start(self, name: str, tags: dict[str, str]) -> str:
+        run = self.client.create_run(self.experiment_id, tags=self.provenance | tags, run_name=name)
+        if self.artifacts:
+            self.artifacts.place_new_run(run.info)
+        return str(run.info.run_id)
+
+    @uninterrupted()
+    def log(self, result: Result, name: str, tags: dict[str, str]) -> str:
+        """The run is marked as finished last, so that one cut short is never taken for whole."""
+        try:
+            run_id = self.start(name, _tags(result) | tags)
+            self.client.log_batch(run_id, _metrics(result), _params(result.config))
+            self.log_files(run_id, result.plots | result.files)
+            self.client.set_terminated(run_id)
+        except (MlflowException, OSError) as error:
+            folder = self.root / paths.UNLOGGED / digest(result.files["model/model.json"])[:8]
+            replace_folder(folder, result.plots | result.files)
+            cause = root_cause(error)
+            raise RidecastError(
+                f"cannot log to MLflow, so the run is in {folder}: {cause}"
+            ) from None
+        return run_id
+
+    @uninterrupted()
+    def log_failure(self, name: str, cause: str, tags: dict[str, str]) -> None:
+        self.client.set_terminated(self.start(name, tags | {NOTE: cause}), "FAILED")
+
+    def log_files(self, run_id: str, files: dict[str, bytes]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            write_files(Path(folder), files)
+            self.client.log_artifacts(run_id, folder)
+
+    def children(self, parent: str) -> list[Run]:
+        return self.runs(f"tags.`{PARENT}` = '{parent}'")
+
+    def config_of(self, run: Run) -> Tree:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                path = self.client.download_artifacts(run.info.run_id, "config.yaml", folder)
+            except MlflowException, OSError:
+                raise RidecastError(f"run {run.info.run_id[:8]} has lost its config.yaml") from None
+            return parse_yaml(Path(path).read_bytes(), "the run's config.yaml")
+
+
+def _tags(result: Result) -> dict[str, str]:
+    settings = result.config.settings
+    tags = {
+        "data_hash": result.data_hash,
+        ROWS: result.rows_hash,
+        SETTINGS: digest(to_json(asdict(replace(settings, seed=0)))),
+    }
+    if settings.features.fit_on_all_rows:
+        tags[LEAK] = "scaled over all rows, test rows included"
+    if result.milestones:
+        tags[MILESTONES] = json.dumps(result.milestones)
+    if result.pruned:
+        tags[PRUNED] = f"after epoch {len(result.curves.train_loss)}"
+    return tags
+
+
+def _params(config: Config) -> list[Param]:
+    """Those that people compare, and any that was changed. The run's config.yaml holds them all."""
+    tuned = ("seed", "data.target", "forecast.horizon", "split.", "model.", "train.")
+    rare = (
+        "model.dtype",
+        "model.output_gain",
+        "train.huber_delta",
+        "train.quantile",
+        "train.draws",
+        "train.clip",
+        "train.warmup",
+    )
+    shown = {
+        key: value
+        for key, value in flatten(asdict(config.settings)).items()
+        if (key.startswith(tuned) and key not in rare) or key in config.changes
+    }
+    shown |= {group: config.choices[group] or "default" for group in ("experiment", "features")}
+    return [Param(key, as_text(value)) for key, value in shown.items()]
+
+
+def _metrics(result: Result) -> list[Metric]:
+    now = int(time.time() * 1000)
+    finals = [
+        Metric(f"{part}_{key}", scores[key], now, 0)
+        for part, scores in result.metrics.items()
+        for key in HEADLINE
+    ]
+    curves = {"train_loss": result.curves.train_loss, "valid_loss": result.curves.valid_loss}
+    return finals + [
+        Metric(key, value, now, epoch)
+        for key, curve in curves.items()
+        for epoch, value in enumerate(curve, start=1)
+    ]
+
+
+def git_tags(root: Path) -> dict[str, str]:
+    def git(*arguments: str) -> str:
+        done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=False)
+        return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else ""
+
+    commit = git("rev-parse", "HEAD")
+    if not commit:
+        return {}
+    changed = git("--no-optional-locks", "status", "--porcelain", "conf", "src", "params.yaml")
+    return {
+        "mlflow.source.git.commit": commit,
+        "mlflow.source.git.dirty": str(bool(changed)).lower(),
+    }

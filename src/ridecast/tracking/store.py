@@ -1,0 +1,112 @@
+"""Opening the MLflow store: the project's SQLite file, or the one at MLFLOW_TRACKING_URI."""
+
+import logging
+import os
+import socket
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Experiment, Run
+
+from ridecast.settings.errors import require
+from ridecast.system import paths
+from ridecast.system.paths import real_project
+from ridecast.system.process import uninterrupted
+from ridecast.tracking.addresses import Address
+from ridecast.tracking.artifacts import Artifacts
+
+EXPERIMENT = "ridecast"
+
+# It prints the traceback of each database error that it raises, and those get a line of ours.
+logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
+
+OWNER = "mlflow.ridecast.owner"
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root = real_project(root)  # DVC deletes the copy that an experiment runs in
+        self.name = os.environ.get("MLFLOW_EXPERIMENT_NAME", EXPERIMENT)  # also the model's
+        given, registry = (os.environ.get(f"MLFLOW_{of}_URI") for of in ("TRACKING", "REGISTRY"))
+        self.address = address = Address.of(given or f"sqlite:///{paths.STORE}", root)
+        self.registry_uri = Address.of(registry, root).uri if registry else None
+        address.require_answer()
+        self.artifacts = Artifacts(address, root) if address.is_database else None
+        # Processes that open a new store at once would all migrate it, and all but one crash.
+        lock = f"{address.file}.lock" if given and address.file else root / paths.LOCKS / "store"
+        with FileLock(lock), uninterrupted():
+            self.client = MlflowClient(address.uri, self.registry_uri)
+            experiment = self._open_experiment()
+            self.experiment_id = str(experiment.experiment_id)
+            if self.artifacts:
+                self.artifacts.follow_moves(experiment)
+            self._close_abandoned_runs()
+
+    def runs(self, condition: str = "") -> list[Run]:
+        """Newest first."""
+        page = self.client.search_runs([self.experiment_id], condition)
+        runs = list(page)
+        while page.token:
+            page = self.client.search_runs([self.experiment_id], condition, page_token=page.token)
+            runs += page
+        return runs
+
+    def own_runs(self, condition: str) -> list[Run]:
+        """Return the runs that may gain files, which those in another project's folder may not."""
+        runs, folder = self.runs(condition), self.artifacts
+        return [run for run in runs if not (folder and folder.is_elsewhere(run.info.artifact_uri))]
+
+    def find(self, wanted: str) -> Run:
+        """The run with this name, or whose id starts so."""
+        found = [
+            run
+            for run in self.runs()
+            if run.info.run_id.startswith(wanted) or run.info.run_name == wanted
+        ]
+        require(found, f"there is no run {wanted!r}: `ridecast compare` lists them")
+        require(len(found) == 1, f"{wanted!r} fits {len(found)} runs: give more of the run's id")
+        return found[0]
+
+    def _open_experiment(self) -> Experiment:
+        name = self.name
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment is None:
+            artifacts = self.artifacts.uri if self.artifacts else None
+            kind = {"mlflow.experimentKind": "custom_model_development"}  # opens at training runs
+            return self.client.get_experiment(self.client.create_experiment(name, artifacts, kind))
+        if experiment.lifecycle_stage == "deleted":  # it blocks its name: set it aside, whole
+            old = experiment.experiment_id
+            self.client.restore_experiment(old)
+            self.client.rename_experiment(old, f"{name} (deleted, {old})")
+            self.client.delete_experiment(old)
+            return self._open_experiment()
+        return experiment
+
+    def _close_abandoned_runs(self) -> None:
+        running = self.runs("status = 'RUNNING'")
+        for run_id in (r.info.run_id for r in running if is_gone(r.data.tags.get(OWNER, ""))):
+            if self.client.get_run(run_id).info.status == "RUNNING":  # it may have just finished
+                self.client.set_terminated(run_id, "KILLED")
+
+
+def this_process() -> str:
+    return _identity(psutil.Process())
+
+
+def is_gone(owner: str) -> bool:
+    """Only this machine can tell, and a process id may have been given out again."""
+    host, _, rest = owner.partition(" ")
+    if host != socket.gethostname():
+        return False
+    try:
+        process = psutil.Process(int(rest.split()[0]))
+        return _identity(process) != owner or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def _identity(process: psutil.Process) -> str:
+    since_boot = process.create_time() - psutil.boot_time()  # which setting the clock leaves alone
+    return f"{socket.gethostname()} {process.pid} {since_boot:.1f}"

@@ -1,0 +1,80 @@
+"""A total among the series is never counted twice."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ridecast
+from ridecast.settings.errors import RidecastError
+from tests.support import configured, demand
+
+WIDE = demand(30, "1D", stations=3).pivot(index="when", columns="station", values="rides")
+WIDE.columns = ["North A", "North B", "South A"]
+SUM = WIDE.sum(axis=1)
+
+
+def long(wide):
+    return wide.rename_axis(columns="station").stack().dropna().rename("rides").reset_index()
+
+
+@pytest.mark.parametrize(
+    "totals",
+    [
+        {"Total": SUM},
+        {"Gesamt": (SUM * 1.03).round()},
+        {"All stations": SUM},
+        {"Grand Total": SUM, "North total": WIDE["North A"] + WIDE["North B"]},
+        {"TOTAL": pd.Series(SUM.sum(), SUM.index[-1:])},
+    ],
+    ids=str,
+)
+def test_rows_of_a_named_total_are_left_out(read, totals):
+    reading = read(long(WIDE.assign(**totals)), series="station")
+    assert (reading.series, reading.target_sum) == (3, SUM.sum())
+    assert reading.counts["totals"] == len(totals)
+
+
+def test_so_are_the_totals_of_each_of_two_keys(read):
+    rows = long(WIDE).assign(item="tea")
+    rows = pd.concat([rows, rows.assign(item="jam", rides=rows["rides"] // 3)])
+    sums = rows.groupby(["when", "station"], as_index=False)["rides"].sum().assign(item="Total")
+    reading = read(pd.concat([rows, sums]), series=("station", "item"))
+    assert (reading.series, reading.target_sum) == (6, rows["rides"].sum())
+
+
+@pytest.mark.parametrize("name", ["All Saints", "Total"])
+def test_a_station_that_only_has_such_a_name_stays(read, name):
+    noise = np.random.default_rng(0).uniform(0.7, 1.3, len(SUM))
+    assert read(long(WIDE.assign(**{name: (SUM * noise).round()}))).series == 4
+    assert read(long(WIDE[["North A"]].assign(**{name: WIDE["North A"] + 1}))).series == 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"),
+    [
+        (long(WIDE.assign(City=SUM)), {}),
+        (WIDE.assign(Total=SUM).reset_index(), {"target": (*WIDE, "Total"), "series": ()}),
+    ],
+)
+def test_any_other_total_is_forecast_but_is_in_no_sum(read, rows, columns):
+    reading = read(rows, **columns)
+    assert (reading.series, reading.target_sum) == (4, SUM.sum())
+    chosen = configured("forecast.total=true", horizon="1d", known=(), past=(), **columns)
+    forecast = ridecast.predict(ridecast.fit(rows, chosen), rows).table
+    for table in (forecast, ridecast.backtest(rows, chosen).table):
+        sums = table.groupby("series")["forecast"].sum()
+        assert (len(sums), sums["total"]) == (5, pytest.approx(sums[list(WIDE)].sum()))
+
+
+def test_no_total_is_added_beside_a_series_of_that_name_which_holds_more():
+    rows = long(WIDE.assign(Total=2 * SUM))
+    model = ridecast.fit(rows, configured(horizon="1d", known=(), past=()))
+    with pytest.raises(RidecastError, match="a series is named 'Total'"):
+        ridecast.predict(model, rows, total=True)
+
+
+@pytest.mark.parametrize("name", ["Total", "Summe", "City"])
+def test_a_pattern_leaves_out_the_total_column(read, name):
+    reading = read(WIDE.assign(**{name: SUM}).reset_index(), target="*")
+    assert (reading.settings.target, reading.settings.numbers) == (tuple(WIDE), ())
+    assert reading.unused == {name: "the total of other columns"}

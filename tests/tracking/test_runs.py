@@ -1,0 +1,100 @@
+import io
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+from tests.support import QUICK, bike_table, free_port, is_listening, wait_for
+
+
+def test_what_a_run_logs(project):
+    project.run(f"ridecast train {QUICK} features.drift=0.1")
+    client, (run,) = project.store().client, project.runs()
+    assert run.info.run_name == "default hidden=8 members=1 epochs=3 draws=0.5 drift=0.1"
+    assert (
+        run.data.tags["mlflow.source.git.commit"]
+        == project.run("git rev-parse HEAD").stdout.strip()
+    )
+    assert run.data.tags["data_hash"] == bike_table().hash
+    assert (run.data.params["train.lr"], run.data.params["features.drift"]) == ("0.003", "0.1")
+    assert len(run.data.params) <= 25
+    assert len(run.data.metrics) == 11
+    for curve in ("train_loss", "valid_loss"):
+        assert [p.step for p in client.get_metric_history(run.info.run_id, curve)] == [1, 2, 3]
+    names = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
+    assert names == {
+        "config.yaml",
+        "metrics.json",
+        "model",
+        "data.png",
+        "loss.png",
+        "prediction.png",
+    }
+    assert np.load(io.BytesIO(project.artifact(run, "model/weights.npz")))[
+        "network.layer_1"
+    ].shape == (
+        1,
+        5,
+        9,
+    )
+
+
+def test_eight_runs_at_once_on_a_new_store(project):
+    with ExitStack() as stack:
+        commands = (f"ridecast train {QUICK} seed={seed}" for seed in range(8))
+        processes = [stack.enter_context(project.running(command)) for command in commands]
+        assert [process.wait(300) for process in processes] == [0] * 8
+    assert len(project.jobs()) == 8
+
+
+def test_runs_keep_their_artifacts_when_the_project_moves(project):
+    project.run(f"ridecast train {QUICK}")
+    old, project.root = project.root, project.root.rename(project.root.with_name("déjà vu 100%"))
+    project.run(f"ridecast train {QUICK} seed=1")
+    client = project.store().client
+    assert [len(client.list_artifacts(run.info.run_id)) for run in project.runs()] == [6, 6]
+    assert not old.exists()
+
+
+def test_a_deleted_experiment_does_not_block_new_runs(project):
+    store = project.store()
+    store.client.delete_experiment(store.experiment_id)
+    project.run(f"ridecast train {QUICK}")
+    assert len(project.jobs()) == 1
+
+
+@pytest.fixture
+def server(project):
+    port = free_port()
+    command = f"mlflow server --host 127.0.0.1 --port {port} --workers 1"
+    store = "--backend-store-uri sqlite:///server.db"
+    with project.running(f"{command} {store}", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false"):
+        wait_for(lambda: is_listening(port))
+        yield f"http://127.0.0.1:{port}"
+
+
+def test_a_server_as_the_store(project, server):
+    def run(command):
+        return project.run(f"ridecast {command}", MLFLOW_TRACKING_URI=server).stdout
+
+    sweep = f"train -m {QUICK} train.lr=0.0001,0.01"
+    run(sweep)
+    assert "2 finished earlier" in run(sweep)
+    winner = run("compare").splitlines()[2].split()[0]
+    assert "train.epochs: null -> 3" in run(f"promote {winner}")
+    assert not (project.root / "mlflow.db").exists()
+
+
+def test_a_server_that_is_down(project):
+    address = f"http://127.0.0.1:{free_port()}"
+    done = project.run("ridecast train", succeeds=False, MLFLOW_TRACKING_URI=address)
+    (line,) = done.stderr.splitlines()
+    assert "does not answer" in line
+
+
+def test_telemetry_is_off(project):
+    code = "import ridecast.tracking.store, mlflow.telemetry.utils as t"
+    env = {"MLFLOW_DISABLE_TELEMETRY": "false", "CI": "", "PYTEST_CURRENT_TEST": ""}
+    project.env = {key: value for key, value in project.env.items() if key not in env}
+    done = project.run(f"python -c '{code}; print(t.is_telemetry_disabled())'")
+    assert done.stdout.strip() == "True"
