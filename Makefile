@@ -28,10 +28,10 @@ benchmark: setup
 	$(UV) run --locked --group benchmark python -m benchmarks.ingestion
 
 interfaces: setup
-	$(UV) run --locked --group benchmark python -m benchmarks.interfaces $(OPTIONS)
+	$(UV) run --locked --group benchmark --group peers python -m benchmarks.interfaces $(OPTIONS)
 
 accuracy: setup
-	$(UV) run --locked python -m benchmarks.accuracy $(OPTIONS)
+	$(UV) run --locked --group peers python -m benchmarks.accuracy $(OPTIONS)
 
 $(UV): .python-version
 	$(PYTHON) -m venv --clear .tools

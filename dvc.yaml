@@ -176,14 +176,7 @@ stages:
       - data/prepared/example.parquet
       - src/ridecast/api.py
       - src/ridecast/config
-      - src/ridecast/features/calendar.py
-      - src/ridecast/features/demand.py
-      - src/ridecast/features/encoding.py
-      - src/ridecast/features/regions.py
-      - src/ridecast/features/sampling.py
-      - src/ridecast/features/training_ranges.py
-      - src/ridecast/features/windows.py
-      - src/ridecast/features/working_days.py
+      - src/ridecast/features
       - src/ridecast/forecasting
       - src/ridecast/ingest
       - src/ridecast/models

@@ -11,13 +11,13 @@ import pandas as pd
 import ridecast
 from benchmarks.accuracy.no_history import scikit_learn_protocol
 from benchmarks.accuracy.tables import TABLES
-from benchmarks.accuracy.tasks import run_peers
 from ridecast.config.plan import Compute
-from ridecast.ingest.read import tidy
+from ridecast.ingest.read import cells_of, read_table
 from ridecast.report.terminal import table as as_text
-from ridecast.series.table import times_of
+from ridecast.series.rows import times_of
 from ridecast.sweeps.folds import map_folds
 from ridecast.sweeps.pools import open_pool
+lazy from benchmarks.accuracy.peers import run_peers
 
 PRESETS = {"default": [], "fast": ["experiment=fast"]}
 
@@ -28,9 +28,6 @@ def parse_arguments():
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--cut", default="0D", help="drop so much from each table's end: 84D, 10h")
     parser.add_argument("--no-peers", action="store_true", help="run ridecast alone")
-    parser.add_argument(
-        "--peers-python", help="a Python that has the peers (default: uv makes one)"
-    )
     return parser.parse_args()
 
 
@@ -46,16 +43,18 @@ def run_ridecast(rows, source, pool):
 def compare(name, arguments, pool):
     """A row for each forecaster."""
     source = TABLES[name]
-    rows = tidy(source.read(arguments.data / source.file), source.settings().data)
-    rows = rows[times_of(rows) <= times_of(rows).max() - pd.Timedelta(arguments.cut)]
+    data = source.settings().data
+    table = read_table(cells_of(source.read(arguments.data / source.file), data), data)
+    times = times_of(table.rows)
+    table = table.subset(times <= times.max() - pd.Timedelta(arguments.cut))
     results = {}
-    for preset, scores, seconds in run_ridecast(rows, source, pool):
+    for preset, scores, seconds in run_ridecast(table.rows, source, pool):
         results["last week"] = {"mae": scores["seasonal_naive"]["mae"]}
         results[preset] = {"seconds": seconds, "rows": scores["rows"]} | scores["with_future"]
         if preset == "default" and "without_future" in scores:
             results["default, no future covariates"] = scores["without_future"]
     if not arguments.no_peers:
-        results |= run_peers(rows, source.settings(), arguments.peers_python)
+        results |= run_peers(table, source.settings())
     columns = ["rows", "mae", "coverage_80", "coverage_95", "seconds"]
     return pd.DataFrame(results).T[columns].astype(float)
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -39,7 +38,6 @@ def parse_arguments():
     )
     parser.add_argument("--preset", default="fast", help="for those tables; null for the default")
     parser.add_argument("--no-peers", action="store_true", help="leave out the comparisons")
-    parser.add_argument("--peers-python", help="a Python that has mlforecast (default: uv's)")
     return parser.parse_args()
 
 
@@ -100,13 +98,10 @@ def shipped_pipeline(scratch):
     yield "forecast / import pandas", *best((forecast, project), (pandas, project))
 
 
-def races(arguments, scratch):
-    uv = [os.environ.get("UV", "uv"), "run", "--script"]
-    peer = [
-        *([arguments.peers_python] if arguments.peers_python else uv),
-        Path(__file__).with_name("peer.py"),
-    ]
-    own = [sys.executable, "-m", "benchmarks.interfaces.race"]
+def races(scratch):
+    own, peer = (
+        [sys.executable, "-m", f"benchmarks.interfaces.{name}"] for name in ("race", "peer")
+    )
 
     def run(*words):
         return json.loads(subprocess.check_output(list(map(str, words))).splitlines()[-1])
@@ -136,7 +131,7 @@ def main():
         if not arguments.no_peers:
             for name, own, other in shipped_pipeline(Path(folder)):
                 print(f"{name}: {own:.2f} s / {other:.2f} s = {own / other:.2f}", flush=True)
-            races(arguments, Path(folder))
+            races(Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,19 +1,13 @@
-# /// script
-# requires-python = ">=3.15"
-# dependencies = ["lightgbm>=4.7", "mlforecast>=1.1", "pyarrow"]
-# ///
 """mlforecast with LightGBM, timed as `race.py` times ridecast. It prints its figures as JSON."""
 
 import json
 import sys
 import time
 import timeit
-from pathlib import Path
 
 import pandas as pd
 
-sys.path.append(str(Path(__file__).parents[1] / "accuracy"))
-from peers import forecaster
+from benchmarks.accuracy.peers import forecaster
 
 HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
 NAMES = {"station": "unique_id", "time": "ds", "rides": "y"}

@@ -8,7 +8,7 @@ import timeit
 import pandas as pd
 
 import ridecast
-from ridecast.series.table import TARGET, times_of
+from ridecast.series.rows import TARGET, times_of
 
 
 def day_ahead(path, model):

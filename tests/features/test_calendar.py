@@ -14,6 +14,7 @@ from ridecast.features.calendar import Calendar
 from ridecast.features.regions import find_region
 from ridecast.features.working_days import days_of
 from ridecast.series.grid import Grid
+from ridecast.settings.errors import RidecastError
 from tests.support import configured
 
 
@@ -201,3 +202,44 @@ def test_a_working_saturday_is_forecast_for_a_table_without_weekends():
     chosen = configured(horizon="7d", country="CN", series=(), known=(), past=())
     table = ridecast.predict(ridecast.fit(rows, chosen), rows).table
     assert table["time"].dt.day.tolist() == [9, 10, 11, 12, 14, 15]
+
+
+@pytest.mark.parametrize(
+    ("country", "day", "known_through", "like", "kind"),
+    [
+        ("US", "07-11", "07-10", ["06-27", "06-20"], ["07-10", "07-09"]),  # a week after a holiday
+        ("US", "07-04", "07-03", ["06-30", "06-23"], ["06-30", "06-29"]),  # the holiday: a Sunday
+        ("US", "07-11", "06-25", ["06-20", "06-13"], ["06-25", "06-24"]),  # far ahead
+        ("", "07-11", "07-07", ["07-04", "06-27"], ["07-05", "07-04"]),
+        ("SA", "07-14", "07-13", ["07-07", "06-30"], ["07-11", "07-10"]),  # Sunday is for work
+    ],
+)
+def test_which_earlier_days_stand_for_a_day(country, day, known_through, like, kind):
+    grid = Grid(pd.Timestamp("2024-05-01 13:30"), pd.Timedelta("30min"))
+    calendar = Calendar(grid, 5000, country)
+    step, limit = (
+        np.atleast_1d(grid.position(pd.Timestamp(f"2024-{d} 08:00"))) for d in (day, known_through)
+    )
+    for find, days in ((calendar.similar_days, like), (calendar.same_type_days, kind)):
+        found = grid.times(find(step, limit + 1, 2).ravel())
+        assert found.strftime("%m-%d %H:%M").tolist() == [f"{d} 08:00" for d in days]
+
+
+def test_an_unknown_country_is_named():
+    with pytest.raises(RidecastError, match=r"data\.country=US-XX"):
+        Calendar(Grid(pd.Timestamp("2024"), pd.Timedelta("1D")), 10, "US-XX")
+
+
+def test_hand_worked_inputs_of_six_in_the_morning_two_days_after_a_holiday():
+    grid = Grid(pd.Timestamp("2024-07-01"), pd.Timedelta("6h"))
+    found = Calendar(grid, 40, "US").inputs(grid.floor([pd.Timestamp("2024-07-06 06:00")]))
+    assert {name: one.item() for name, one in found.items() if abs(one) > 1e-6} == pytest.approx(
+        {
+            "time of day, sine 1": 1,
+            "time of day, cosine 2": -1,
+            "Saturday": 1,
+            "day off today": 1,
+            "day off tomorrow": 1,
+            "holidays in the week before": 0.7**2,
+        }
+    )

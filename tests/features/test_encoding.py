@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 
 import ridecast
 from ridecast.features import encoding, sampling
 from ridecast.features.dataset import Dataset, TrainingSet
 from ridecast.series.queries import Queries
-from tests.support import checked, configured, demand, panel_of
+from ridecast.series.rows import TARGET
+from tests.support import bikes, checked, configured, demand, panel_of, settings
 
 
 def test_a_large_table_gives_the_same_rows_in_parts(monkeypatch):
@@ -40,3 +43,23 @@ def test_a_sample_trains_but_every_series_calibrates_and_closes(monkeypatch):
     gap = rows["when"].between("2023-12-25", "2024-01-22")
     for part in Dataset.prepare(checked(rows[~gap], chosen), chosen).parts.values():
         assert (set(part.series), len(part) <= 600) == (set(range(5)), True)
+
+
+def test_each_input_of_the_bike_table_has_its_own_name():
+    encoding, examples, _ = TrainingSet.of(
+        panel_of(bikes()[:2000], settings()), settings("features.draws=1")
+    )
+    columns = dict(encoding.inputs)
+    assert len(columns) == examples.inputs.shape[1] == 187
+    assert [columns[name] for name in ("last value", "Monday", "hum: value")] == [TARGET, "", "hum"]
+
+
+def test_inputs_are_taken_by_their_stored_names():
+    panel = panel_of(demand(), configured())
+    fitted, queries = (
+        TrainingSet.of(panel, configured()).encoding,
+        Queries.observed(panel, range(900, 950)),
+    )
+    fewer = replace(fitted, inputs=fitted.inputs[::-3], means=fitted.means[::-3])
+    found, whole = (one.encode(panel, queries).inputs for one in (fewer, fitted))
+    np.testing.assert_array_equal(found, whole[:, ::-3])

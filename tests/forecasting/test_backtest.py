@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import ridecast
-from ridecast.models.metrics import gain
 from tests.support import bikes, configured, demand, settings
 
 
@@ -90,18 +89,6 @@ def test_intervals_cover_with_and_without_the_future_and_for_the_total():
     assert total["actual"].between(total["lower_80"], total["upper_80"]).mean() == pytest.approx(
         0.8, abs=0.07
     )
-
-
-def test_the_gains_interval_covers_the_truth_though_errors_come_in_runs():
-    def covers(seed, block):
-        runs = np.random.default_rng(seed).uniform(0, 1, 60).repeat(5)
-        found = gain(runs, np.ones(300), block)
-        return found["lower_95"] < 0.5 < found["upper_95"]
-
-    assert np.mean([covers(seed, 14) for seed in range(60)]) > 0.8
-    assert np.mean([covers(seed, 1) for seed in range(60)]) < 0.8
-    assert gain(np.ones(5), np.ones(5) * 4, 7) == {"mae": 0.75, "lower_95": None, "upper_95": None}
-    assert gain(np.ones(30), np.zeros(30), 7)["mae"] is None
 
 
 def test_both_passes_of_a_repeated_hour_are_scored_and_origins_keep_their_time_of_day():

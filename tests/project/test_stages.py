@@ -24,6 +24,7 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     for name in (WEIGHTS, "reports/backtest.csv", "reports/forecast.csv", "dvc.lock"):
         assert project.read(name) == other.read(name)
     assert stages_run(project.run("dvc repro")) == []
+    assert sum(map(len, map(project.read, project.root.glob("data/prepared/split/*")))) < 1000
 
     project.run("ridecast train", folder="conf/model")
     for run in project.jobs().values():
@@ -122,15 +123,31 @@ def test_queued_and_temporary_experiments_log_to_the_projects_store(project):
     assert all(project.artifact(run, "loss.png") for run in runs.values())
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_stage_depends_on_all_the_code_it_imports(stage):
+def watched(stage):
     deps = read_yaml(ROOT / "dvc.yaml")["stages"][stage]["deps"]
-    watched = [dep.removeprefix("src/").removesuffix(".py").replace("/", ".") for dep in deps]
-    if STAGES.index(stage) < STAGES.index("train"):
-        watched.append("ridecast.nn")  # they use its types, and none of its arithmetic
-    graph = grimp.build_graph("ridecast", exclude_type_checking_imports=True, cache_dir=None)
-    imported = graph.find_upstream_modules(f"ridecast.project.stages.{stage}")
-    assert {name for name in imported if not name.startswith(tuple(watched))} == set()
+    return [dep[4:].removesuffix(".py").replace("/", ".") for dep in deps if dep.startswith("src/")]
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_depends_on_the_code_that_it_imports_and_on_no_other(stage):
+    graph, own = grimp.build_graph("ridecast", cache_dir=None), f"ridecast.project.stages.{stage}"
+    imported = graph.find_upstream_modules(own) | {own}
+    if "ridecast.models.protocol" in imported:  # which imports the models by name
+        imported |= graph.find_upstream_modules("ridecast.models", as_package=True)
+    if STAGES.index(stage) < STAGES.index(
+        "train"
+    ):  # they use its types, and none of its arithmetic
+        imported = {
+            name for name in imported if "ridecast.nn" not in name or name in watched(stage)
+        }
+    modules = {name for name in imported if not graph.find_children(name)}
+    assert {name for name in modules if not name.startswith(tuple(watched(stage)))} == set()
+    assert [dep for dep in watched(stage) if not any(m.startswith(dep) for m in modules)] == []
+
+
+def test_only_the_report_depends_on_the_page():
+    page = "ridecast.report.page.style"
+    assert [stage for stage in STAGES if page.startswith(tuple(watched(stage)))] == ["report"]
 
 
 def test_dvc_sends_nothing(project):

@@ -1,0 +1,71 @@
+"""A model of one's own, added as the architecture page says."""
+
+import json
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ridecast
+from ridecast.forecasting.backtest import run_backtest
+from ridecast.models.protocol import PointModel
+from tests.support import BIKES, QUICK_PARAMS, ROOT, checked, configured, demand
+
+(EXAMPLE,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S)
+
+
+def test_one_short_file_is_backtested_calibrated_saved_and_reported(project):
+    assert len(EXAMPLE.splitlines()) < 40
+    (project.root / "src/ridecast/models/recent_mean.py").write_text(EXAMPLE)
+    project.set_params(QUICK_PARAMS | {"forecast.models": ["recent_mean"]})
+    project.run("dvc repro")
+
+    rows = pd.read_csv(project.root / BIKES)
+    expected = rows[rows["dteday"] >= "2012-12-29"].groupby("hr")["cnt"].mean()
+    forecast = pd.read_csv(project.root / "reports/forecast.csv")["forecast"]
+    assert forecast.tolist() == pytest.approx(expected.tolist())
+    saved = json.loads(project.read("models/final/model.json"))
+    assert saved["models"] == [{"kind": "recent_mean", "state": {}}]
+    scores = json.loads(project.read("reports/backtest.json"))["with_future"]
+    assert scores["coverage_80"] == pytest.approx(0.8, abs=0.1)
+    assert b"the mean of the last three days" in project.read("reports/report.html")
+
+
+@dataclass
+class Mean(PointModel):
+    kind, title = "mean_in_a_test", "the mean"
+    means: np.ndarray
+    steps: int
+
+    @classmethod
+    def fit(cls, past, context):
+        return cls(np.nanmean(past.target, axis=1), past.end)
+
+    def forecast(self, panel, queries):
+        return self.means[queries.series]
+
+
+def test_a_model_that_learns_keeps_its_state_and_is_averaged_with_another(tmp_path):
+    rows = demand(20, stations=2)
+    model = ridecast.fit(rows, configured("forecast.models=[mean_in_a_test,seasonal_naive]"))
+    ridecast.save(model, tmp_path)
+    loaded = ridecast.load(tmp_path)
+    assert loaded.models[0].steps == 480
+    wide = rows.pivot(index="when", columns="station", values="rides")
+    expected = (wide.mean() + wide[-168:-144]) / 2
+    found = ridecast.predict(loaded, rows).table["forecast"]
+    assert found.tolist() == pytest.approx(expected.T.stack().tolist())
+
+
+def test_a_baseline_is_fitted_only_on_the_past_of_each_fold():
+    rows = demand(20).assign(rides=lambda rows: rows.index * 1.0)
+    chosen = configured("forecast.models=seasonal_naive backtest.folds=1 backtest.fold=1d")
+    scores = run_backtest(checked(rows, chosen), chosen, baselines=[Mean]).scores
+    assert scores["mean_in_a_test"]["bias"] == pytest.approx(227.5 - 467.5)
+
+
+def test_an_unknown_kind_is_refused_with_the_choices():
+    with pytest.raises(ridecast.RidecastError, match=r"no model 'nett'; there are .*network"):
+        ridecast.fit(demand(20), configured("forecast.models=nett"))
