@@ -1,4 +1,4 @@
-"""All sheets as one table, whose columns are read on request and refused by their line."""
+"""The raw cells of all files as one table, which converts columns and names a bad cell's line."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -24,21 +24,27 @@ from ridecast.settings.data import TableOptions
 from ridecast.settings.errors import RidecastError, option, quoted, require
 
 NO_VALUE = ["", "na", "n/a", "nan", "null", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"]
-NO_NUMBER = ["none", "?"]  # which may well name a category
+NO_NUMBER = ["none", "?"]  # missing among numbers, but valid as categories
 LARGEST = 1e30  # leaves float32 room to compute
 MARKS = {"point": ".", "comma": ",", "": ""}
+SAMPLE_ROWS = 2000  # enough to tell what a column holds
 
 
-def once[T](convert: Callable[[Cells, str], T]) -> Callable[[Cells, str], T]:
-    """Inference and ingestion ask for the same columns. `cache` would keep every table alive."""
+def sample_positions(count: int) -> np.ndarray:
+    """Draw ascending row positions at random: every nth row might always be the same hour."""
+    return np.sort(np.random.default_rng(0).choice(count, min(SAMPLE_ROWS, count), False))
+
+
+def _cached[T](convert: Callable[[Cells, str], T]) -> Callable[[Cells, str], T]:
+    """Cache a method's result for each column. `functools.cache` would keep every table alive."""
 
     @wraps(convert)
-    def remembered(cells: Cells, name: str) -> Any:
+    def cached(cells: Cells, name: str) -> Any:
         if (convert, name) not in cells.converted:
             cells.converted[convert, name] = convert(cells, name)
         return cells.converted[convert, name]
 
-    return remembered
+    return cached
 
 
 def _joined(parts: Sequence[pd.Series]) -> pd.Series:
@@ -46,7 +52,7 @@ def _joined(parts: Sequence[pd.Series]) -> pd.Series:
 
 
 class Cells:
-    """Rows go by their position, from 0."""
+    """The rows of all sheets, one after another. A row's position counts from 0 across them."""
 
     def __init__(self, sheets: Sequence[Sheet], options: TableOptions) -> None:
         self.sheets, self.options = sheets, options
@@ -73,13 +79,13 @@ class Cells:
 
     @cached_property
     def readable(self) -> list[str]:
-        """The header without names that a file has twice."""
-        twice = {*sheet.twins for sheet in self.sheets}
+        """The column names, except those that occur twice in one file."""
+        twice = {*s.rows.columns[s.rows.columns.duplicated()] for s in self.sheets}
         return [name for name in self.header if name not in twice]
 
     @property
     def listing(self) -> str:
-        """The names of the columns, for a message."""
+        """The column names as one text, for a message."""
         has_header = all(sheet.has_header for sheet in self.sheets)
         return quoted(self.header) + ("" if has_header else " (by place, as there is no header)")
 
@@ -91,33 +97,36 @@ class Cells:
         return any(sheet.find(name) is not None for sheet in self.sheets)
 
     def require_columns(self, names: Sequence[str], everywhere: bool = False) -> None:
-        for part in [Cells([one], self.options) for one in self._filled] if everywhere else [self]:
+        files = (Cells([sheet], self.options) for sheet in self._nonempty_sheets)
+        for part in files if everywhere else [self]:
             absent = quoted(name for name in names if not part.has(name))
             require(not absent, f"{part.name} has no column {absent}; it has {part.listing}")
 
     def column(self, name: str) -> pd.Series:
-        """As the files have it."""
+        """Return a column unconverted, or as text if the files store it in different types."""
         parts = [cells for _, cells in self._parts(name)]
         if len({part.dtype for part in parts}) > 1:
             parts = [part.astype("str") for part in parts]
         return _joined(parts)
 
     def at(self, name: str, positions: np.ndarray) -> pd.Series:
-        """As text, at rising positions."""
+        """Return a column's cells at ascending positions, as text."""
         return take(self.column(name), positions).astype("str")
 
     def rows(self, positions: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame({name: self.at(name, positions) for name in self.readable})
 
-    def filled(self, positions: np.ndarray) -> np.ndarray:
-        """How many cells these rows have."""
-        return np.asarray(self.rows(positions).count(axis=1))
+    @_cached
+    def sample(self, name: str) -> pd.Series:
+        """Return some non-empty cells as text: random ones, or the first of a sparse column."""
+        some = self.at(name, sample_positions(len(self))).dropna()
+        if len(some) > SAMPLE_ROWS / 100:
+            return some
+        return self.at(name, np.flatnonzero(self.column(name).notna())[:SAMPLE_ROWS])
 
     def release(self) -> None:
-        """Let go of the cells, which take more memory than all that follows. Places remain."""
-        self.sheets = [
-            replace(sheet, rows=pd.DataFrame(index=sheet.rows.index)) for sheet in self.sheets
-        ]
+        """Free the cells' memory. Only the line numbers remain, for later messages."""
+        self.sheets = [replace(s, rows=pd.DataFrame(index=s.rows.index)) for s in self.sheets]
         self.converted.clear()
         pa.default_memory_pool().release_unused()
 
@@ -125,12 +134,14 @@ class Cells:
         return np.asarray(self.starts.searchsorted(positions, side="right") - 1)
 
     def place(self, position: int) -> str:
+        """Return where a row stands, in words such as "sales.csv, line 7"."""
         at = int(self.sheet_at(position))
         sheet = self.sheets[at]
         lines = sheet.rows.index
         return f"{sheet.name}, {lines.name} {lines[position - self.starts[at]]}"
 
     def refuse(self, positions: np.ndarray, name: str, expected: str) -> None:
+        """Refuse the cells at these positions, if there are any, quoting the first."""
         if len(positions):
             text = self.at(name, positions[:1]).fillna("").iloc[0][:60]
             more = f" ({len(positions):,} such cells)" if len(positions) > 1 else ""
@@ -138,20 +149,23 @@ class Cells:
             raise RidecastError(f"{place}: {text!r} is not {expected}")
 
     def checked_numbers(self, name: str, rows: Mask) -> Array:
-        """Among these rows, each cell must be a number or stand for none."""
+        """Return a column's numbers. In `rows`, refuse a cell that is no number and not missing."""
         values = self.numbers(name)
-        if not -LARGEST < values.min() <= values.max() < LARGEST:  # also with any NaN
-            odd = np.flatnonzero(rows & ~(np.abs(values) < LARGEST))
-            codes, text = distinct_text(self.at(name, odd))
+        if not -LARGEST < values.min() <= values.max() < LARGEST:  # a NaN fails this test too
+            suspect = np.flatnonzero(rows & ~(np.abs(values) < LARGEST))
+            codes, text = distinct_text(self.at(name, suspect))
             is_gap = bare_text(text).isin(NO_VALUE + NO_NUMBER + self.missing).to_numpy()
             hint = f"a number. If it stands for no value, name it with {option('missing')}"
-            self.refuse(odd[~is_gap[codes]], name, hint)
-        markers = self._missing_numbers
+            self.refuse(suspect[~is_gap[codes]], name, hint)
+        markers = []  # numbers, such as -999, that the user says stand for no value
+        for marker in self.missing:
+            with suppress(ValueError):
+                markers += [float(marker.replace(",", "."))]
         return np.where(np.isin(values, markers), np.nan, values) if markers else values
 
-    @once
+    @_cached
     def numbers(self, name: str) -> Array:
-        """NaN where a cell is no number."""
+        """Return a column's numbers, with NaN where a cell is not one."""
         parts = []
         for sheet, cells in self._parts(name):
             try:
@@ -160,14 +174,14 @@ class Cells:
                 raise RidecastError(f"{sheet.name}, {error}") from None
         return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
-    @once
+    @_cached
     def levels(self, name: str) -> pd.Series:
-        """As categories in small letters, so that any later file's spelling matches."""
+        """Return a column as lower-case categories, so that a later file's spelling matches."""
         codes, distinct = distinct_text(self.column(name))
         names = distinct.map(fold)
         return as_categories(codes, names.where(~names.isin(NO_VALUE + self.missing)))
 
-    @once
+    @_cached
     def times(self, name: str) -> Times:
         order = self.date_order(name)
         parts = [to_times(cells, order, sheet.day_zero) for sheet, cells in self._parts(name)]
@@ -180,9 +194,9 @@ class Cells:
             return None
         return _joined([pd.Series(np.nan, c.index, "str") if z is None else z for c, z in parts])
 
-    @once
+    @_cached
     def date_order(self, name: str) -> str:
-        """One for all files, as a short one may leave it open."""
+        """Return the order of day and month, judged on all files since one may leave it open."""
         dates = (written_dates(cells) for _, cells in self._parts(name))
         try:
             return self.options.dates or date_order(pd.concat(dates, ignore_index=True), name)
@@ -190,18 +204,10 @@ class Cells:
             raise RidecastError(f"{self.name}, {error}") from None
 
     @property
-    def _filled(self) -> list[Sheet]:
+    def _nonempty_sheets(self) -> list[Sheet]:
         return [sheet for sheet in self.sheets if len(sheet.rows)]
 
     def _parts(self, name: str) -> Iterator[tuple[Sheet, pd.Series]]:
-        for sheet in self._filled:
+        for sheet in self._nonempty_sheets:
             cells = sheet.find(name)
             yield sheet, pd.Series(np.nan, sheet.rows.index, "str") if cells is None else cells
-
-    @cached_property
-    def _missing_numbers(self) -> list[float]:
-        numbers = []
-        for text in self.missing:
-            with suppress(ValueError):
-                numbers += [float(text.replace(",", "."))]
-        return numbers

@@ -1,4 +1,4 @@
-"""The columns that the settings name, with their types. The index is each row's position."""
+"""Converting the columns that the settings name into typed rows, indexed by their position."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +12,7 @@ from ridecast.ingest.values.text import as_categories, usual_spellings
 from ridecast.nn import Array
 from ridecast.series import limits
 from ridecast.series.grid import Mask
+from ridecast.series.limits import require_at_most
 from ridecast.series.rows import REPEAT, SERIES, TARGET, TIME, Finding
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import counted, option, quoted, require
@@ -20,13 +21,10 @@ NO_SERIES = "(blank)"  # as for a trip that starts at no station
 
 
 def typed_rows(cells: Cells, settings: DataSettings, findings: list[Finding]) -> pd.DataFrame:
-    """Without the target."""
+    """Return each row's series, local time and covariates. `with_targets` adds the target."""
     cells.require_columns(settings.time + settings.series, everywhere=True)
     cells.require_columns(settings.covariates)
-    require(
-        len(settings.covariates) <= limits.MAX_COVARIATES,
-        f"there are {len(settings.covariates):,} covariates; the limit is {limits.MAX_COVARIATES}",
-    )
+    require_at_most(len(settings.covariates), limits.MAX_COVARIATES, "there are", "covariates")
     times = read_times(cells, settings.time, findings)
     kept = times.clock.notna().to_numpy()
     series = _series(cells, settings, kept, findings)
@@ -36,24 +34,23 @@ def typed_rows(cells: Cells, settings: DataSettings, findings: list[Finding]) ->
         findings += [Finding("offsets", count, f"{text}For another, set {option('timezone')}.")]
     columns: dict[str, Any] = {SERIES: series, TIME: clock, REPEAT: repeat}
     columns |= {name: cells.checked_numbers(name, kept) for name in settings.numbers}
-    columns |= {name: _category(cells, name) for name in settings.categories}
+    for name in settings.categories:
+        columns[name] = levels = cells.levels(name)
+        subject = f"{cells.name}: the category {name!r} has"
+        require_at_most(len(levels.cat.categories), limits.MAX_LEVELS, subject, "levels")
     rows = pd.DataFrame(columns, copy=False)
     if not kept.all():
         rows = rows[kept].assign(**{SERIES: series[kept].cat.remove_unused_categories()})
-    # In a file that runs backwards, the first of an hour's two passes comes last.
+    # Reverse a newest-first file, so that an hour that the clock repeats is in its true order.
     return rows[::-1] if rows[TIME].iloc[0] > rows[TIME].iloc[-1] else rows
 
 
 def with_targets(
     rows: pd.DataFrame, settings: DataSettings, values: Sequence[Array | float]
 ) -> pd.DataFrame:
-    """Several target columns become as many series."""
+    """Add the target to the rows. With several target columns, each becomes its own series."""
     names, targets = rows[SERIES].cat.categories, settings.target
-    count = len(names) * len(targets)
-    require(
-        count <= limits.MAX_SERIES,
-        f"there are {count:,} series; the limit is {limits.MAX_SERIES:,}",
-    )
+    require_at_most(len(names) * len(targets), limits.MAX_SERIES, "there are", "series")
     if len(targets) == 1:
         return rows.assign(**{TARGET: pd.Series(values[0], rows.index, copy=False)})
     labels = [f"{name}: {one}" if settings.series else one for one in targets for name in names]
@@ -65,22 +62,15 @@ def with_targets(
 def read_targets(cells: Cells, settings: DataSettings, rows: pd.DataFrame) -> list[Array | float]:
     if settings.count_rows:
         return [1.0]
-    # Of several counters, an earlier file may lack one.
+    # With several target columns, a file may lack some: a counter may have been added later.
     cells.require_columns(settings.target, everywhere=len(settings.target) == 1)
-    require(
-        len(rows) * len(settings.target) <= limits.MAX_VALUES,
-        f"{cells.name} has over {limits.MAX_VALUES:,} values of the target, which is the limit",
-    )
-    kept = np.zeros(len(cells), bool)
-    kept[places := _places(rows)] = True
-    return [cells.checked_numbers(name, kept)[places] for name in settings.target]
-
-
-def _places(rows: pd.DataFrame) -> slice | np.ndarray:
-    """As a slice where it can be, which copies nothing."""
-    index = rows.index
-    is_plain = isinstance(index, pd.RangeIndex) and index.step == 1
-    return slice(index[0], index[-1] + 1) if is_plain else index.to_numpy()
+    cause = f"{cells.name} has over {limits.MAX_VALUES:,} values of the target, which is the limit"
+    require(len(rows) * len(settings.target) <= limits.MAX_VALUES, cause)
+    index, kept = rows.index, np.zeros(len(cells), bool)
+    is_range = isinstance(index, pd.RangeIndex) and index.step == 1  # a slice copies nothing
+    positions = slice(index[0], index[-1] + 1) if is_range else index.to_numpy()
+    kept[positions] = True
+    return [cells.checked_numbers(name, kept)[positions] for name in settings.target]
 
 
 def _series(cells: Cells, settings: DataSettings, kept: Mask, findings: list[Finding]) -> pd.Series:
@@ -105,14 +95,3 @@ def _series(cells: Cells, settings: DataSettings, kept: Mask, findings: list[Fin
     one_of_each = np.unique(codes, return_index=True)[1]
     names = zip(*(part.take(one_of_each).astype("str").fillna("") for part in parts), strict=True)
     return as_categories(codes, pd.Series(map(" / ".join, names)))
-
-
-def _category(cells: Cells, name: str) -> pd.Series:
-    levels = cells.levels(name)
-    count = len(levels.cat.categories)
-    require(
-        count <= limits.MAX_LEVELS,
-        f"{cells.name}: the category {name!r} has {count:,} levels; the limit is "
-        f"{limits.MAX_LEVELS:,}",
-    )
-    return levels

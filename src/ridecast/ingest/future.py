@@ -24,26 +24,25 @@ def with_future(panel: Panel, future: Cells, data: DataSettings) -> Table:
     Without a series column, a row holds for every series.
     """
     grid = panel.grid
-    future.options = replace(future.options, step=str(grid))  # which a single row cannot show
+    future.options = replace(future.options, step=str(grid))  # one row cannot show the step
     is_by_series = any(map(future.has, data.series))
     rows = _read(future, data if is_by_series else replace(data, series=(), target=data.target[:1]))
     times, horizon = times_of(rows), grid.times(panel.end + panel.delay + np.arange(panel.horizon))
+    steps = grid.floor(times)
     require(
-        np.isin(grid.floor(times), grid.floor(horizon)).any(),
+        np.isin(steps, grid.floor(horizon)).any(),
         f"{SOURCE} run from {times.min()} to {times.max()}, and none is a step of the horizon, "
         f"which runs from {horizon[0]} to {horizon[-1]}",
     )
-    rows = rows[
-        (grid.floor(times) >= panel.end) & (grid.floor(times) <= grid.position(horizon[-1]))
-    ]
+    rows = rows[(steps >= panel.end) & (steps <= grid.position(horizon[-1]))]
     if is_by_series:
         spellings = {fold(name): name for name in panel.series}
         rows = rows.rename(lambda name: spellings.get(fold(name), name), level="series")
     else:
         rows = pd.concat(dict.fromkeys(panel.series, rows.droplevel("series")), names=["series"])
-    if strangers := list(rows.index.unique("series").difference(list(panel.series))):
+    if unknown := list(rows.index.unique("series").difference(list(panel.series))):
         raise RidecastError(
-            f"{SOURCE} name a series that the history lacks, {strangers[0]!r}: correct it or, for "
+            f"{SOURCE} name a series that the history lacks, {unknown[0]!r}: correct it or, for "
             "a new one, add a row with an empty target to the history"
         )
     return panel.table.with_future(rows, grid.time(panel.end))
@@ -53,12 +52,9 @@ def _read(future: Cells, data: DataSettings) -> pd.DataFrame:
     require(data.known, "future rows have no effect, as data.known names no covariate")
     given = tuple(filter(future.has, data.known))
     require(given, f"{SOURCE} have none of the known covariates: {', '.join(data.known)}")
-    settings = replace(
-        data,
-        numbers=tuple(name for name in data.numbers if name in given),
-        categories=tuple(name for name in data.categories if name in given),
-        known=given,
-    )
+    numbers = tuple(name for name in data.numbers if name in given)
+    categories = tuple(name for name in data.categories if name in given)
+    settings = replace(data, numbers=numbers, categories=categories, known=given)
     rows = typed_rows(future, settings, [])
     require(
         data.timezone or len(data.time) > 2 or future.times(data.time[0]).offset.isna().all(),

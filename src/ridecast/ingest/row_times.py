@@ -1,4 +1,4 @@
-"""A row's time, from one column or several, and on the local clock."""
+"""Reading each row's time from one column or several, and converting it to the local clock."""
 
 from collections.abc import Sequence
 
@@ -14,22 +14,22 @@ from ridecast.series.rows import Finding
 from ridecast.series.timezones import is_second_pass
 from ridecast.settings.errors import counted, option, require
 
-MOST_REMARKS, SHARE_OF_REMARKS = 5, 0.01  # rows without a time, whichever allows more
+MAX_REMARKS, MAX_REMARK_SHARE = 5, 0.01  # rows without a time, whichever allows more
 YEAR = r" *\d{4}(\.0)? *$"
-DATE = "a date or time such as 2011-01-31 17:00, written like the others"
+EXPECTED_TIME = "a date or time such as 2011-01-31 17:00, written like the others"
 
-Parts = list[tuple[str, pd.Series, str]]  # a column, its values, and what they should be
+Parts = list[tuple[str, pd.Series, str]]  # a column's name, its values, and what they should be
 
 
 def read_times(cells: Cells, names: Sequence[str], findings: list[Finding]) -> Times:
-    """NaT for the few rows that are no part of the table: units, totals and footnotes."""
+    """Return each row's time, with NaT for the few remarks: rows of units, totals or footnotes."""
     offset = no_offsets(pd.RangeIndex(len(cells)))
     starts_with_year = cells.column(names[0]).iloc[:100].astype("str").str.match(YEAR).any()
     if len(names) > 3 or (len(names) == 3 and starts_with_year):
         parts = _date_parts(cells, *names[:3])
     else:
         dates, offset = cells.times(names[0])
-        parts = [(names[0], dates, DATE)]
+        parts = [(names[0], dates, EXPECTED_TIME)]
     clock, of_day = parts[-1][1], _clock_parts(cells, names[len(parts) :])
     if of_day:
         clock = sum((values for _, values, _ in of_day), clock.dt.normalize())
@@ -48,9 +48,9 @@ def read_times(cells: Cells, names: Sequence[str], findings: list[Finding]) -> T
 def on_local_clock(
     times: Times, series: pd.Series, timezone: str, source: str
 ) -> tuple[pd.Series, pd.Series]:
-    """The times, and which are the second pass through a repeated hour.
+    """Return the local times, and which are the second pass through a repeated hour.
 
-    Without a time zone, the clock is the one that the file shows.
+    Without a time zone, the local clock is the one that the file shows.
     """
     clock, offset = times
     if not (has_offset := offset.notna()).any():
@@ -60,10 +60,9 @@ def on_local_clock(
         local = utc.dt.tz_convert(timezone)
         return local.dt.tz_localize(None).where(has_offset, clock), is_second_pass(local)
     by_series = offset.groupby(series)
-    require(
-        (by_series.max() - by_series.min()).max() <= 3600,
-        f"{source} has times from several zones: set {option('timezone')} to the one that counts",
-    )
+    hint = f"set {option('timezone')} to the one that counts"
+    widest = (by_series.max() - by_series.min()).max()  # summer time explains an hour
+    require(widest <= 3600, f"{source} has times from several zones: {hint}")
     return clock, offset < offset.groupby([series, clock]).transform("max")
 
 
@@ -91,14 +90,14 @@ def _clock_parts(cells: Cells, names: Sequence[str]) -> Parts:
 
 
 def _refuse_all_but_remarks(cells: Cells, parts: Parts) -> None:
-    """A remark has no digit where the time should be, or stands alone in its row."""
-    most = min(max(MOST_REMARKS, SHARE_OF_REMARKS * len(cells)), len(cells) / 2)
+    """Refuse rows without a time, except a few that have no digit there or only one cell."""
+    most = min(max(MAX_REMARKS, MAX_REMARK_SHARE * len(cells)), len(cells) / 2)
     is_remark = np.zeros(len(cells), bool)
     for name, values, expected in parts:
-        odd = np.flatnonzero(values.isna() & ~is_remark)
-        if len(odd) > most:
-            cells.refuse(odd, name, expected)
-        has_digit = cells.at(name, odd).str.contains(r"\d").to_numpy()
-        is_alone = (cells.filled(odd) == 1) & (len(cells.header) > 1)
-        cells.refuse(odd[has_digit & ~is_alone], name, expected)
-        is_remark[odd] = True
+        unparsed = np.flatnonzero(values.isna() & ~is_remark)
+        if len(unparsed) > most:
+            cells.refuse(unparsed, name, expected)
+        has_digit = cells.at(name, unparsed).str.contains(r"\d").to_numpy()
+        is_alone = (cells.rows(unparsed).count(axis=1).to_numpy() == 1) & (len(cells.header) > 1)
+        cells.refuse(unparsed[has_digit & ~is_alone], name, expected)
+        is_remark[unparsed] = True

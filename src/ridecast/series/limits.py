@@ -1,11 +1,11 @@
-"""How large a table may be. Each limit is checked before the memory that it guards is taken."""
+"""How large a table may be. Each limit is checked before the memory is allocated."""
 
 from ridecast.series.grid import Grid
 from ridecast.settings.errors import require
 
 MAX_BYTES = 4 * 10**9  # of all files together, once unpacked
-MAX_PACKING = 200  # tables shrink 5 to 50 times
-ALWAYS_UNPACKED = 10**8  # bytes, however tightly they are packed
+MAX_COMPRESSION = 200  # unpacked size over packed size; real tables have 5 to 50
+ALWAYS_UNPACKED = 10**8  # bytes that are accepted at any compression
 MAX_COLUMNS = 5_000
 MAX_CELLS = 500_000_000  # rows times columns, in a file
 MAX_SERIES = 20_000
@@ -14,12 +14,15 @@ MAX_LEVELS = 10_000
 MAX_VALUES = 50_000_000  # series times steps
 
 
+def require_at_most(count: int, limit: int, subject: str, noun: str) -> None:
+    """Refuse a count over its limit, in words such as "a.csv has 9 columns; the limit is 5"."""
+    require(count <= limit, f"{subject} {count:,} {noun}; the limit is {limit:,}")
+
+
 def require_shape(name: str, rows: int, columns: int) -> None:
-    require(columns <= MAX_COLUMNS, f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
-    require(
-        rows * columns <= MAX_CELLS,
-        f"{name} has {rows:,} rows of {columns:,} columns; the limit is {MAX_CELLS:,} cells",
-    )
+    require_at_most(columns, MAX_COLUMNS, f"{name} has", "columns")
+    shape = f"{name} has {rows:,} rows of {columns:,} columns"
+    require(rows * columns <= MAX_CELLS, f"{shape}; the limit is {MAX_CELLS:,} cells")
 
 
 def require_grid(series: int, grid: Grid, steps: int) -> None:
@@ -28,6 +31,11 @@ def require_grid(series: int, grid: Grid, steps: int) -> None:
         f"{series:,} series in steps of {grid} from {grid.start} to {grid.time(steps - 1)} are "
         f"over the limit of {MAX_VALUES:,} values: is one of those times mistyped?",
     )
+
+
+def unpacked_limit(packed: int) -> int:
+    """Return the most bytes to which files of this total size may unpack."""
+    return min(max(MAX_COMPRESSION * packed, ALWAYS_UNPACKED), MAX_BYTES)
 
 
 def gigabytes(size: int) -> str:

@@ -1,4 +1,4 @@
-"""A text file of separated cells as a sheet."""
+"""Reading a CSV or similar text file as a sheet, detecting its encoding and separator."""
 
 import csv
 import io
@@ -6,17 +6,16 @@ import itertools
 import mmap
 import statistics
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.csv as arrow_csv
 lazy import chardet
-lazy import clevercsv  # which takes a tenth of a second
+lazy import clevercsv  # slow to import
 
-from ridecast.ingest.formats.header import TOP, find_header
+from ridecast.ingest.formats.header import TOP_ROWS, find_header
 from ridecast.ingest.formats.sheet import Sheet
 from ridecast.series.limits import require_shape
 from ridecast.series.rows import Finding
@@ -24,13 +23,13 @@ from ridecast.settings.data import TableOptions
 from ridecast.settings.errors import RidecastError, counted, option, require
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-# A few names are too little text to choose between code pages, so there is only one among these.
+# A table has too little text to tell legacy code pages apart, so only cp1252 is detected.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 LONGEST_ROW = 2**22  # bytes
-SNIFFED = 300  # characters of each line
+SNIFFED = 300  # the characters of each line in which the separator is sought
+BLOCK = 2**20  # bytes
 
 Content = bytes | mmap.mmap
-BLOCK = 2**20
 
 
 def read_delimited(name: str, content: Content, options: TableOptions) -> Sheet:
@@ -38,10 +37,10 @@ def read_delimited(name: str, content: Content, options: TableOptions) -> Sheet:
     hint = f"If it is text, name its code page with {option('encoding')}"
     require(encoding, f"{name} is not text, xlsx, Parquet, gzip, Zstandard or zip. {hint}")
     head = io.StringIO(content[:BLOCK].decode(encoding, "ignore").replace("\0", ""), newline=None)
-    lines = list(itertools.islice(head, TOP))
+    lines = list(itertools.islice(head, TOP_ROWS))
     require("".join(lines).strip(), f"{name} is empty")
     try:
-        return _Text(name, content, encoding, _separator(lines)).sheet(lines, options)
+        return _Parser(name, content, encoding, _separator(lines)).sheet(lines, options)
     except (UnicodeError, csv.Error, pa.ArrowInvalid) as error:
         if isinstance(error, UnicodeError) or "UTF8" in str(error):
             raise RidecastError(f"{name} is not {encoding} throughout. {hint}") from None
@@ -49,10 +48,10 @@ def read_delimited(name: str, content: Content, options: TableOptions) -> Sheet:
 
 
 def _encoding(content: Content) -> str:
-    telling = next((block for block in blocks(content) if not block.isascii()), content[:BLOCK])
-    if telling.isascii() and b"\0" not in telling:
+    sample = next((block for block in _blocks(content) if not block.isascii()), content[:BLOCK])
+    if sample.isascii() and b"\0" not in sample:
         return "utf-8"
-    found = chardet.detect(telling, max_bytes=BLOCK, include_encodings=ENCODINGS)
+    found = chardet.detect(sample, max_bytes=BLOCK, include_encodings=ENCODINGS)
     return (found["encoding"] or "").lower()
 
 
@@ -65,7 +64,7 @@ def _separator(lines: list[str]) -> str:
 
 
 @dataclass(frozen=True)
-class _Text:
+class _Parser:
     name: str
     content: Content
     encoding: str
@@ -78,7 +77,7 @@ class _Text:
         # Exporters may end each row, but not the header, with a separator.
         width = max(first, statistics.mode(map(len, top[header.row :][::-1])))
         named = width if header.is_data else first
-        line_count = count(self.content, "\n") or count(self.content, "\r")
+        line_count = _count(self.content, "\n") or _count(self.content, "\r")
         require_shape(self.name, line_count, width)
 
         try:
@@ -88,7 +87,7 @@ class _Text:
         for line, cells in uneven.items():
             if line > header.row and "".join(cells[named:]).strip():
                 raise self._too_long(line, named)
-        text = _with_rows(table, uneven)
+        text = _all_lines(table, uneven)
         if len(text) < line_count:
             self._refuse_open_quotes(text)
         for at in range(named, width):
@@ -100,62 +99,48 @@ class _Text:
         usual_mark = "." if self.separator == "," else ""
         sheet = Sheet.below_header(self.name, text, header, form, usual_mark)
         short = sheet.rows.index.intersection([n for n in uneven if len(uneven[n]) < named])
-        if short.empty:
-            return sheet
-        note = f"{self.name}: took the rest of {counted(len(short), 'short line')} as empty, first "
-        finding = Finding("short_rows", len(short), f"{note}line {short[0]}.")
-        return replace(sheet, findings=[*sheet.findings, finding])
+        if count := len(short):
+            note = f"{self.name}: took the rest of {counted(count, 'short line')} as empty"
+            sheet.findings.append(Finding("short_rows", count, f"{note}, first line {short[0]}."))
+        return sheet
 
     def _split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
 
     def _parse(self, width: int, on_threads: bool) -> tuple[pa.Table, dict[int, list[str]]]:
-        """The rows of that width, and the others by their line, which threads cannot tell."""
+        """Return the rows of this width, and the others by line. On threads, others raise."""
         uneven: dict[int, str] = {}
 
-        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        def set_aside(row: arrow_csv.InvalidRow) -> str:
             uneven[row.number] = row.text
             return "skip"
 
         names = list(map(str, range(width)))
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(self.content),
-            pyarrow.csv.ReadOptions(
-                column_names=names,
-                block_size=LONGEST_ROW,
-                encoding=self.encoding,
-                use_threads=on_threads,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=self.separator,
-                newlines_in_values=self.content.find(b'"', 0) >= 0,
-                ignore_empty_lines=False,
-                invalid_row_handler=None if on_threads else set_aside,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
+        read = arrow_csv.ReadOptions(column_names=names, encoding=self.encoding)
+        read.block_size, read.use_threads = LONGEST_ROW, on_threads
+        parse = arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False)
+        parse.newlines_in_values = self.content.find(b'"', 0) >= 0
+        if not on_threads:  # threads do not know a row's line number
+            parse.invalid_row_handler = set_aside
+        convert = arrow_csv.ConvertOptions(null_values=[""], strings_can_be_null=True)
+        convert.column_types = dict.fromkeys(names, pa.large_string())
+        table = arrow_csv.read_csv(pa.py_buffer(self.content), read, parse, convert)
         return table, {line: next(self._split([text]), []) for line, text in uneven.items()}
 
     def _refuse_open_quotes(self, text: pd.DataFrame) -> None:
-        """A cell may span lines, but one that holds a whole row has swallowed it."""
+        """Refuse a cell that contains a whole row, which means that a quote was left open."""
         row = rf"[\r\n][^\r\n]*(?:[{self.separator}][^\r\n]*){{{min(text.shape[1] - 1, 100)}}}"
         for _, column in text.items():
-            if (swallows := column.str.contains(row)).any():
-                raise RidecastError(f"{self.name}, line {swallows.idxmax()}: a quote is left open")
+            if (holds_row := column.str.contains(row)).any():
+                raise RidecastError(f"{self.name}, line {holds_row.idxmax()}: a quote is left open")
 
     def _too_long(self, line: int, named: int) -> RidecastError:
-        return RidecastError(
-            f"{self.name}, line {line} has more cells than the header's {named}: a cell with the "
-            "separator in it needs quotes"
-        )
+        cause = f"{self.name}, line {line} has more cells than the header's {named}"
+        return RidecastError(f"{cause}: a cell with the separator in it needs quotes")
 
 
-def _with_rows(table: pa.Table, uneven: dict[int, list[str]]) -> pd.DataFrame:
-    """All lines in their order, with the uneven ones cut or padded to the table's width."""
+def _all_lines(table: pa.Table, uneven: dict[int, list[str]]) -> pd.DataFrame:
+    """Return all lines in file order, with the uneven ones cut or padded to the table's width."""
     width = table.num_columns
     lines = pd.RangeIndex(1, len(table) + len(uneven) + 1, name="line")
     if uneven:
@@ -166,16 +151,10 @@ def _with_rows(table: pa.Table, uneven: dict[int, list[str]]) -> pd.DataFrame:
     return pd.DataFrame(table.to_pandas()).set_axis(lines).set_axis(range(width), axis=1)
 
 
-def content_of(path: Path) -> Content:
-    with path.open("rb") as file:
-        is_small = path.stat().st_size <= BLOCK
-        return file.read() if is_small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
-def blocks(content: Content) -> Iterator[bytes]:
+def _blocks(content: Content) -> Iterator[bytes]:
     return (content[start : start + BLOCK] for start in range(0, len(content), BLOCK))
 
 
-def count(content: Content, character: str) -> int:
-    views = (np.frombuffer(block, np.uint8) for block in blocks(content))
+def _count(content: Content, character: str) -> int:
+    views = (np.frombuffer(block, np.uint8) for block in _blocks(content))
     return int(sum(np.count_nonzero(view == ord(character)) for view in views))

@@ -1,4 +1,4 @@
-"""Which of a file's first rows is its header, if it has one."""
+"""Finding the header among a file's first rows, or that it has none."""
 
 import re
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ridecast.ingest.values.text import fold
 from ridecast.ingest.values.times import STAMP
 
-TOP = 200  # the rows among which the header is sought
-LEFT = 50  # the columns among which a time is sought, to tell a header from data
+TOP_ROWS = 200  # the rows among which the header is sought
+LEFT_COLUMNS = 50  # the columns among which a time is sought, to tell a header from data
 NUMERIC = re.compile(r"[\W_]*\d")
 DATED = re.compile(r"(\w+[-/., ]+){1,3}\d{1,2}[-/., ]+\d{2,4}\b|\d+[-/. ]\w{3,9}[-/. ]\d{2,4}\b")
 # A time as text, or else as a number: a year, a spreadsheet's day or Unix time.
@@ -25,18 +25,18 @@ def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
     """Find the row that is most like a header, or else the first row of data."""
     names = set(map(fold, wanted))
     rows = [list(map(fold, row)) for row in top]
-    best = max(range(len(rows)), key=lambda at: _likeness(rows[at], names))
+    best = max(range(len(rows)), key=lambda at: _header_rank(rows[at], names))
     timed = _timed_rows(rows)
-    if best not in timed and (names & {*rows[best]} or _heads_data(rows, best, timed)):
+    if best not in timed and (names & {*rows[best]} or _is_header(rows, best, timed)):
         return Header(best)
     # A date that stands alone above wider rows is a title.
-    first = next((at for at in timed if _filled(rows[at]) > 1), timed[0])
+    first = next((at for at in timed if _width(rows[at]) > 1), timed[0])
     # Saved settings may call the columns after the first row's cells.
     return Header(first, has_names=bool(names) and names <= {*rows[first]}, is_data=True)
 
 
-def _likeness(row: list[str], names: set[str]) -> tuple[int, bool, int]:
-    """A header has the most wanted names; then no date; then the most words."""
+def _header_rank(row: list[str], names: set[str]) -> tuple[int, bool, int]:
+    """Rank a row as a header: by its wanted names, then by having no date, then by its words."""
     cells = set(row) - {""}
     is_dated = any(map(DATED.match, cells))
     return len(cells & names), not is_dated, sum(1 if NUMERIC.match(c) else 2 for c in cells)
@@ -46,23 +46,24 @@ def _timed_rows(rows: list[list[str]]) -> list[int]:
     """List the rows with a time in the first column that mostly holds times."""
     most = sum(map(any, rows)) / 2
     for pattern in TIMES:
-        for column in range(min(max(map(len, rows)), LEFT)):
+        for column in range(min(max(map(len, rows)), LEFT_COLUMNS)):
             cells = (row[column] if column < len(row) else "" for row in rows)
             if len(timed := [at for at, cell in enumerate(cells) if pattern.match(cell)]) > most:
                 return timed
     return []
 
 
-def _heads_data(rows: list[list[str]], at: int, timed: list[int]) -> bool:
-    """Tell a header from a lone title, a footnote, a total or a row that lacks its time."""
+def _is_header(rows: list[list[str]], at: int, timed: list[int]) -> bool:
+    """Whether a row is a header, and not a title, a footnote, a total or data without a time."""
     if not timed:
         return True
     above = [rows[one] for one in timed if one < at]
-    is_title = _filled(rows[at]) == 1 and _filled(rows[timed[-1]]) > 2
+    is_title = _width(rows[at]) == 1 and _width(rows[timed[-1]]) > 2
     has_number = any(map(NUMERIC.match, rows[at]))
-    is_among_data = has_number and any(_filled(row) >= _filled(rows[at]) for row in above)
+    is_among_data = has_number and any(_width(row) >= _width(rows[at]) for row in above)
     return not (is_title or is_among_data or 2 * len(above) > len(timed))
 
 
-def _filled(row: list[str]) -> int:
+def _width(row: list[str]) -> int:
+    """Count the cells of a row that are not empty."""
     return sum(map(bool, row))

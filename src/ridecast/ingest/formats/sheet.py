@@ -1,4 +1,4 @@
-"""One table of one file: its header, and its rows by the number that the user sees them under."""
+"""A sheet: one table of one file, with named columns and rows numbered as the user sees them."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,15 +16,13 @@ from ridecast.ingest.values.times import DAY_ZERO
 from ridecast.series.rows import Finding
 from ridecast.settings.errors import counted, require
 
-TIME_INDEXES = ("datetime64", "datetime", "date")  # as pandas infers their types
-
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
     name: str
     rows: pd.DataFrame  # an empty cell is NaN
-    form: str = ""  # how it was saved
-    usual_mark: str = "."  # of decimals in such files, or "" if either is common
+    form: str = ""  # the file format, such as "commas, utf-8"
+    usual_mark: str = "."  # the decimal mark of such files, or "" if both are common
     findings: list[Finding] = field(default_factory=list)
     has_header: bool = True
     is_hidden: bool = False  # in its workbook
@@ -32,28 +30,29 @@ class Sheet:
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, name: str, form: str = "") -> Self:
-        """Its index may hold the time."""
+        """Make a sheet of a DataFrame. An index that is named or holds times becomes a column."""
         frame = pd.DataFrame(frame)
         if frame.index.names == [None] and _holds_times(frame.index):
             frame = frame.rename_axis("index")
         named = [level for level in frame.index.names if level not in (None, *frame.columns)]
         rows = (frame.reset_index(named) if named else frame).reset_index(drop=True)
-        return cls(name, _plain(rows, [clean(str(c)) for c in rows]).rename_axis("row"), form)
+        rows = _with_plain_types(rows, [clean(str(column)) for column in rows])
+        return cls(name, rows.rename_axis("row"), form)
 
     @classmethod
     def below_header(
         cls, name: str, cells: pd.DataFrame, top: Header, form: str, usual_mark: str = "."
     ) -> Self:
-        """From all of a file's rows, without those and the columns that hold nothing."""
+        """Make a sheet of a file's cells, without titles, repeated headers and blanks."""
         first = cells.iloc[top.row].astype("str").fillna("")
         header = [clean(cell) if top.has_names else "" for cell in first]
         rows, unit = cells.iloc[top.row + (not top.is_data) :], str(cells.index.name)
-        is_empty = _equals(rows, [""] * len(header))
-        is_header = _equals(rows, header) & (not top.is_data)
+        is_empty = _rows_equal_to(rows, [""] * len(header))
+        is_header = _rows_equal_to(rows, header) & (not top.is_data)
         if is_empty.any() or is_header.any():
             rows = rows[~(is_empty | is_header)]
         kept = [at for at, title in enumerate(header) if title or not _blank(rows[at]).all()]
-        rows = _plain(rows[kept], [header[at] or f"column {at + 1}" for at in kept])
+        rows = _with_plain_types(rows[kept], [header[at] or f"column {at + 1}" for at in kept])
         left_out = [
             ("title", top.row, unit, "above the table" if top.is_data else "above the header"),
             ("blank_rows", int(is_empty.sum()), f"blank {unit}", "below the header"),
@@ -71,18 +70,14 @@ class Sheet:
         return cls(name, rows, form, usual_mark, findings, has_header=top.has_names)
 
     def find(self, name: str) -> pd.Series | None:
-        """The column of that name or, failing that, of that name in other letters."""
+        """Return the column of this name in any letter case, preferring the exact one, or None."""
         alike = self._columns.get(fold(name), [])
         found = [column for column in alike if column.name == name] or alike
         require(len(found) < 2, f"{self.name} has more than one column named {name!r}")
         return found[0] if found else None
 
-    @property
-    def twins(self) -> list[str]:
-        return list(self.rows.columns[self.rows.columns.duplicated()])
-
     def decimal_mark(self) -> str:
-        """For a column that does not show its own."""
+        """Return the decimal mark that the columns agree on, or else the format's usual one."""
         text = self.rows.iloc[:SAMPLE].select_dtypes(["str", "object"])
         marks = {shown_mark(column) for _, column in text.items()} - {""}
         return marks.pop() if len(marks) == 1 else self.usual_mark
@@ -96,10 +91,11 @@ class Sheet:
 
 
 def _holds_times(index: pd.Index) -> bool:
-    return pd.api.types.infer_dtype(plain(index[:1].to_series())) in TIME_INDEXES
+    kind = pd.api.types.infer_dtype(plain(index[:1].to_series()))
+    return kind in ("datetime64", "datetime", "date")
 
 
-def _plain(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def _with_plain_types(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     columns = {at: plain(column) for at, (_, column) in enumerate(rows.items())}
     return pd.DataFrame(columns, rows.index, copy=False).set_axis(names, axis=1)
 
@@ -108,8 +104,8 @@ def _blank(cells: pd.Series) -> pd.Series:
     return cells.isna() | cells.astype("str").str.isspace()
 
 
-def _equals(rows: pd.DataFrame, cells: list[str]) -> np.ndarray:
-    """Column by column, as the first mostly rules out every row."""
+def _rows_equal_to(rows: pd.DataFrame, cells: list[str]) -> np.ndarray:
+    """Return which rows hold exactly these cells. The first column usually rules out all."""
     is_equal = np.ones(len(rows), bool)
     for at, cell in enumerate(cells):
         is_equal &= ((rows[at].astype("str") == cell) if cell else _blank(rows[at])).to_numpy()

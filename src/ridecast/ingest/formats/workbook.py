@@ -1,4 +1,4 @@
-"""An Excel workbook as sheets. Number cells stay numbers, and all other cells become text."""
+"""Reading an Excel workbook as sheets. Number cells stay numbers, and all others become text."""
 
 import io
 import re
@@ -6,9 +6,9 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 import pandas as pd
-from python_calamine import CalamineError, SheetVisibleEnum, load_workbook
+from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load_workbook
 
-from ridecast.ingest.formats.header import TOP, find_header
+from ridecast.ingest.formats.header import TOP_ROWS, find_header
 from ridecast.ingest.formats.sheet import Sheet
 from ridecast.ingest.values.dtypes import clock_text
 from ridecast.ingest.values.text import whole
@@ -18,7 +18,7 @@ from ridecast.series.limits import require_shape
 from ridecast.settings.data import TableOptions
 from ridecast.settings.errors import RidecastError
 
-USES_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""")  # which calamine does not pass on
+USES_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""")  # calamine does not report it
 DAY_ZERO_1904 = datetime(1904, 1, 1)
 FIRST_DAYS = (date(1900, 1, 1), date(1904, 1, 2))  # the number 1, in the two date systems
 
@@ -34,22 +34,22 @@ def read_workbook(name: str, content: bytes, index: bytes, options: TableOptions
             if page.end:
                 label = f"{name}, sheet {about.name!r}" if len(book.sheet_names) > 1 else name
                 require_shape(label, page.end[0] + 1, page.end[1] + 1)
-                rows = [list(map(_value, row)) for row in page.to_python(skip_empty_area=False)]
+                sheet = _sheet(label, page, options)
                 is_hidden = about.visible != SheetVisibleEnum.Visible
-                sheet = _sheet(label, rows, options)
                 sheets += [replace(sheet, day_zero=day_zero, is_hidden=is_hidden)]
     except (CalamineError, OverflowError) as error:  # a huge number in a cell formatted as a time
         raise RidecastError(f"{name} cannot be read as a workbook: {error}") from None
     return sheets
 
 
-def _sheet(name: str, rows: list[list[str | float]], options: TableOptions) -> Sheet:
-    header = find_header([list(map(str, row)) for row in rows[:TOP]], options.columns)
+def _sheet(name: str, page: CalamineSheet, options: TableOptions) -> Sheet:
+    rows = [list(map(_cell_value, row)) for row in page.to_python(skip_empty_area=False)]
+    header = find_header([list(map(str, row)) for row in rows[:TOP_ROWS]], options.columns)
     cells = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="row"), dtype=object)
     return Sheet.below_header(name, cells.where(cells != ""), header, "xlsx")
 
 
-def _value(cell: object) -> str | float:
+def _cell_value(cell: object) -> str | float:
     match cell:
         case float():
             return whole(cell)

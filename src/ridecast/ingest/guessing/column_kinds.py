@@ -1,47 +1,40 @@
-"""What each remaining column is: a number, a category, or of no use and why."""
-
-import re
+"""Guessing what a column holds: numbers, categories, demand, or nothing of use."""
 
 import numpy as np
 import pandas as pd
 
-from ridecast.ingest.cells import NO_NUMBER, NO_VALUE, Cells
-from ridecast.ingest.guessing.samples import ROWS, places, sample, words
+from ridecast.ingest.cells import NO_NUMBER, NO_VALUE, SAMPLE_ROWS, Cells, sample_positions
 from ridecast.ingest.guessing.time_columns import MONTHS, YEARS, is_another_time
 from ridecast.ingest.values.numbers import looks_numeric
-from ridecast.ingest.values.text import bare_text
+from ridecast.ingest.values.text import bare_text, words
 from ridecast.settings.errors import RidecastError
 
 IDENTIFIER = {"id", "uuid", "guid", "key"}
-MOST_LEVELS = 200
-FORECAST_OR_PLANNED = re.compile(
-    "temp|hum|wind|rain|snow|precip|cloud|weather|visib|solar|sun|dew|pressure|holiday|work|season|"
-    "school|event|promo|price|discount|open|closed|function|forecast|plan|capacity|^(t|rh)$"
-)
+MAX_GUESSED_LEVELS = 200
 
 
 def is_number(cells: Cells, name: str) -> bool:
-    """By most of its values: the odd word among numbers is a mistake, and no category."""
-    text = sample(cells, name).drop_duplicates()
+    """Whether at least half of a column's distinct values are numbers, whatever the rest are."""
+    text = cells.sample(name).drop_duplicates()
     text = text[~bare_text(text).isin(NO_VALUE + NO_NUMBER + cells.missing)]
     return bool(2 * looks_numeric(text).sum() >= len(text))
 
 
 def is_row_counter(cells: Cells, name: str) -> bool:
-    """Whole numbers that go up by one or, in shuffled rows, differ and leave few gaps."""
+    """Whether a column numbers the rows: it rises by one, or has unique, dense integers."""
     values = cells.numbers(name)
-    some = pd.Series(values[places(cells)]).dropna()
+    some = pd.Series(values[sample_positions(len(cells))]).dropna()
     if len(some) < 10 or (some % 1).any():
         return False
-    goes_by_one = np.mean(np.diff(values[:ROWS]) == 1) > 0.99
+    goes_by_one = np.mean(np.diff(values[:SAMPLE_ROWS]) == 1) > 0.99
     return bool(goes_by_one or (some.is_unique and some.max() - some.min() < 1.2 * len(cells)))
 
 
 def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) -> str:
-    """Empty if the column may serve as a covariate."""
+    """Return the reason why a column is of no use as a covariate, or "" if it may be one."""
     if {*words(name)[-1:], *words(name)[:1]} & IDENTIFIER:
         return "an identifier"
-    if sample(cells, name).empty:
+    if cells.sample(name).empty:
         return "empty"
     if is_another_time(cells, name, clock):
         return "another time"
@@ -55,13 +48,13 @@ def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) ->
             return "a row counter"
     else:
         levels = cells.levels(name).cat
-        if len(levels.categories) > min(MOST_LEVELS, max(len(cells) / 2, 2)):
+        if len(levels.categories) > min(MAX_GUESSED_LEVELS, max(len(cells) / 2, 2)):
             return f"text with {len(levels.categories):,} different values"
         values = levels.codes.to_numpy()
     if clock.hasnans:  # a row of units or totals is no part of the table
         values, series = values[clock.notna()], series[clock.notna()]
         clock = clock.dropna()
-    if _is_fixed(values[:ROWS], series[:ROWS]) and _is_fixed(values, series):
+    if _is_constant(values[:SAMPLE_ROWS], series[:SAMPLE_ROWS]) and _is_constant(values, series):
         return "the same throughout a series"
     return "says what the time says" if _is_calendar(values, clock) else ""
 
@@ -73,19 +66,16 @@ def may_be_demand(cells: Cells, name: str, clock: pd.Series) -> bool:
     return not (is_named_as_date or _is_calendar(cells.numbers(name), clock))
 
 
-def may_be_known(name: str) -> bool:
-    return bool(FORECAST_OR_PLANNED.search(name.lower()))
-
-
-def _is_fixed(values: np.ndarray, series: np.ndarray) -> bool:
+def _is_constant(values: np.ndarray, series: np.ndarray) -> bool:
+    """Whether each series has a single value throughout."""
     one_of_each = np.empty(int(series.max()) + 2)  # the last is for -1, which is no series
     one_of_each[series] = values
     return np.array_equal(one_of_each[series], values, equal_nan=True)
 
 
 def _is_calendar(column: np.ndarray, clock: pd.Series) -> bool:
-    """Whether it matches a part of the time, one to one."""
-    times = clock.iloc[some := places(clock)]
+    """Whether a column maps one to one onto a part of the time, such as the month or the hour."""
+    times = clock.iloc[some := sample_positions(len(clock))]
     values = pd.Series(column[some], times.index)[times.notna()]
     if not 1 < (count := values.nunique()) <= 60:
         return False

@@ -1,13 +1,13 @@
-"""Which columns hold the time."""
+"""Guessing which columns hold the time, from their values and their names."""
 
 from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 
-from ridecast.ingest.cells import Cells
-from ridecast.ingest.guessing.samples import ROWS, places, sample, words
+from ridecast.ingest.cells import SAMPLE_ROWS, Cells, sample_positions
 from ridecast.ingest.values.numbers import looks_numeric
+from ridecast.ingest.values.text import words
 from ridecast.ingest.values.times import to_clock_times, to_times
 from ridecast.ingest.values.zones import stated_zone, without_zone
 from ridecast.series.grid import DAY
@@ -27,26 +27,23 @@ FILLERS = {"of", "day", "local", "start", "starting", "beginning", "ending"}
 FORMATS = {"unix", "serial", "key", "id", "s", "ms", "us", "ns", "seconds", "millis"}
 ENDS = {"end", "ended", "ending", "stop", "to", "until", "ende", "bis", "fin"}
 NO_CLOCKS = {"sunrise", "sunset", "duration", "length", "avg", "average", "mean", "total", "spent"}
-LONGEST_SHUFFLED = 3653 * DAY  # megawatts, read as day numbers, scatter over decades
+LONGEST_SHUFFLED = 3653 * DAY  # a quantity misread as day numbers scatters over decades
 
 
 def find_time(cells: Cells, free: list[str]) -> tuple[str, ...]:
-    """Find a column of dates or times, or else a year, month and day; and any hour.
+    """Find a column of dates or times, or else a year, month and day; and any hour beside it.
 
-    Almost any number can be read as a time, so numbers come after written times, and those
-    under a name such as `Day total` come last.
+    Almost any number can be read as a time, so text is preferred to numbers, and numbers under
+    a name such as `Day total` come last.
     """
     readable = [name for name in free if _reads_as_times(cells, name)]
     written = [name for name in readable if not _is_numeric(cells, name)]
-    candidates = written or [name for name in readable if _is_only_a_time(name)]
-    date = tuple(filter(None, (_named(free, names) for names in (YEARS, MONTHS, DAYS))))
+    candidates = written or [name for name in readable if _is_named_as_time(name)]
+    date = tuple(filter(None, (_column_named(free, names) for names in (YEARS, MONTHS, DAYS))))
     if not candidates and len(date) == 3:
         return date + _time_of_day(cells, free, "")
-    candidates = (
-        candidates
-        or [name for name in readable if _is_in_order(cells, name)]
-        or [name for name in readable if _may_be_shuffled_times(cells, name)]
-    )
+    candidates = candidates or [name for name in readable if _is_in_order(cells, name)]
+    candidates = candidates or [name for name in readable if _may_be_shuffled_times(cells, name)]
     require(
         candidates,
         f"{cells.name} has no column of dates or times such as 2011-01-31 17:00 among "
@@ -59,19 +56,19 @@ def find_time(cells: Cells, free: list[str]) -> tuple[str, ...]:
 
 
 def is_another_time(cells: Cells, name: str, clock: pd.Series) -> bool:
-    """Numbers count only if they are named as a date, or keep pace with the table's own time."""
+    """Whether a column holds times. Numbers must be named as a date, or move with `clock`."""
     if not _reads_as_times(cells, name):
         return False
-    if not _is_numeric(cells, name) or _head(name) in DATES - {"data"}:
+    if not _is_numeric(cells, name) or _head_word(name) in DATES - {"data"}:
         return True
-    own = clock.iloc[places(cells)]
+    own = clock.iloc[sample_positions(len(cells))]
     lead = _sampled_times(cells, name) - own
     return bool(_spread(lead) <= max(_spread(own) / 4, DAY))
 
 
 def _reads_as_times(cells: Cells, name: str) -> bool:
-    """Numbers, as 20240131 or as Unix time, need a word for the time in their name, or no name."""
-    values, own = sample(cells, name).iloc[:200], _words(name)
+    """Whether most cells parse as times. Numbers also need a name for a time, or no name."""
+    values, own = cells.sample(name).iloc[:200], _words(name)
     is_unnamed = own == {"column"} or (not own and stated_zone(name))
     is_named = is_unnamed or TIMES & own or any(word.endswith(ENDINGS) for word in own)
     if not values.str.contains(r"\d").any() or (_is_numeric(cells, name) and not is_named):
@@ -80,13 +77,13 @@ def _reads_as_times(cells: Cells, name: str) -> bool:
     return any(2 * clock.count() > len(values) for clock in readings)
 
 
-def _is_only_a_time(name: str) -> bool:
+def _is_named_as_time(name: str) -> bool:
     return _words(name) - FORMATS - FILLERS <= TIMES
 
 
 def _is_in_order(cells: Cells, name: str) -> bool:
-    """Tell whether the first rows mostly rise or mostly fall, as times do and quantities do not."""
-    first = cells.at(name, np.arange(min(ROWS, len(cells))))
+    """Whether the first rows mostly rise or mostly fall, as times do and quantities do not."""
+    first = cells.at(name, np.arange(min(SAMPLE_ROWS, len(cells))))
     changes = to_times(first, "").clock.diff().dt.total_seconds()
     rises, falls = (changes > 0).sum(), (changes < 0).sum()
     is_running_total = "to date" in " ".join(words(name))
@@ -94,10 +91,10 @@ def _is_in_order(cells: Cells, name: str) -> bool:
 
 
 def _may_be_shuffled_times(cells: Cells, name: str) -> bool:
-    return _head(name) in TIMES and _spread(_sampled_times(cells, name)) < LONGEST_SHUFFLED
+    return _head_word(name) in TIMES and _spread(_sampled_times(cells, name)) < LONGEST_SHUFFLED
 
 
-def _head(name: str) -> str:
+def _head_word(name: str) -> str:
     """Return the word for what a column holds: `date` in `Order date` and in `Date of sale`."""
     own = [word for word in words(without_zone(name)) if word not in FORMATS] or [""]
     if own[0] in DATES - {"data"} and not NO_CLOCKS & {*own}:
@@ -106,7 +103,7 @@ def _head(name: str) -> str:
 
 
 def _sampled_times(cells: Cells, name: str) -> pd.Series:
-    return to_times(cells.at(name, places(cells)), "").clock
+    return to_times(cells.at(name, sample_positions(len(cells))), "").clock
 
 
 def _spread(values: pd.Series) -> timedelta:
@@ -114,29 +111,28 @@ def _spread(values: pd.Series) -> timedelta:
 
 
 def _main_time(cells: Cells, names: list[str]) -> str:
-    """The finest and, of a start and an end, the start. Unrelated times need a telling name."""
-    detail = {name: sample(cells, name).nunique() for name in names}
+    """Choose among time columns: the finest, the start of a period, or the one named plainly."""
+    distinct = {name: cells.sample(name).nunique() for name in names}
     plain = [name for name in names if _words(name) <= TIMES]
-    finest = [name for name in names if 2 * detail[name] > max(detail.values())]
-    # A table with the wrong time has clashing rows. A log has no such check.
-    rivals = [name for name in names if detail[name] > 1] if cells.options.count_rows else finest
+    finest = [name for name in names if 2 * distinct[name] > max(distinct.values())]
+    # A wrong choice shows later as clashing rows, but not in an event log, so ask more there.
+    rivals = [name for name in names if distinct[name] > 1] if cells.options.count_rows else finest
     rivals = list(dict.fromkeys([*finest, *rivals, *plain]))
     if len(rivals) == 1:
         return rivals[0]
-    times = pd.DataFrame({name: cells.times(name).clock.iloc[places(cells)] for name in rivals})
+    some = sample_positions(len(cells))
+    times = pd.DataFrame({name: cells.times(name).clock.iloc[some] for name in rivals})
     if (times.max(axis=1) - times.min(axis=1)).median() < DAY:
-        return _start(cells, times[finest])
-    require(
-        len(plain) == 1,
-        f"{cells.name} has several times, {quoted(rivals)}: name one with {option('time')}",
-    )
+        return _start_time(cells, times[finest])
+    several = f"{cells.name} has several times, {quoted(rivals)}"
+    require(len(plain) == 1, f"{several}: name one with {option('time')}")
     return plain[0]
 
 
-def _start(cells: Cells, times: pd.DataFrame) -> str:
-    """Choose the earliest column, and between the same time in UTC and on the local clock.
+def _start_time(cells: Cells, times: pd.DataFrame) -> str:
+    """Choose the earliest column. If the same time is there in UTC and locally, choose one.
 
-    UTC converts to a given time zone without doubt. Without one, demand follows the local clock.
+    With a time zone set, UTC wins, as it converts without doubt. Otherwise the local clock does.
     """
     names = sorted(map(str, times), key=lambda name: times[name].mean())
     fixed = [name for name in names if _has_fixed_offset(cells, name)]
@@ -156,37 +152,32 @@ def _has_fixed_offset(cells: Cells, name: str) -> bool:
 
 
 def _time_of_day(cells: Cells, free: list[str], date: str) -> tuple[str, ...]:
-    ranks = {}
+    ranks, clock_words, date_words = {}, HOURS | CLOCKS, _words(date)
     for name in free:
-        values, own = sample(cells, name), _words(name)
+        values, own = cells.sample(name), _words(name)
         times = to_clock_times(values)
         if times.count() < 0.9 * len(values) or times.nunique() < 2:
             continue
-        is_named = bool(own & (HOURS | CLOCKS)) and own <= {
-            *HOURS,
-            *CLOCKS,
-            *FILLERS,
-            *_words(date),
-        }
+        is_named = bool(own & clock_words) and own <= clock_words | FILLERS | date_words
         # Under any other name, it must be written as times, and be more than a few opening hours.
         is_written = not (_is_numeric(cells, name) or own & NO_CLOCKS) and times.nunique() >= 12
         # Only events happen at odd seconds. In a table of steps, those are durations.
         is_written &= cells.options.rule != "agree" or not (times.dt.total_seconds() % 60).any()
         if is_named or is_written:
             is_same_zone = _zone(name) == _zone(date)
-            ranks[name] = is_named, is_same_zone, len(own & _words(date)), times.nunique()
+            ranks[name] = is_named, is_same_zone, len(own & date_words), times.nunique()
     if not ranks:
         return ()
     hour = max(ranks, key=ranks.__getitem__)
-    minute = _named(free, MINUTES) if _is_numeric(cells, hour) else ""
-    return (hour, minute) if minute and sample(cells, minute).nunique() > 1 else (hour,)
+    minute = _column_named(free, MINUTES) if _is_numeric(cells, hour) else ""
+    return (hour, minute) if minute and cells.sample(minute).nunique() > 1 else (hour,)
 
 
 def _is_numeric(cells: Cells, name: str) -> bool:
-    return bool(looks_numeric(sample(cells, name).iloc[:200]).mean() > 0.5)
+    return bool(looks_numeric(cells.sample(name).iloc[:200]).mean() > 0.5)
 
 
-def _named(free: list[str], names: set[str]) -> str:
+def _column_named(free: list[str], names: set[str]) -> str:
     return next((name for name in free if " ".join(words(without_zone(name))) in names), "")
 
 

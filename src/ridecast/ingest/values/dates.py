@@ -1,4 +1,4 @@
-"""Dates as people write them, and whether a column puts the day or the month first."""
+"""Parsing dates as people write them, and finding out whether the day or month comes first."""
 
 import pandas as pd
 
@@ -8,7 +8,7 @@ GAP = "[-/., 年月년월]+"
 PART = r"(?:\d{1,4}(?:st|nd|rd|th)?|[a-z]{3,9})"
 DATE = rf"\d{{8}}|{PART}{GAP}{PART}{GAP}{PART}"
 
-PLAIN = ["%Y %m %d", "%Y%m%d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y"]
+UNAMBIGUOUS = ["%Y %m %d", "%Y%m%d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y"]
 ORDERS = {
     "day-first": ["%d %m %Y", "%d %m %y"],
     "month-first": ["%m %d %Y", "%m %d %y"],
@@ -18,23 +18,23 @@ NEEDS_ORDER = rf"\d\d?{GAP}\d\d?{GAP}\d+"
 
 
 def to_dates(text: pd.Series, order: str) -> pd.Series:
-    """NaT where a text is no date, or is not written like most.
+    """Parse dates, with NaT where a text is not one or is not written like most of the others.
 
-    A spreadsheet that opens 01/02 and 13/02 turns one into a wrong date and leaves the other.
+    Mixed formats signal damage: a spreadsheet may convert 01/02 wrongly and leave 13/02 as text.
     """
     needs_order = text.str.fullmatch(NEEDS_ORDER)
     is_usual = needs_order.sum() > (~needs_order & (text != "")).sum()
-    return _parse(text.where(needs_order == is_usual), ORDERS[order] if is_usual else PLAIN)
+    return _parse(text.where(needs_order == is_usual), ORDERS[order] if is_usual else UNAMBIGUOUS)
 
 
 def date_order(text: pd.Series, column: str) -> str:
-    """The order in which most of these texts are dates. Empty if none needs one."""
+    """Return the order, such as day-first, that parses the most dates, or "" if none needs one."""
     if text.empty or (text := text[text.str.fullmatch(NEEDS_ORDER)].drop_duplicates()).empty:
         return ""
     readings = {order: _parse(text, formats) for order, formats in ORDERS.items()}
     most = max(dates.count() for dates in readings.values())
     readings = {order: dates for order, dates in readings.items() if dates.count() == most}
-    # Any 31/01/24 could be in 2031. That is worth a question only if it brings the dates closer.
+    # Any 31/01/24 could be in 2031. Consider that only if it puts the dates closer together.
     spans = {order: dates.max() - dates.min() for order, dates in readings.items()}
     if any(span <= spans.get("year-first", span) for o, span in spans.items() if o != "year-first"):
         readings.pop("year-first", None)

@@ -1,4 +1,4 @@
-"""The many column types of pandas and Arrow as the few that the readers of cells know."""
+"""Reducing the many column types of pandas and Arrow to the few that ingestion handles."""
 
 from datetime import time, timedelta
 from decimal import Decimal
@@ -37,13 +37,13 @@ def plain(column: pd.Series) -> pd.Series:
 
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:
-    """Keep integers whole: beside a null they would become floats, which merge long ids."""
+    """Convert an Arrow table, keeping integers with nulls exact: floats would merge long ids."""
     integers = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
     return pd.DataFrame(table.to_pandas(date_as_object=False, types_mapper=integers.get))
 
 
 def is_typed_number(cells: pd.Series) -> Mask:
-    """Tell which cells of a column of Python objects are numbers rather than text."""
+    """Return which cells of a column of Python objects are numbers rather than text."""
     if cells.dtype != object:
         return np.zeros(len(cells), bool)
     kinds = cells.map(type)
@@ -57,7 +57,7 @@ def clock_text(value: time | timedelta) -> str:
     A spreadsheet holds both as fractions of a day, which drift as they are filled down.
     """
     if isinstance(value, time):
-        if value.tzinfo:  # whose offset must not be lost
+        if value.tzinfo:  # keep its offset from UTC
             return str(value)
         value = pd.Timedelta(value.isoformat())
     minutes, seconds = divmod(round(value.total_seconds()), 60)

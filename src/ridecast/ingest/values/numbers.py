@@ -1,4 +1,4 @@
-"""A column as numbers. Text may have a decimal point or a decimal comma."""
+"""Parsing a column as numbers, and finding out whether it has a decimal point or comma."""
 
 import re
 from collections.abc import Callable
@@ -13,49 +13,49 @@ from ridecast.ingest.values.text import bare_text, cast, distinct_text
 from ridecast.nn import Array
 from ridecast.settings.errors import RidecastError, option
 
-OTHER = {".": ",", ",": "."}
-EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1.234 is about one, or about a thousand
-SAMPLE = 1000
+OTHER_MARK = {".": ",", ",": "."}
+AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1.234 is about one, or about a thousand
+SAMPLE = 1000  # the rows in which a decimal mark is first sought
 
 
 def _pattern(mark: str) -> str:
-    point, gap = re.escape(mark), f"[{OTHER[mark]} '\u2019]"
+    point, gap = re.escape(mark), f"[{OTHER_MARK[mark]} '\u2019]"
     whole = rf"\d+|[1-9]\d{{0,2}}({gap}\d{{2,3}})*{gap}\d{{3}}"  # India has groups of two
     return rf"[+-]?(({whole})({point}\d*)?|{point}\d+)(e[+-]?\d+)?"
 
 
-def to_numbers(cells: pd.Series, given: str, elsewhere: Callable[[], str]) -> Array:
-    """NaN where a cell is no number.
+def to_numbers(cells: pd.Series, given: str, fallback: Callable[[], str]) -> Array:
+    """Return a column's numbers, with NaN where a cell is not one.
 
     A cell that is stored as a number is taken as it is. In text, the decimal mark is the one
-    `given`, or else the column's own, or else that used `elsewhere`.
+    `given`, or else the one that the column shows, or else the one that `fallback` returns.
     """
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(float, na_value=np.nan)
     if not (is_typed := is_typed_number(cells)).any():
-        return _parse(cells.astype("str"), given, elsewhere)
+        return _parse(cells.astype("str"), given, fallback)
     values = np.empty(len(cells))
     values[is_typed] = typed = cells[is_typed].to_numpy(float)
     if not is_typed.all():
         text = cells[~is_typed].astype("str")
-        values[~is_typed] = _parse(text, given, lambda: _mark_by_size(text, typed) or elsewhere())
+        values[~is_typed] = _parse(text, given, lambda: _mark_by_size(text, typed) or fallback())
     return values
 
 
-def _parse(cells: pd.Series, given: str, elsewhere: Callable[[], str]) -> Array:
+def _parse(cells: pd.Series, given: str, fallback: Callable[[], str]) -> Array:
     mark = given or shown_mark(cells.iloc[:SAMPLE])
     if mark == "." or not cells.str.contains(".", regex=False).any():
         with suppress(pa.ArrowInvalid):  # plain numbers need none of what follows
             return cast(cells, pa.float64())
 
     codes, distinct = distinct_text(cells)
-    text = _unadorned(distinct)
-    mark = given or _mark(text)
-    if not mark and (doubtful := text[text.str.fullmatch(EITHER)]).size:
-        mark = _mark_of_counts(text, doubtful) or elsewhere()
+    text = _without_symbols(distinct)
+    mark = given or _majority_mark(text)
+    if not mark and (ambiguous := text[text.str.fullmatch(AMBIGUOUS)]).size:
+        mark = _mark_of_counts(text, ambiguous) or fallback()
         if not mark:
             raise RidecastError(
-                f"column {cells.name!r}: {doubtful.iloc[0]!r} may have a decimal mark or a "
+                f"column {cells.name!r}: {ambiguous.iloc[0]!r} may have a decimal mark or a "
                 f"thousands separator: set {option('decimal')} to point or comma"
             )
     mark = mark or "."
@@ -65,33 +65,37 @@ def _parse(cells: pd.Series, given: str, elsewhere: Callable[[], str]) -> Array:
 
 
 def shown_mark(cells: pd.Series) -> str:
-    """The decimal mark that the text among these cells leaves no doubt about, or ""."""
-    return _mark(_unadorned(cells[~is_typed_number(cells)].astype("str").dropna()))
+    """Return the decimal mark that the text cells show, or "" if they leave it open."""
+    return _majority_mark(_without_symbols(cells[~is_typed_number(cells)].astype("str").dropna()))
 
 
 def looks_numeric(cells: pd.Series) -> pd.Series:
-    return _unadorned(cells.astype("str")).str.fullmatch("|".join(map(_pattern, OTHER)))
+    return _without_symbols(cells.astype("str")).str.fullmatch("|".join(map(_pattern, OTHER_MARK)))
 
 
-def _unadorned(text: pd.Series) -> pd.Series:
-    """Without a currency or percent sign, and with a minus for those of print and accounting."""
+def _without_symbols(text: pd.Series) -> pd.Series:
+    """Strip currency and percent signs, and write negatives such as (5) and 5- as -5."""
     text = bare_text(text).str.replace(" ?[$€£¥%] ?", "", regex=True).str.replace("\u2212", "-")
     return text.str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)
 
 
-def _mark(text: pd.Series) -> str:
+def _majority_mark(text: pd.Series) -> str:
     points, commas = (text.str.fullmatch(_pattern(mark)).sum() for mark in ".,")
     return "." if points > commas else "," if commas > points else ""
 
 
 def _mark_by_size(text: pd.Series, typed: Array) -> str:
-    """Among number cells that are small and have fractions, the text 1,234 is about one."""
-    doubtful = (text := _unadorned(text))[text.str.fullmatch(EITHER)]
+    """Infer the mark of text such as 1,234 from small fractional number cells, or return ""."""
+    ambiguous = (text := _without_symbols(text))[text.str.fullmatch(AMBIGUOUS)]
     is_small = np.abs(typed).max() < 100 and (typed % 1).any()
-    return str(doubtful.iloc[0][-4]) if is_small else ""
+    return str(ambiguous.iloc[0][-4]) if is_small else ""
 
 
-def _mark_of_counts(text: pd.Series, doubtful: pd.Series) -> str:
-    """A format that pads 1.23 to 1.230 would pad 987 as well. So there, the mark groups digits."""
+def _mark_of_counts(text: pd.Series, ambiguous: pd.Series) -> str:
+    """Infer the decimal mark from a column that has both 987 and 1.230, or return "".
+
+    A format that pads 1.23 to 1.230 would pad 987 as well, so that point separates thousands.
+    """
     has_hundreds = text.str.fullmatch(r"\d{3}").sum() >= 3
-    return OTHER[doubtful.iloc[0][-4]] if has_hundreds and doubtful.str.endswith("0").any() else ""
+    is_padded = ambiguous.str.endswith("0").any()
+    return OTHER_MARK[ambiguous.iloc[0][-4]] if has_hundreds and is_padded else ""

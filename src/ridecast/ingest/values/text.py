@@ -1,4 +1,4 @@
-"""Text as names, whatever its spaces, its letter case and the way its accents are stored."""
+"""Columns of text: normalising names and cells, and fast Arrow operations on them."""
 
 import re
 import unicodedata
@@ -11,26 +11,34 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-# Quotes stay in a cell where a space came before them, and a gap turns codes into decimals.
-DRESSING = re.compile(r'"(.*)"|(-?\d+)\.0+')
+# A parser keeps quotes that follow a space, and exporters write 7 as 7.0 in a column with gaps.
+QUOTED_OR_WHOLE = re.compile(r'"(.*)"|(-?\d+)\.0+')
 
 
 def clean(text: str) -> str:
+    """Normalise a name's accents and spaces, and strip enclosing quotes or a trailing `.0`."""
     text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
-    match = DRESSING.fullmatch(text)
+    match = QUOTED_OR_WHOLE.fullmatch(text)
     return (match[1] or match[2] or "") if match else text
 
 
 @lru_cache(2**14)
 def fold(text: str) -> str:
-    """Equal for all spellings of a name."""
+    """Return a name cleaned and in lower case, so that all its spellings compare equal."""
     return clean(text).lower()
 
 
+def words(name: str) -> list[str]:
+    """Split a name such as `sensorID`, `sensor_id` or `Sensor Id` into lower-case words."""
+    return re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def distinct_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """Each cell's place among the column's distinct texts, and those. An empty cell is ""."""
+    """Return each cell's code, and the distinct texts that the codes index. Empty cells are ""."""
     if cells.dtype == "str":
-        return encode(cells)
+        chunks = _map_chunks(lambda chunk: chunk.fill_null("").dictionary_encode(), cells)
+        encoded = chunks.combine_chunks()
+        return np.asarray(encoded.indices), encoded.dictionary.to_pandas()
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     text = pd.Series(distinct).astype("str").fillna("")
     if pd.api.types.is_float_dtype(cells):  # a long id must not be spelled 1e+16
@@ -45,7 +53,7 @@ def whole(number: float) -> float:
 
 
 def bare_text(text: pd.Series) -> pd.Series:
-    """As `fold`, for the many and mostly ASCII cells of a column of numbers or times."""
+    """Normalise the spaces, quotes and letter case of a whole column of numbers or times."""
     if text.str.contains("[\uff01-\uff5e]").any():  # as East Asian keyboards type digits
         text = text.str.normalize("NFKC")
     spaced = text.str.replace("[\\s\u00a0\u2009\u202f\\x00]+", " ", regex=True)
@@ -53,7 +61,7 @@ def bare_text(text: pd.Series) -> pd.Series:
 
 
 def usual_spellings(cells: pd.Series) -> tuple[pd.Series, list[str]]:
-    """As categories, each name in its most common spelling, and the spellings that gave way."""
+    """Return the names as categories in their commonest spelling, and the spellings replaced."""
     codes, distinct = distinct_text(cells)
     spellings = distinct.map(clean)
     counts = pd.Series(np.bincount(codes)).groupby(spellings).sum()
@@ -64,25 +72,19 @@ def usual_spellings(cells: pd.Series) -> tuple[pd.Series, list[str]]:
 
 
 def as_categories(codes: np.ndarray, names: pd.Series) -> pd.Series:
-    """The name at each code, as categories in alphabetical order."""
+    """Return `names[codes]` as a categorical column whose categories are sorted."""
     places, levels = pd.factorize(names.astype("str"), sort=True)
     few = pd.Categorical.from_codes(places, levels, ordered=True)
     return pd.Series(pd.Categorical.from_codes(few.codes[codes], dtype=few.dtype), copy=False)
 
 
 def cast(text: pd.Series, kind: pa.DataType) -> np.ndarray:
-    """Raises ArrowInvalid unless every cell is empty or plainly of that kind."""
-    return np.asarray(_map(lambda chunk: chunk.cast(kind), text))
-
-
-def encode(text: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """Each cell's place among the distinct ones, and those. An empty cell is ""."""
-    encoded = _map(lambda chunk: chunk.fill_null("").dictionary_encode(), text).combine_chunks()
-    return np.asarray(encoded.indices), encoded.dictionary.to_pandas()
+    """Convert text to an Arrow type. Raise ArrowInvalid if Arrow cannot parse some cell."""
+    return np.asarray(_map_chunks(lambda chunk: chunk.cast(kind), text))
 
 
 def take(cells: pd.Series, positions: np.ndarray) -> pd.Series:
-    """At rising positions. Arrow's own `take` would first copy all chunks into one."""
+    """Return the cells at ascending positions, without the copy that Arrow's `take` makes."""
     if cells.dtype != "str" or not len(positions):
         return cells.take(positions)
     chunks = _chunks(cells)
@@ -92,7 +94,7 @@ def take(cells: pd.Series, positions: np.ndarray) -> pd.Series:
     return pd.Series(pa.concat_arrays(parts), cells.index[positions], "str", cells.name)
 
 
-def _map(convert: Callable[[pa.Array], pa.Array], text: pd.Series) -> pa.ChunkedArray:
+def _map_chunks(convert: Callable[[pa.Array], pa.Array], text: pd.Series) -> pa.ChunkedArray:
     if len(chunks := _chunks(text)) == 1:
         return pa.chunked_array([convert(chunks[0])])
     with ThreadPoolExecutor(pa.cpu_count()) as pool:

@@ -1,4 +1,4 @@
-"""A column as times: what the clock showed, and its offset from UTC where the text has one."""
+"""Parsing a column as timestamps with their offsets from UTC, or as times of day."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -20,7 +20,8 @@ CLOCK = (
 )
 ZONE = r"(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[+-])(?P<ahead>\d\d?):?(?P<ahead_minutes>\d\d)?)"
 ZONE_NAME = r"[a-z]{1,2}[sdep]t|[ecmp]t|a[ekcw][sd]t|hkt|pkt|sgt|msk|mes?z|utc|gmt"
-TAIL = rf"(?: - \d[\d/.: -]+)?(?: \(?(?P<zone_name>{ZONE_NAME})\)?)?"  # first, the end of a range
+# What may follow a time: the end of a range, then the name of a zone.
+TAIL = rf"(?: - \d[\d/.: -]+)?(?: \(?(?P<zone_name>{ZONE_NAME})\)?)?"
 STAMP = rf"^(?:{WEEKDAY})?(?P<date>{DATE})[.日일]?(?:[ t_,:]+{CLOCK} ?{ZONE}?)?{TAIL}$"
 COMPACT = r"^(\d{8})((?:\d\d){0,3})(?:\.0)?$"  # 202401311700
 ZONED_CLOCK = rf"^(?P<clock>\d\d?:[\d:]+(?: ?[ap]m)?) ?\(?(?P<zone_name>z|{ZONE_NAME})\)?$"
@@ -30,12 +31,12 @@ COMPACT_HOUR = r" *(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-4]
 DAY_ZERO = datetime(1899, 12, 30)  # of most spreadsheets
 DAY_NUMBERS = (2e4, 8e4)  # from 1954 to 2119
 UNIX_SECONDS = (3e8, 4.2e9)  # from 1979 to 2103
-UNIX_UNITS = (1, 1e3, 1e6, 1e9)  # to the second
+UNIX_UNITS = (1, 1e3, 1e6, 1e9)  # per second
 
 
 class Times(NamedTuple):
-    clock: pd.Series  # NaT where a cell is no time
-    offset: pd.Series  # in seconds, and NaN without one
+    clock: pd.Series  # as written, and NaT where a cell is not a time
+    offset: pd.Series  # from UTC in seconds, and NaN where the cell states none
 
 
 def no_offsets(index: pd.Index) -> pd.Series:
@@ -48,15 +49,15 @@ def to_times(cells: pd.Series, order: str, day_zero: datetime = DAY_ZERO) -> Tim
         clock = cells.dt.tz_localize(None).dt.as_unit("us")
         ahead = (clock - cells.dt.tz_convert(None)).dt.total_seconds() if cells.dt.tz else no_offset
         return Times(clock, ahead)
-    if (clock := _iso(cells)) is not None:
+    if (clock := _from_iso(cells)) is not None:
         return Times(clock, no_offset)
     codes, distinct = distinct_text(cells)
-    times = _counted(distinct, day_zero) or _written(distinct, order)
+    times = _from_numbers(distinct, day_zero) or _from_text(distinct, order)
     return Times(*(pd.Series(part.to_numpy()[codes], cells.index) for part in times))
 
 
 def to_clock_times(cells: pd.Series) -> pd.Series:
-    """The time since midnight, from 17, 17:00, 5 PM or 17:00-18:00. NaT where there is none."""
+    """Return the time since midnight of cells such as 17, 5 PM or 17:00-18:00, or else NaT."""
     with suppress(pa.ArrowInvalid):
         hours = cast(cells.astype("str"), pa.uint8()).astype(float)
         if (hours <= 24).all():
@@ -71,14 +72,14 @@ def to_clock_times(cells: pd.Series) -> pd.Series:
 
 
 def written_dates(cells: pd.Series) -> pd.Series:
-    """The date in each distinct cell, as text. None where the column cannot need an order."""
-    if pd.api.types.is_datetime64_any_dtype(cells) or _iso(cells.iloc[:100]) is not None:
+    """Return the date part of each distinct cell, or nothing for timestamps and ISO text."""
+    if pd.api.types.is_datetime64_any_dtype(cells) or _from_iso(cells.iloc[:100]) is not None:
         return pd.Series([], dtype="str")
     return _extract(bare_text(distinct_text(cells)[1]), STAMP)["date"]
 
 
 def written_zones(cells: pd.Series) -> pd.Series | None:
-    """Return the name, such as cet, in which each time ends. None if the first times have none."""
+    """Return the zone name, such as cet, after each time, or None if the first 100 have none."""
 
     def names(text: pd.Series) -> pd.Series:
         text = bare_text(text)
@@ -91,15 +92,15 @@ def written_zones(cells: pd.Series) -> pd.Series | None:
     return names(distinct).take(codes)
 
 
-def _iso(cells: pd.Series) -> pd.Series | None:
+def _from_iso(cells: pd.Series) -> pd.Series | None:
     with suppress(pa.ArrowInvalid):
         return pd.Series(cast(cells.astype("str"), pa.timestamp("us")), cells.index, copy=False)
     return None
 
 
-def _counted(text: pd.Series, day_zero: datetime) -> Times | None:
-    """Read a spreadsheet's day numbers or Unix time, which the size of the numbers tells apart."""
-    numbers = _unsigned(text)
+def _from_numbers(text: pd.Series, day_zero: datetime) -> Times | None:
+    """Read spreadsheet day numbers or Unix time, told apart by size. Return None for others."""
+    numbers = _unsigned_numbers(text)
     if 2 * numbers.count() < len(text) or 2 * text.str.fullmatch(COMPACT_HOUR).sum() > len(text):
         return None  # 2024013117 would also be a Unix time in 2034
     counts = [(numbers, DAY_NUMBERS, 86400, day_zero, np.nan)]
@@ -113,18 +114,18 @@ def _counted(text: pd.Series, day_zero: datetime) -> Times | None:
 
 def _fractions_of_a_day(text: pd.Series) -> pd.Series | None:
     """Read 0.25 as 06:00, which is how a spreadsheet shows a time that has lost its format."""
-    seconds = (86400 * _unsigned(text)).round()
+    seconds = (86400 * _unsigned_numbers(text)).round()
     is_fraction = seconds.between(0, 86400, "neither")
     is_usual = seconds.max() <= 86400 and is_fraction.any() and 2 * seconds.count() > len(text)
     return _seconds(seconds) if is_usual else None
 
 
-def _unsigned(text: pd.Series) -> pd.Series:
+def _unsigned_numbers(text: pd.Series) -> pd.Series:
     is_number = text.str.fullmatch(r" *\d+([.,]\d+)? *")
     return text.where(is_number).str.replace(",", ".").astype(float)
 
 
-def _written(text: pd.Series, order: str) -> Times:
+def _from_text(text: pd.Series, order: str) -> Times:
     spaced = bare_text(text).str.replace(COMPACT, r"\1 \2", regex=True).str.strip()
     parts = _extract(spaced, STAMP)
     codes, days = pd.factorize(parts["date"])
@@ -145,7 +146,7 @@ def _since_midnight(parts: pd.DataFrame) -> pd.Series:
 
 
 def _extract(text: pd.Series, pattern: str) -> pd.DataFrame:
-    """The pattern's groups, empty where they or it do not match. pandas would loop in Python."""
+    """Return a column for each group of a pattern, with "" for no match. pandas is slower."""
     groups = pc.extract_regex(pa.array(text, pa.large_string()), pattern)
     return pd.DataFrame(pa.Table.from_struct_array(groups).to_pandas()).fillna("")
 
