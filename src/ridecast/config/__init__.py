@@ -1,1 +1,1 @@
-"""From conf/, params.yaml and the command line to typed settings. Hydra is used only here."""
+"""From conf/, params.yaml and the command line to typed settings, by way of Hydra."""

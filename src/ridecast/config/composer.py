@@ -21,7 +21,7 @@ from ridecast.settings.errors import require
 from ridecast.settings.run import Settings
 from ridecast.system import paths
 
-RUNNING = ("compute", "search")  # the sections on how jobs are chosen and run, which no job holds
+RUNNING = ("compute", "search")  # sections on how jobs are chosen and run; not in Settings
 
 
 class Composed(NamedTuple):
@@ -44,7 +44,7 @@ class Composer:
         return self.finish(self.compose(overrides), overrides)
 
     def compose(self, overrides: Sequence[str]) -> Composed:
-        """Hydra takes 50 ms to compose, so it does so once for all jobs that use the same files."""
+        """Compose the config. Jobs that use the same files share one 50 ms call of Hydra."""
         plain = values_of(filter(_is_plain, overrides))
         others = tuple(text for text in overrides if not _is_plain(text))
         if others not in self._composed:
@@ -57,29 +57,27 @@ class Composer:
         return Composed(_resolve(with_values(base.values, _with_literal_names(plain))), base.hydra)
 
     def finish(self, composed: Composed, overrides: Sequence[str]) -> Config:
-        """Type and check what Hydra composed from these overrides."""
+        """Validate what Hydra composed from these overrides, and return it as a Config."""
         typed = values_of(overrides)
         tree = {key: value for key, value in composed.values.items() if key not in RUNNING}
         if isinstance(tree.get("data"), dict):
             if tree["data"].get("path", "???") == "???":
                 tree = with_values(tree, {DATA_PATH: self.params.data_path})
-            require(
-                tree["data"]["path"] == self.params.data_path or {"data", DATA_PATH} & typed.keys(),
-                f"conf/ and params.yaml disagree on {DATA_PATH}: set it in params.yaml alone",
-            )
+            agrees = tree["data"]["path"] == self.params.data_path
+            conflict = f"conf/ and params.yaml disagree on {DATA_PATH}: set it in params.yaml alone"
+            require(agrees or {"data", DATA_PATH} & typed.keys(), conflict)
         choices = {group: composed.hydra["runtime"]["choices"].get(group) for group in GROUPS}
         changes = self.params.choices | self.params.values | typed
-        changes = {key: value for key, value in changes.items() if _is_of_the_job(key)}
-        return Config(
-            validate(Settings, tree), choices, changes, self.params.task.difference(typed)
-        )
+        changes = {key: value for key, value in changes.items() if _is_job_setting(key)}
+        shared = self.params.task.difference(typed)
+        return Config(validate(Settings, tree), choices, changes, shared)
 
     def params_entry(self) -> Tree:
         """Return the values of params.yaml, for the `params` entry of conf/config.yaml."""
         return with_values({}, _with_literal_names(self.params.values))
 
     def with_choices(self, overrides: Sequence[str]) -> list[str]:
-        """The overrides, after the choices of params.yaml that they leave open."""
+        """Return Hydra's arguments: the choices of params.yaml not overridden, then these."""
         typed = values_of(overrides)
         for group in (*GROUPS, "sweep"):
             is_null = f"{group}=null" in overrides and group != "experiment"
@@ -92,7 +90,7 @@ class Composer:
         return hydra_internals.config_loader(self.conf)
 
 
-def _is_of_the_job(key: str) -> bool:
+def _is_job_setting(key: str) -> bool:
     return re.split("[./]", key)[0] not in (*RUNNING, "sweep", "hydra")
 
 
@@ -100,16 +98,13 @@ def _is_plain(text: str) -> bool:
     """Whether an override only replaces one value, and so needs no composing."""
     override = parse(text)
     key = override.key_or_group
-    return (
-        override.type == OverrideType.CHANGE
-        and (key == "seed" or ("." in key and not override.is_hydra_override()))
-        and override.package is None
-        and not isinstance(override.value(), dict)
-    )
+    is_setting = key == "seed" or ("." in key and not override.is_hydra_override())
+    is_change = override.type == OverrideType.CHANGE and override.package is None
+    return is_setting and is_change and not isinstance(override.value(), dict)
 
 
 def _with_literal_names(values: Tree) -> Tree:
-    """Those of columns and files, which `promote` and users copy as they are."""
+    """Escape `${` in the data settings, whose names of columns and files are plain text."""
     return {key: as_literal(v) if key.startswith("data.") else v for key, v in values.items()}
 
 

@@ -14,14 +14,15 @@ from ridecast.system.installed import PACKAGE
 
 
 def template() -> Path:
-    """The wheel's copy of the repository's files or, in a checkout, those files."""
+    """Return the folder of a new project's files: the wheel's copy, or else the checkout."""
     return PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 
 
 @borrowed_hydra()
 def default_settings(values: Tree, overrides: Sequence[str]) -> Settings:
-    """The values go in after Hydra is done, so that a name such as `${x}` is text."""
+    """Return the settings outside any project: the packaged conf/, `values`, then `overrides`."""
     composed = Composer(template(), Params({}, {}, "")).compose(overrides).values
     typed = values_of(overrides)
+    # The values go in after Hydra is done, so that a name such as `${x}` stays text.
     tree = with_values(composed, {key: value for key, value in values.items() if key not in typed})
     return validate(Settings, {key: value for key, value in tree.items() if key not in RUNNING})

@@ -22,13 +22,13 @@ from ridecast.config.trees import Tree
 VERSION_BASE = "1.3"
 PARAMS = "params.yaml"  # the `params` entry of conf/config.yaml's defaults
 
-_turn = threading.RLock()
+_lock = threading.RLock()
 
 
 @contextmanager
 def borrowed_hydra() -> Iterator[None]:
-    """Let one thread at a time use Hydra, and then put back the global state that it needs."""
-    with _turn:
+    """Let one thread at a time use Hydra, and restore Hydra's global state afterwards."""
+    with _lock:
         base, stored = version.VersionBase.instance(), ConfigStore.instance().repo
         old_base, old_params = base.version_base, stored.get(PARAMS)
         version.setbase(VERSION_BASE)
@@ -53,7 +53,7 @@ def store_params(params: Tree) -> None:
 @borrowed_hydra()
 def compose(conf: str, params: Tree, overrides: Sequence[str]) -> DictConfig:
     """Compose the folder's config.yaml, with these values as its `params` entry."""
-    if not OmegaConf.has_resolver("now"):  # it would replace the caller's
+    if not OmegaConf.has_resolver("now"):  # setting up again would replace the caller's resolvers
         setup_globals()
     store_params(params)
     named = ["hydra.job.name=ridecast", *overrides]  # or Hydra asks its global instance

@@ -22,7 +22,7 @@ MAX_JOBS = 10_000
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """Hydra's errors without its search paths and links."""
+    """Turn Hydra's errors into one line each, without its search paths and links."""
     try:
         yield
     except MissingConfigException as error:
@@ -48,7 +48,7 @@ def values_of(overrides: Iterable[str]) -> dict[str, Any]:
 
 
 def alternatives(text: str, loader: ConfigLoader) -> list[str]:
-    """`a=1,2` as `a=1` and `a=2`. The loader lists a group's files for `glob`."""
+    """Expand `a=1,2` into `a=1` and `a=2`. The loader lists a group's files for `glob`."""
     if not parse(text).is_sweep_override():
         return [text]
     with plain_errors():

@@ -1,4 +1,4 @@
-"""params.yaml, the one file that people edit by hand."""
+"""Reading and writing params.yaml, the one file that people edit by hand."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,9 +19,9 @@ TASK = {"data", "forecast.horizon", "split.valid", "split.test"}
 
 @dataclass(frozen=True)
 class Params:
-    """What is set there, which is what is not null."""
+    """The non-null values of params.yaml."""
 
-    choices: dict[str, str]
+    choices: dict[str, str]  # the file to use from each folder of conf/
     values: Tree  # by dotted key
     data_path: str
 
@@ -31,17 +31,15 @@ class Params:
         values = {key: value for key, value in flat.items() if value is not None}
         choices = {g: str(values.pop(f"use.{g}")) for g in GROUPS if f"use.{g}" in values}
         for key in values:
-            require(
-                key.partition(".")[0] != "use",
-                f"params.yaml: {key} is not a choice; `use` takes {', '.join(GROUPS)}",
-            )
+            unknown = f"params.yaml: {key} is not a choice; `use` takes {', '.join(GROUPS)}"
+            require(key.partition(".")[0] != "use", unknown)
             require(key not in GROUPS, f"params.yaml: choose a file of conf/{key} with use.{key}")
         require(DATA_PATH in values, f"params.yaml must set {DATA_PATH}")
         data_path = values.pop(DATA_PATH)
         return cls(choices, values, data_path)
 
     def write(self, root: Path) -> None:
-        """Replace what the file sets, and keep its comments and order."""
+        """Write these values to params.yaml and null the others, keeping comments and order."""
         path, yaml = root / paths.PARAMS, YAML()
         document = yaml.load(path)
         yaml.representer.add_representer(type(None), SafeRepresenter.represent_none)
@@ -53,11 +51,11 @@ class Params:
 
     @property
     def task(self) -> frozenset[str]:
-        """Its keys that say what is forecast, as `init` sets them, and not how."""
+        """The keys set here that say what is forecast, not how, such as the horizon."""
         return frozenset(self.choices | self.values) & TASK
 
     def in_force(self, changes: Tree) -> str:
-        """A line on those that a run took up, since they win over its preset. Empty if none."""
+        """Return a line that lists the values a run took from params.yaml, or "" if none."""
         own = (self.choices | self.values).items()
         used = [f"{key}={as_text(value)}" for key, value in own if changes.get(key) == value]
         return f"From params.yaml: {' '.join(used)}\n" if used else ""

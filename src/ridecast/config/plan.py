@@ -7,7 +7,7 @@ from typing import Self
 from ridecast.config.composer import RUNNING, Composer
 from ridecast.config.overrides import alternatives, parse, values_of
 from ridecast.config.validation import validate
-from ridecast.settings.errors import repeated, require
+from ridecast.settings.errors import RidecastError, repeated, require
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Running:
 class Plan:
     composer: Composer
     typed: tuple[str, ...]  # the command line's overrides
-    overrides: tuple[str, ...]  # the same, after those of a sweep's file
+    overrides: tuple[str, ...]  # those of a file in conf/sweep, then the typed ones
     is_sweep: bool
     has_launcher: bool  # whether one of Hydra's plugins is to run the jobs
     compute: Compute
@@ -59,17 +59,10 @@ class Plan:
         from_file = [f"{key}={value}" for key, value in (hydra["sweeper"]["params"] or {}).items()]
         running = validate(Running, {key: values.get(key) for key in RUNNING})
         choices = hydra["runtime"]["choices"]
-        plan = cls(
-            composer,
-            tuple(typed),
-            (*(text for text in from_file if parse(text).key_or_group not in keys), *typed),
-            is_sweep=multirun or "MULTIRUN" in str(hydra["mode"]),
-            has_launcher={choices["hydra/launcher"], choices["hydra/sweeper"]} != {"basic"},
-            compute=running.compute,
-            search=running.search,
-        )
-        plan._check()
-        return plan
+        overrides = (*(text for text in from_file if parse(text).key_or_group not in keys), *typed)
+        is_sweep = multirun or "MULTIRUN" in str(hydra["mode"])
+        has_launcher = {choices["hydra/launcher"], choices["hydra/sweeper"]} != {"basic"}
+        return cls(composer, tuple(typed), overrides, is_sweep, has_launcher, **vars(running))
 
     @property
     def varied(self) -> list[str]:
@@ -90,34 +83,25 @@ class Plan:
 
     @property
     def name(self) -> str:
-        """The preset, and what varies."""
+        """The sweep's name: its preset, and the settings that vary."""
         keys = ", ".join(parse(text).key_or_group.rpartition(".")[2] for text in self.varied)
         preset = values_of(t for t in self.typed if t not in self.varied).get("experiment") or ""
         return f"{preset} {'search' if self.is_search else 'sweep'}: {keys or 'one job'}".strip()
 
-    def _check(self) -> None:
+    def __post_init__(self) -> None:
         for text in self.varied:
-            require(
-                not text.startswith(("compute.", "search.", "sweep=")), f"{text}: give one value"
-            )
-            require(
-                self.is_sweep,
-                f"{text} has several values: add -m to sweep, or write [a,b] for a list",
-            )
-            require(
-                self.is_search or self.has_launcher or not parse(text).is_interval_sweep(),
-                f"{text} needs a budget: set search.trials or search.seconds",
-            )
+            if text.startswith(("compute.", "search.", "sweep=")):
+                raise RidecastError(f"{text}: give one value")
+            hint = "add -m to sweep, or write [a,b] for a list"
+            require(self.is_sweep, f"{text} has several values: {hint}")
+            if parse(text).is_interval_sweep() and not (self.is_search or self.has_launcher):
+                raise RidecastError(f"{text} needs a budget: set search.trials or search.seconds")
         for text in self.typed:
-            require(
-                self.is_search or not text.startswith("search."),
-                f"{text} has no effect: a search needs a range or a choice, and a budget",
-            )
+            no_effect = f"{text} has no effect: a search needs a range or a choice, and a budget"
+            require(self.is_search or not text.startswith("search."), no_effect)
             require(self.is_sweep or not text.startswith("hydra/launcher"), f"{text} needs -m")
-        require(
-            not (self.needs_hydra and (self.is_search or self.compute.scheduler)),
-            "a search or a Dask scheduler cannot go with Hydra's own launchers or settings",
-        )
+        conflict = "a search or a Dask scheduler cannot go with Hydra's own launchers or settings"
+        require(not (self.needs_hydra and (self.is_search or self.compute.scheduler)), conflict)
 
 
 def _first_value(text: str, composer: Composer) -> str:

@@ -10,8 +10,8 @@ from hydra.errors import HydraException
 
 from ridecast.config.hydra_internals import borrowed_hydra
 
-# These take names, so `2024` is a column and no number.
-NAMES = re.compile(r"\+*data\.(path|time|target|series|known|numbers|categories|unit)")
+# These settings take names, so there `2024` is text and not a number.
+NAME_SETTINGS = re.compile(r"\+*data\.(path|time|target|series|known|numbers|categories|unit)")
 FUNCTIONS = "int|str|bool|float|choice|range|interval|tag|sort|shuffle|glob"
 # An opening, the items and a closing: of a list, a dictionary or one of Hydra's functions.
 CONTAINER = re.compile(rf"(\[)(.*)(\])|(\{{)(\w+:.*)(\}})|((?:{FUNCTIONS})\()(.*)(\))")
@@ -23,16 +23,16 @@ TOKEN = re.compile(r"""(?<![^\[(,])\s*(?:'(?:\\.|[^'])*'|"(?:\\.|[^"])*")|\\.|."
 
 @cache
 def quoted(override: str) -> str:
-    """Return `a=[°C,rain]` as `a=['°C',rain]`. What Hydra reads rightly stays as it is."""
+    """Add the quotes that Hydra needs to an override: `a=[°C,rain]` becomes `a=['°C',rain]`."""
     key, equals, value = override.partition("=")
-    return key + equals + _quote(value, is_name=bool(NAMES.fullmatch(key)))
+    return key + equals + _quote(value, is_name=bool(NAME_SETTINGS.fullmatch(key)))
 
 
 def _quote(value: str, is_name: bool, label: str = "") -> str:
-    parsed = _read(value)
+    parsed = _parse_value(value)
     if not value or (parsed is not None and not is_name):
         return value
-    if len(items := list(_items(value))) > 1:
+    if len(items := list(_split_items(value))) > 1:
         return ",".join(_quote(item.strip(), is_name, label) for item in items)
     if label and (found := re.match(label, value)):
         return found[0] + _quote(value[found.end() :], is_name)
@@ -45,7 +45,7 @@ def _quote(value: str, is_name: bool, label: str = "") -> str:
 
 
 @borrowed_hydra()
-def _read(value: str) -> object:
+def _parse_value(value: str) -> object:
     """Return what Hydra makes of a value, or None if it cannot read it."""
     try:
         parsed = OverridesParser.create().parse_override(f"key={value}").value()
@@ -54,7 +54,7 @@ def _read(value: str) -> object:
     return value if parsed is None else parsed
 
 
-def _items(value: str) -> Iterator[str]:
+def _split_items(value: str) -> Iterator[str]:
     """Split at the commas that are outside quotes and brackets."""
     start = depth = 0
     for token in TOKEN.finditer(value):

@@ -1,4 +1,4 @@
-"""A run's complete configuration, and its file."""
+"""A run's complete configuration, as it is saved in reports/config.yaml and with each run."""
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -15,11 +15,11 @@ class Config:
     settings: Settings
     choices: dict[str, str | None]  # the file used from each folder of conf/
     changes: Tree = field(default_factory=dict)  # what params.yaml or the command line set
-    unsaid: frozenset[str] = frozenset()  # those that every run of the project has
+    unsaid: frozenset[str] = frozenset()  # changes that all runs share, which the label omits
 
     @property
     def label(self) -> str:
-        """A run's name: its preset, and what was changed."""
+        """The run's name: its preset, and the settings that were changed."""
         changes = {k: v for k, v in self.changes.items() if k not in ("experiment", *self.unsaid)}
         return f"{self.choices['experiment'] or 'default'} {describe(changes)}".strip()
 

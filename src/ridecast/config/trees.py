@@ -1,4 +1,4 @@
-"""Settings as nested dictionaries, and as YAML."""
+"""Settings as nested dictionaries: dotted keys, command-line text, and YAML."""
 
 import io
 import json
@@ -17,7 +17,7 @@ Tree = dict[str, Any]
 
 
 def flatten(tree: Tree) -> Tree:
-    """{"a": {"b": 1}} as {"a.b": 1}. Only the top level opens up."""
+    """Turn {"a": {"b": 1}} into {"a.b": 1}. Deeper dictionaries stay as they are."""
     flat: Tree = {}
     for key, value in tree.items():
         if isinstance(value, dict):
@@ -28,7 +28,7 @@ def flatten(tree: Tree) -> Tree:
 
 
 def set_values(tree: Tree, values: Tree) -> None:
-    """Set each dotted key."""
+    """Set values in a nested dictionary, in place, by dotted keys such as "train.lr"."""
     for key, value in values.items():
         *sections, name = key.split(".")
         node = tree
@@ -46,26 +46,26 @@ def with_values(tree: Tree, values: Tree) -> Tree:
 
 
 def as_text(value: object) -> str:
-    """A value as it would be typed on the command line."""
+    """Write a value as it would be typed on the command line."""
     if isinstance(value, list | tuple):
         return f"[{','.join(map(as_text, value))}]"
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
 def as_literal(value: Any) -> Any:
-    """With each `${` escaped, so that Hydra takes a name such as `${x}` as text."""
+    """Escape each `${` in a value, so that Hydra takes a name such as `${x}` as text."""
     if isinstance(value, list | tuple):
         return list(map(as_literal, value))
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
 def describe(values: Tree) -> str:
-    """{"train.lr": 0.1, "seed": 2} as `lr=0.1 seed=2`."""
+    """Write {"train.lr": 0.1, "seed": 2} as `lr=0.1 seed=2`."""
     return " ".join(f"{key.rpartition('.')[2]}={as_text(value)}" for key, value in values.items())
 
 
 def parse_yaml(text: bytes, name: str) -> Tree:
-    """Read as DVC does, by YAML 1.2: `1e-3` is a number and `no` is text."""
+    """Parse YAML 1.2, as DVC does: `1e-3` is a number and `no` is text."""
     try:
         tree = YAML(typ="safe", pure=True).load(text)
     except YAMLError as error:
@@ -80,7 +80,7 @@ def read_yaml(path: Path) -> Tree:
 
 def to_yaml(tree: Tree) -> bytes:
     yaml = YAML(typ="safe", pure=True)
-    # In brackets, DVC's parser would refuse a bare `Holiday?`. The representer copies this style.
+    # Block style, as DVC refuses `[Holiday?]`. It must be set before the representer is made.
     yaml.default_flow_style, yaml.width = False, 100
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.dump(json.loads(json.dumps(tree)), file := io.BytesIO())
@@ -88,6 +88,6 @@ def to_yaml(tree: Tree) -> bytes:
 
 
 def differing(flat_trees: Sequence[Tree]) -> list[str]:
-    """The keys whose value is not the same in all."""
+    """List the keys whose value is not the same in all of these flat dictionaries."""
     keys = dict.fromkeys(*tree for tree in flat_trees)
     return [key for key in keys if len({as_text(tree.get(key)) for tree in flat_trees}) > 1]

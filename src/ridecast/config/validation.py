@@ -25,12 +25,12 @@ def validate[T](kind: type[T], tree: Tree) -> T:
 
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
-    # Inside a list, as pydantic hands its config on to plain dataclasses but sets none on them.
+    # pydantic takes no config for a plain dataclass, but applies that of a list around it.
     return TypeAdapter(list[kind], config=STRICT)
 
 
 def _with_lists(kind: Any, value: Any, prefix: str) -> Any:
-    """Refuse unknown keys, and let a single value stand for a list of one."""
+    """Wrap a single value in a list where a setting takes a list, and refuse unknown keys."""
     if get_origin(kind) is tuple and not isinstance(value, list | tuple):
         return [value]
     if not (is_dataclass(kind) and isinstance(value, dict)):
@@ -48,12 +48,12 @@ def _explain(error: ValidationError) -> str:
     first = problems[0]
     place = first["loc"][1:3]
     key = ".".join(map(str, place))
-    if first["type"] == "value_error":  # a rule of the settings, which starts with its field
+    if first["type"] == "value_error":  # from a __post_init__, whose message names the field
         return ".".join(filter(None, [key, str(first["ctx"]["error"])]))
     if first["type"] == "missing":
         return f"{key} is not set"
-    wishes = [problem["msg"] for problem in problems if problem["loc"][1:3] == place]
-    expected = " or ".join(dict.fromkeys(w.removeprefix("Input should be ") for w in wishes))
+    messages = [problem["msg"] for problem in problems if problem["loc"][1:3] == place]
+    expected = " or ".join(dict.fromkeys(w.removeprefix("Input should be ") for w in messages))
     if place[0] == "split":
         expected = "a number of rows, or a duration such as 21d"
     return f"{key} must be {expected}, not {as_text(first['input'])}"

@@ -1,21 +1,21 @@
-"""The errors that users see."""
+"""The errors that users see, and helpers for wording messages."""
 
 from collections import Counter
 from collections.abc import Iterable
 from contextvars import ContextVar
 from typing import SupportsInt
 
-MOST_NAMES = 15
-# The options of the running command. In Python there are none.
+MAX_LISTED = 15
+# The table settings that the running command has flags for. The Python API has none.
 FLAGS: ContextVar[frozenset[str]] = ContextVar("flags", default=frozenset())
 
 
 class RidecastError(ValueError):
-    """Something a user can put right. Its message is one line that names the cause."""
+    """An error that a user can put right. Its message is one line that names the cause."""
 
 
 class SweepError(Exception):
-    """Some jobs failed, and the others went on. Its message has a line for each."""
+    """The failure of some jobs of a sweep. Its message has a line for each."""
 
     def __init__(self, causes: list[tuple[str, str]]) -> None:
         lines = [f"  {name}: {' '.join(cause.split())}" for name, cause in causes]
@@ -23,7 +23,7 @@ class SweepError(Exception):
 
 
 def root_cause(error: BaseException) -> str:
-    """The first line of the innermost error, under a library's wrappings."""
+    """Return the first line of the innermost error in a chain of causes."""
     while error.__cause__:
         error = error.__cause__
     return str(error).partition("\n")[0][:200]
@@ -35,13 +35,15 @@ def require(holds: object, rule: str) -> None:
 
 
 def repeated(names: tuple[str, ...]) -> str:
+    """List the names that occur more than once, or return "" if none does."""
     return ", ".join(repr(name) for name, count in Counter(names).items() if count > 1)
 
 
 def some(names: Iterable[str]) -> str:
+    """Join names with commas, ending a long list with words such as "and 3 more"."""
     names = list(names)
-    more = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
-    return ", ".join(names[:MOST_NAMES]) + more
+    more = f" and {len(names) - MAX_LISTED:,} more" if len(names) > MAX_LISTED else ""
+    return ", ".join(names[:MAX_LISTED]) + more
 
 
 def quoted(names: Iterable[str]) -> str:

@@ -5,14 +5,14 @@ from typing import Any, Self
 
 from ridecast.nn import Architecture, Recipe
 from ridecast.settings.data import DataSettings
-from ridecast.settings.errors import repeated, require
+from ridecast.settings.errors import RidecastError, repeated, require
 from ridecast.settings.spans import parse_span
 
 AUTO = "auto"
 MAX_WEIGHTS = 50_000_000
 
 
-def _size(length: int | str, setting: str) -> float:
+def _magnitude(length: int | str, setting: str) -> float:
     if isinstance(length, int):
         return length
     return 1 if length == AUTO else parse_span(length, setting).total_seconds()
@@ -27,14 +27,14 @@ def frozen(value: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class SplitSettings:
-    """Each length is a number of times with a target, a duration, or `auto`."""
+    """The lengths of the held-out periods: each a count of times, a duration, or `auto`."""
 
     valid: int | str
     test: int | str
 
     def __post_init__(self) -> None:
-        require(_size(self.valid, "valid") >= 0, "valid must be 0 or more")
-        require(_size(self.test, "test") > 0, "test must be above 0")
+        require(_magnitude(self.valid, "valid") >= 0, "valid must be 0 or more")
+        require(_magnitude(self.test, "test") > 0, "test must be above 0")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ class BacktestSettings:
 
     def __post_init__(self) -> None:
         require(1 <= self.folds <= 1000, "folds must be between 1 and 1000")
-        require(_size(self.fold, "fold") > 0, "fold must be longer than 0")
+        require(_magnitude(self.fold, "fold") > 0, "fold must be longer than 0")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +68,7 @@ class FeatureSettings:
     blank: float
     half_lives: tuple[str, ...]
     one_hot: tuple[str, ...]
-    cyclical: tuple[tuple[str, float], ...]  # pairs: Hydra would merge a mapping with the last
+    cyclical: tuple[tuple[str, float], ...]  # not a mapping, which Hydra would merge
     standard: tuple[str, ...]
     as_is: tuple[str, ...]
     recent: tuple[str, ...]
@@ -87,10 +87,8 @@ class FeatureSettings:
             require(self.columns, "one_hot, cyclical, standard, as_is and recent are all empty")
         for name, value in vars(self).items():
             applies = (name in ("history", "draws", "drift", "blank", "half_lives")) == self.history
-            require(
-                applies or not value,
-                f"{name} has no effect {'with' if self.history else 'without'} features.history",
-            )
+            mode = "with" if self.history else "without"
+            require(applies or not value, f"{name} has no effect {mode} features.history")
         require(all(period > 0 for _, period in self.cyclical), "cyclical needs periods above 0")
         for name in ("windows", "half_lives"):
             lengths = [parse_span(text, name) for text in getattr(self, name)]
@@ -137,35 +135,29 @@ class Settings:
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, "seed must be 0 or more")
-        require(
-            not self.features.history
-            or (self.model.output == "identity" and self.train.loss != "poisson"),
-            "features.history predicts a change from the usual value, which may be below 0: it "
-            "needs model.output=identity and a loss other than poisson",
-        )
+        is_log, is_poisson = self.model.output == "log", self.train.loss == "poisson"
+        if self.features.history and (self.model.output != "identity" or is_poisson):
+            raise RidecastError(
+                "features.history predicts a change from the usual value, which may be below 0: it "
+                "needs model.output=identity and a loss other than poisson"
+            )
         for name in self.features.columns:
             require(name not in self.data.target, f"{name!r} is a target, so it is no feature")
-            require(
-                name in self.data.known or name not in self.data.covariates,
-                f"the features need the future of {name!r}, but it is not in data.known",
-            )
-        is_log = self.model.output == "log"
-        require(
-            is_log or self.train.loss != "poisson",
-            "train.loss=poisson needs predictions above 0: set model.output=log, or another loss",
-        )
-        require(
-            not (is_log and self.features.center_target),
-            "model.output=log cannot reach a centred target: set features.center_target=false",
-        )
-        require(
-            self.model.hidden or not self.train.dropout,
-            "train.dropout has no effect without a hidden layer: set it to 0",
-        )
+            if name in self.data.covariates and name not in self.data.known:
+                cause = f"the features need the future of {name!r}"
+                raise RidecastError(f"{cause}, but it is not in data.known")
+        if is_poisson and not is_log:
+            cause = "train.loss=poisson needs predictions above 0"
+            raise RidecastError(f"{cause}: set model.output=log, or another loss")
+        if is_log and self.features.center_target:
+            cause = "model.output=log cannot reach a centred target"
+            raise RidecastError(f"{cause}: set features.center_target=false")
+        if self.train.dropout and not self.model.hidden:
+            raise RidecastError("train.dropout has no effect without a hidden layer: set it to 0")
 
     @property
     def country_in_use(self) -> str:
-        """`data.country`, or "" if no feature reads the calendar."""
+        """The value of `data.country`, or "" if no feature reads the calendar."""
         return self.data.country if self.features.history or self.features.calendar else ""
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Spans of time as the settings write them, such as 30min or 8w."""
+"""Parsing and writing spans of time such as 30min or 8w."""
 
 import re
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""Writing files so that a failure never leaves half of one, or loses the one before."""
+"""Atomic writes of files and folders, errors for damaged ones, and JSON, npz and hashes."""
 
 import ctypes
 import hashlib
@@ -20,7 +20,7 @@ lazy import psutil
 from ridecast.settings.errors import RidecastError
 
 SCRATCH = ".writing-"
-DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)  # what reading half a file raises
+DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)  # raised by a damaged file
 AT_FDCWD, RENAME_EXCHANGE = -100, 2
 
 
@@ -50,7 +50,7 @@ def scratch_in(folder: Path) -> Iterator[Path]:
 
 
 def _exchange(new: Path, folder: Path) -> None:
-    """A rename cannot replace a folder. Only Linux can swap two without a moment between."""
+    """Put `new` in the place of a folder: atomically on Linux, elsewhere by two renames."""
     swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     if not swap or swap(AT_FDCWD, bytes(new), AT_FDCWD, bytes(folder), RENAME_EXCHANGE):
         try:
@@ -61,14 +61,14 @@ def _exchange(new: Path, folder: Path) -> None:
 
 
 def _restore(scratch: Path) -> None:
-    """The old folder, if the new one never took its place."""
+    """Move a replaced folder back from the scratch folder if the new one never took its place."""
     for old in scratch.glob("*.old"):
         if not (place := scratch.parent / old.stem).exists():
             old.rename(place)
 
 
 def _clear_leftovers(folder: Path) -> None:
-    """Of processes that were killed as they wrote."""
+    """Delete the scratch folders of processes that were killed while writing."""
     for scratch in folder.glob(f"{SCRATCH}[0-9]*-*"):
         if (owner := scratch.name.split("-")[1]).isdigit() and not psutil.pid_exists(int(owner)):
             _restore(scratch)
@@ -77,7 +77,7 @@ def _clear_leftovers(folder: Path) -> None:
 
 @contextmanager
 def intact(path: Path) -> Iterator[Path]:
-    """For reading what an earlier stage wrote."""
+    """Turn a failure to read a stage's output into an error that says how to make it anew."""
     try:
         yield path
     except RidecastError:

@@ -1,4 +1,4 @@
-"""The package as it was imported."""
+"""The installed package: its version, its source files and their hashes."""
 
 from functools import cache
 from pathlib import Path
@@ -7,6 +7,7 @@ lazy from importlib.metadata import version  # slow, and every command imports t
 from ridecast.system.files import digest
 
 PACKAGE = Path(__file__).parents[1]
+# The packages whose code can change a model's numbers.
 ARITHMETIC = ("settings", "system", "series", "ingest", "features", "models", "forecasting", "nn")
 
 
@@ -15,7 +16,7 @@ def release(package: str = "ridecast") -> str:
 
 
 def source_files(parts: tuple[str, ...] = ("",)) -> list[Path]:
-    """Those in these files and folders of the package."""
+    """List the source files in these files and folders of the package; by default, all."""
     files = (*PACKAGE.rglob(kind) for kind in ("*.py", "*.html", "*.css"))
     return sorted(path for path in files if any(path.is_relative_to(PACKAGE / p) for p in parts))
 
@@ -26,6 +27,6 @@ def source_hash(parts: tuple[str, ...] = ("",)) -> str:
 
 @cache
 def code_hash(parts: tuple[str, ...] = ("",)) -> str:
-    """Of the source, and the versions of the libraries that compute its numbers."""
+    """Hash the source together with the versions of the libraries that affect its numbers."""
     versions = [release(name) for name in ("holidays", "numpy", "pandas")]
     return digest(" ".join([source_hash(parts), *versions]).encode())

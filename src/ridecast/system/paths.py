@@ -1,4 +1,4 @@
-"""Where a project keeps its files."""
+"""Where a project keeps its files, and finding the project, also from a DVC experiment."""
 
 import os
 from pathlib import Path
@@ -31,11 +31,11 @@ UNLOGGED = OUTPUTS / "unlogged"
 CHECKPOINTS = OUTPUTS / ".checkpoints"
 LOCKS = OUTPUTS / ".locks"
 
-COPIES = Path(".dvc/tmp/exps")  # where DVC runs queued and temporary experiments
+DVC_COPIES = Path(".dvc/tmp/exps")  # where DVC runs queued and temporary experiments
 
 
 def find_root() -> Path:
-    """The nearest folder, from the current one upwards, that is a ridecast project."""
+    """Return the nearest folder, from the current one upwards, that is a ridecast project."""
     here = Path.cwd()
     for folder in (here, *here.parents):
         if (folder / PARAMS).is_file() and (folder / CONF / "config.yaml").is_file():
@@ -46,13 +46,13 @@ def find_root() -> Path:
 def real_project(root: Path) -> Path:
     """Return the project of which `root` is DVC's temporary copy, or else `root` itself."""
     original = Path(os.environ.get("DVC_ROOT", root))
-    if not root.resolve().is_relative_to((original / COPIES).resolve()):
+    if not root.resolve().is_relative_to((original / DVC_COPIES).resolve()):
         return root
     return original / root.relative_to(_dvc_root(root))
 
 
 def experiment_name(root: Path) -> str | None:
-    """Return DVC's name for the experiment, unless it is inherited from another project's."""
+    """Return the running DVC experiment's name, or None if this project is not running one."""
     running_in = Path(os.environ.get("DVC_ROOT", root))
     is_own = running_in.resolve() == _dvc_root(real_project(root)).resolve()
     return os.environ.get("DVC_EXP_NAME") if is_own else None

@@ -1,4 +1,4 @@
-"""How each of ridecast's own processes is set up, and stopped."""
+"""Tuning a ridecast process, replacing it with another, and deferring its interrupts."""
 
 import atexit
 import gc
@@ -14,7 +14,7 @@ from typing import NoReturn
 
 
 def tune_process() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a fit uses one, and idle ones spin
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a fit uses one; idle ones waste CPU
     # Importing MLflow makes a million lasting objects. Searching them for cycles, over and over
     # and once more at exit, would double the time that it takes.
     gc.set_threshold(200_000)
@@ -25,7 +25,7 @@ def hand_over(folder: Path, module: list[str], **environment: str) -> NoReturn:
     """Run a Python module in place of this process, with its signals and its exit status."""
     command, variables = [sys.executable, "-m", *module], os.environ | environment
     if sys.platform == "win32":  # there, exec starts a second process and ends this one at once
-        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches both, and the other acts
+        signal.signal(signal.SIGINT, lambda *_: None)  # leave Ctrl-C to the child
         sys.exit(subprocess.run(command, cwd=folder, env=variables, check=False).returncode)
     os.chdir(folder)
     os.execve(sys.executable, command, variables)

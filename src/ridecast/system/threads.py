@@ -1,4 +1,4 @@
-"""The number of BLAS threads changes sums. With one, any number of cores gives the same."""
+"""Threading that keeps results identical: BLAS rounds sums differently on several threads."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,8 +18,8 @@ def one_thread() -> Any:
 
 
 def map_on_threads[T](work: Callable[[Any], T], parts: Sequence[Any]) -> list[T]:
-    if len(parts) == 1 or parent_process():  # a worker's fellows have the other cores
+    if len(parts) == 1 or parent_process():  # in a worker process, the other cores are busy
         return list(map(work, parts))
-    # The limit is the whole process's, so a thread that left its own would lift the others'.
+    # The BLAS limit is process-wide. Hold it here, or the first thread to finish would lift it.
     with one_thread(), ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(work, parts))
