@@ -11,9 +11,8 @@ from hydra.core.override_parser.types import OverrideType
 from omegaconf import DictConfig, OmegaConf
 
 from ridecast.config import hydra_internals
-from ridecast.config.overrides import parse, plain_errors, values_of
+from ridecast.config.overrides import parse, plain_errors, quoted, values_of
 from ridecast.config.params import DATA_PATH, GROUPS, Params
-from ridecast.config.quoting import quoted
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_literal, with_values
 from ridecast.config.validation import validate

@@ -10,9 +10,8 @@ from omegaconf import DictConfig, OmegaConf
 
 from ridecast.config.composer import Composed, to_tree
 from ridecast.config.hydra_internals import VERSION_BASE, store_params
-from ridecast.config.overrides import plain_errors
+from ridecast.config.overrides import plain_errors, quoted
 from ridecast.config.plan import Plan
-from ridecast.config.quoting import quoted
 from ridecast.settings.errors import RidecastError, SweepError
 from ridecast.sweeps.single_run import run_one
 from ridecast.tracking.runs import NOTE, PARENT, Tracker
