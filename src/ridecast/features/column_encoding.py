@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from ridecast.features.calendar import Calendar
 from ridecast.features.encoding import CALENDAR, Encoding, Input, Rows
@@ -15,7 +16,7 @@ from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.series.rows import TARGET
 from ridecast.settings.errors import require
-from ridecast.settings.run import FeatureSettings, Settings, frozen
+from ridecast.settings.run import FeatureSettings, Settings
 from ridecast.settings.spans import parse_span
 
 # The future always lies outside the training range of time. A standardised time lets the network
@@ -45,7 +46,7 @@ class ColumnEncoding(Encoding):
         rows = (whole if settings.fit_on_all_rows else past).rows
         by_series = _by_series(rows)
         flat = pd.concat(by_series.values())
-        categories = [n for n in settings.recent if not _is_numeric(source(flat, n))]
+        categories = [n for n in settings.recent if not is_numeric_dtype(source(flat, n))]
         one_hot = {n: OneHot.fit(source(flat, n), n) for n in (*settings.one_hot, *categories)}
         unscaled = pd.concat(pd.DataFrame(_to_scale(one, settings)) for one in by_series.values())
         scalers = {str(name): Scaler.standard(values) for name, values in unscaled.items()}
@@ -60,19 +61,6 @@ class ColumnEncoding(Encoding):
         encoding = cls(country=chosen.country_in_use, settings=settings, **fitted)
         examples = encoding.apply(past, Queries.observed(past, range(past.end)))
         return replace(encoding, inputs=encoding._names(past)), encoding.examples(examples)
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(
-            country=saved["country"],
-            inputs=tuple(map(Input._make, saved["inputs"])),
-            settings=FeatureSettings(**frozen(saved["settings"])),
-            one_hot={
-                name: OneHot(tuple(state["levels"])) for name, state in saved["one_hot"].items()
-            },
-            scalers={name: Scaler(**state) for name, state in saved["scalers"].items()},
-            targets={name: Scaler(**state) for name, state in saved["targets"].items()},
-        )
 
     def apply(self, panel: Panel, queries: Queries) -> Rows:
         """Where a step's covariates are unknown, those of the latest known week stand in."""
@@ -93,9 +81,8 @@ class ColumnEncoding(Encoding):
             parts += [part.set_axis(np.flatnonzero(series == index))]
         inputs = pd.concat(parts).sort_index().to_numpy(np.float32)
         if self.settings.calendar:
-            inputs = np.column_stack(
-                [inputs, *Calendar.of(panel, self.country).inputs(steps).values()]
-            )
+            calendar = Calendar.of(panel, self.country)
+            inputs = np.column_stack([inputs, *calendar.inputs(steps).values()])
         if flagged := self._flagged_series:
             inputs = np.hstack([inputs, np.array(panel.series)[series, None] == np.array(flagged)])
         return Rows.of(panel, queries, inputs, center[series], unit[series])
@@ -119,7 +106,7 @@ class ColumnEncoding(Encoding):
         parts += [(name, {name: _numeric(table, name)}) for name in settings.as_is]
         # A level's share stays between 0 and 1: standardised, a rare one's would reach 100.
         for name in settings.recent:
-            if not _is_numeric(source(table, name)):
+            if not is_numeric_dtype(source(table, name)):
                 parts += [(name, recent_means(levels[name], settings.windows))]
         frames = [pd.DataFrame(inputs) for _, inputs in parts]
         return pd.concat(frames, axis=1, keys=[column for column, _ in parts]).fillna(0)
@@ -134,9 +121,8 @@ class ColumnEncoding(Encoding):
         pairs: Any = self.of_series(panel.rows[:1].droplevel("series")).columns
         inputs = [Input(name, of if of in panel.rows else CALENDAR) for of, name in pairs]
         calendar = Calendar.of(panel, self.country).inputs(panel.observed[:1])
-        others = [*calendar] * self.settings.calendar + [
-            f"series={s}" for s in self._flagged_series
-        ]
+        others = [*calendar] if self.settings.calendar else []
+        others += [f"series={name}" for name in self._flagged_series]
         return (*inputs, *(Input(name, CALENDAR) for name in others))
 
 
@@ -153,22 +139,17 @@ def _by_series(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _to_scale(table: pd.DataFrame, settings: FeatureSettings) -> dict[str, pd.Series]:
     columns = {name: _numeric(table, name) for name in settings.standard}
     for name in settings.recent:
-        if _is_numeric(values := source(table, name)):
+        if is_numeric_dtype(values := source(table, name)):
             columns |= recent_means(values.to_frame(name), settings.windows)
     if settings.trend:
         columns[TREND] = elapsed_years(table)
     return columns
 
 
-def _is_numeric(values: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(values)
-
-
 def _numeric(table: pd.DataFrame, name: str) -> pd.Series:
     values = source(table, name)
     require(
-        _is_numeric(values),
-        f"the features use {name!r} as a number, but it is in data.categories",
+        is_numeric_dtype(values), f"the features use {name!r} as a number, but it is a category"
     )
     return values
 

@@ -20,7 +20,7 @@ from ridecast.series.queries import Queries
 from ridecast.series.rows import TARGET
 from ridecast.series.table import Table
 from ridecast.settings.run import Settings
-from ridecast.system.files import digest, intact, to_json, to_npz
+from ridecast.system.files import digest, from_json, intact, to_json, to_npz
 
 ALL, WITHOUT_FUTURE = "all", "valid_without_future"
 
@@ -39,7 +39,8 @@ class TrainingSet(NamedTuple):
 
 
 def encoding_from_json(saved: dict[str, Any]) -> Encoding:
-    return (HistoryEncoding if "rankers" in saved else ColumnEncoding).from_json(saved)
+    encoding: Encoding = from_json(HistoryEncoding if "rankers" in saved else ColumnEncoding, saved)
+    return encoding
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +127,7 @@ class Dataset:
             arrays = {name: dict(np.load(features / f"{name}.npz")) for name in facts.pop("arrays")}
         return cls(
             encoding=encoding_from_json(facts.pop("encoding")),
-            ranges=TrainingRanges.from_json(facts.pop("ranges")),
+            ranges=from_json(TrainingRanges, facts.pop("ranges")),
             examples=Examples(**arrays["examples"]),
             parts=_cut(Rows(**arrays[ALL]), counts),
             without_future=Rows(**arrays[WITHOUT_FUTURE]) if WITHOUT_FUTURE in arrays else None,

@@ -1,7 +1,7 @@
 """The default features: past demand, the calendar and every covariate. They suit any table."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -31,7 +31,7 @@ from ridecast.nn import Array, Examples
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.series.rows import TARGET
-from ridecast.settings.run import Settings, frozen
+from ridecast.settings.run import Settings
 
 QUERIES_AT_ONCE = 4096  # so that a feature's arrays stay in the processor's cache
 MOST_VERSIONS = 4  # of the target, each with a drift of its own
@@ -89,12 +89,6 @@ class HistoryEncoding(Encoding):
         return replace(encoding, inputs=inputs, means=tuple(means.tolist())), encoding.examples(
             rows
         )
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> Self:
-        rankers = {name: Ranker(**frozen(state)) for name, state in saved["rankers"].items()}
-        inputs = tuple(map(Input._make, saved["inputs"]))
-        return cls(**frozen(saved) | {"rankers": rankers, "inputs": inputs})
 
     def apply(self, panel: Panel, queries: Queries) -> Rows:
         calendar, since = Calendar.of(panel, self.country), int(queries.limits.min())

@@ -1,8 +1,8 @@
 """What a model saw in training, against which a forecast checks its inputs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Self
+from typing import Self
 
 import pandas as pd
 
@@ -41,12 +41,6 @@ class TrainingRanges:
             {name: sorted(rows[name].dropna().unique()) for name in data.categories},
             [name for name in data.known if 2 * newest[name].count() > len(newest)],
             CalendarRecord.of(country, grid.start.year, last_time.year) if country else None,
-        )
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> Self:
-        return replace(
-            cls(**saved), calendar=saved["calendar"] and CalendarRecord(**saved["calendar"])
         )
 
     @property

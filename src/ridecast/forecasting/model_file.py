@@ -11,7 +11,7 @@ import numpy as np
 
 from ridecast.settings.errors import require
 from ridecast.settings.run import Settings
-from ridecast.system.files import digest, to_json
+from ridecast.system.files import digest, from_json, to_json
 
 FORMAT_VERSION = 2
 DESCRIPTION, WEIGHTS = "model.json", "weights.npz"
@@ -72,10 +72,10 @@ def _from_format_1(
     saved: dict[str, Any], arrays: dict[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Format 1 held one network, whose features took some of their settings from the config."""
-    settings = Settings.from_json(saved["config"])
+    settings = from_json(Settings, saved["config"])
     encoding = saved["encoding"] | {"country": settings.country_in_use, "inputs": []}
     if settings.features.history:
-        encoding["half_lives"] = settings.features.half_lives
+        encoding["half_lives"] = saved["config"]["features"]["half_lives"]
         encoding["centered_regression"] = saved.get("centered_regression", False)
     ranges = {key: value for key, value in saved["experience"].items() if key != "reach"}
     return saved | {

@@ -16,7 +16,7 @@ from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.settings.errors import RidecastError, require
 from ridecast.settings.run import Settings
-from ridecast.system.files import to_npz
+from ridecast.system.files import from_json, to_npz
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,13 +71,13 @@ class TrainedModel:
     @classmethod
     def _from_stored(cls, stored: ModelFile) -> Self:
         saved, arrays = stored.contents()
-        settings, models = Settings.from_json(saved["config"]), []
+        settings, models = from_json(Settings, saved["config"]), []
         for entry in saved["models"]:
             prefix = f"{entry['kind']}."
             own = {k.removeprefix(prefix): one for k, one in arrays.items() if k.startswith(prefix)}
             models += [model_class(entry["kind"]).from_state(entry["state"] | own, settings)]
-        ranges = TrainingRanges.from_json(saved["training_ranges"])
-        calibrations = {name: Calibration(**one) for name, one in saved["calibration"].items()}
+        ranges = from_json(TrainingRanges, saved["training_ranges"])
+        calibrations = from_json(dict[str, Calibration], saved["calibration"])
         model = cls(settings, saved["data_hash"], tuple(models), ranges, calibrations)
         vars(model)["stored"] = stored
         return model

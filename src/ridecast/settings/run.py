@@ -1,7 +1,6 @@
 """Every setting of a run, typed and frozen. docs/settings.md explains each one."""
 
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass
 
 from ridecast.nn import Architecture, Recipe
 from ridecast.settings.data import DataSettings
@@ -16,13 +15,6 @@ def _magnitude(length: int | str, setting: str) -> float:
     if isinstance(length, int):
         return length
     return 1 if length == AUTO else parse_span(length, setting).total_seconds()
-
-
-def frozen(value: Any) -> Any:
-    """Turn the lists of parsed JSON into tuples, as frozen dataclasses hold them."""
-    if isinstance(value, dict):
-        return {key: frozen(part) for key, part in value.items()}
-    return tuple(map(frozen, value)) if isinstance(value, list) else value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,9 +151,3 @@ class Settings:
     def country_in_use(self) -> str:
         """The value of `data.country`, or "" if no feature reads the calendar."""
         return self.data.country if self.features.history or self.features.calendar else ""
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> Self:
-        kinds: dict[str, Any] = {field.name: field.type for field in fields(cls)}
-        sections = {key: kinds[key](**frozen(saved[key])) for key in kinds.keys() - {"seed"}}
-        return cls(seed=saved["seed"], **sections)

@@ -11,7 +11,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 from zipfile import BadZipFile
 
 lazy import numpy as np
@@ -105,6 +106,25 @@ def replace_file(path: Path, content: bytes) -> None:
 
 def to_json(value: object) -> bytes:
     return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+
+def from_json(kind: Any, value: Any) -> Any:
+    """Rebuild a value of this type from parsed JSON, with its dataclasses and tuples.
+
+    Pydantic could do this, but importing it would slow every forecast.
+    """
+    parts = get_args(kind)
+    if not isinstance(value, dict | list):
+        return value
+    if isinstance(kind, UnionType):
+        return from_json(parts[0], value)
+    if isinstance(value, list):
+        items = [from_json(parts[0], item) for item in value] if parts else value
+        return get_origin(kind)(items) if parts else kind(*items)
+    if parts:
+        return {key: from_json(parts[1], item) for key, item in value.items()}
+    types = get_type_hints(kind)
+    return kind(**{key: from_json(types[key], item) for key, item in value.items()})
 
 
 def digest(content: bytes) -> str:
