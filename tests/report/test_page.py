@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ridecast.report.page.pipeline_outputs import Evidence
-from ridecast.report.page.render import page as render
+from ridecast.report.page.pipeline_outputs import PipelineOutputs
+from ridecast.report.page.render import render_page
 from tests.support import demand, run_stages
 
 pytestmark = pytest.mark.slow
@@ -100,11 +100,11 @@ def test_500_series(page, tmp_path):
 
 
 def test_drivers_find_what_matters_and_which_way(one_series):
-    drivers = Evidence.load(one_series).drivers
+    drivers = PipelineOutputs(one_series).drivers
     assert drivers.shuffled_mae["rain"] > 2 * drivers.mae
     assert drivers.shuffled_mae["noise"] < 1.1 * drivers.mae
     assert drivers.responses["rain"].is_monotonic_decreasing
-    assert drivers.last < pd.Timestamp(Evidence.load(one_series).scores["from"])
+    assert drivers.last < pd.Timestamp(PipelineOutputs(one_series).backtest.scores["from"])
 
 
 @pytest.mark.parametrize(
@@ -119,10 +119,10 @@ def test_drivers_find_what_matters_and_which_way(one_series):
     ],
 )
 def test_the_verdicts_follow_the_scores(one_series, changes, gain, expected):
-    evidence = Evidence.load(one_series)
-    evidence.scores["without_future"] |= changes
-    evidence.scores["without_future"]["gain_over"]["seasonal_naive"] |= gain
-    assert expected in render(evidence).decode()
+    outputs = PipelineOutputs(one_series)
+    outputs.backtest.scores["without_future"] |= changes
+    outputs.backtest.scores["without_future"]["gain_over"]["seasonal_naive"] |= gain
+    assert expected in render_page(outputs).decode()
 
 
 SHORT = demand(days=40).drop(columns="queue")

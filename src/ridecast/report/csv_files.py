@@ -7,20 +7,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridecast.forecasting.evaluation import Evaluation
 from ridecast.nn import Array
 from ridecast.series.grid import Grid
 from ridecast.series.timezones import are_dates
+lazy from ridecast.forecasting.evaluation import Evaluation
 
-DIGITS = 10
+DIGITS = 10  # significant ones
 FORMULA = re.compile(r"(?![+-]?[\d.]+$)[=+@\t\r-]")
 
 
 def to_csv(table: pd.DataFrame, step: str = "1d") -> bytes:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text.
+    """Return a table as CSV, made by Arrow, as pandas takes ten seconds for a large backtest.
 
-    Times are written as dates if the step is whole days and all are at midnight.
-    Cells are formatted and joined by Arrow: pandas takes ten seconds for a large backtest.
+    Text that a spreadsheet would run as a formula gets an apostrophe before it. Times are written
+    as dates if the step is whole days and all are at midnight.
     """
     times = table.select_dtypes("datetime64")
     are_days = Grid.of(step).is_whole_days and all(are_dates(column) for _, column in times.items())
@@ -48,11 +48,11 @@ def _text(value: object) -> str:
 def _rounded(values: Array) -> Array:
     with np.errstate(all="ignore"):
         places = np.nan_to_num(DIGITS - 1 - np.floor(np.log10(np.abs(values)))).clip(0, 22)
-    return np.asarray(np.round(values * 10**places) / 10**places + 0.0)  # and no -0
+    return np.asarray(np.round(values * 10**places) / 10**places + 0.0)  # adding 0 turns -0 into 0
 
 
 def plot_tables(evaluation: Evaluation) -> dict[str, bytes]:
-    """Make the tables that `dvc plots` overlays across experiments."""
+    """Return, by file name, the CSV files that `dvc plots` overlays across experiments."""
     curves, test = evaluation.network.curves, evaluation.dataset.parts["test"]
     # Without validation rows the column stays empty, as DVC insists that it exists.
     losses = pd.DataFrame({"training": curves.train_loss, "validation": curves.valid_loss or None})

@@ -1,47 +1,51 @@
-"""A forecast or a backtest as files, and as a summary for the terminal."""
+"""Writing a forecast or a backtest to files, with a summary for the terminal."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from ridecast.forecasting.backtest import Backtest
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.forecasting.predict import Forecast
+from ridecast.models.distribution import LEVELS
 from ridecast.report.csv_files import to_csv
 from ridecast.report.terminal import number, table
 from ridecast.system.files import replace_file, to_json
 
-COLUMNS = {"mae": "MAE", "rmse": "RMSE", "mase": "MASE", "bias": "bias", "pinball": "pinball"}
+METRICS = {"mae": "MAE", "rmse": "RMSE", "mase": "MASE", "bias": "bias", "pinball": "pinball"}
 
 
 def forecaster_names(backtest: Backtest) -> dict[str, str]:
-    """Of all that a backtest scored."""
+    """Return the name to show for the model and each baseline, by its key in the scores."""
     both = {WITH_FUTURE: "with observed covariates", WITHOUT_FUTURE: "without future covariates"}
-    return (
-        both if WITHOUT_FUTURE in backtest.scores else {WITH_FUTURE: "ridecast"}
-    ) | backtest.baselines
+    own = both if WITHOUT_FUTURE in backtest.scores else {WITH_FUTURE: "ridecast"}
+    return own | backtest.baselines
+
+
+def coverages(scores: dict[str, Any]) -> list[str]:
+    """Write the coverage of each interval as a percentage, or as blank for a baseline."""
+    return [_percent(scores.get(f"coverage_{level}")) for level in LEVELS]
 
 
 def deliver_forecast(forecast: Forecast, folder: Path) -> str:
+    """Write forecast.csv and forecast.json, and return the text to print."""
     rows, facts = forecast.table, forecast.facts
     replace_file(folder / "forecast.csv", to_csv(rows, forecast.step))
     replace_file(folder / "forecast.json", to_json({"notes": forecast.notes} | facts))
     error = facts["expected_error"]
-    return "\n".join(
-        [
-            f"Forecast {facts['series']:,} series from {_minute(rows['time'].min())} to "
-            f"{_minute(rows['time'].max())} with model {facts['model_id'][:8]}.",
-            *forecast.notes,
-            f"Such forecasts missed by {number(error['mae'])} on average from {error['from'][:10]} "
-            f"to {error['to'][:10]}, on rows held out from training.",
-            f"Wrote forecast.csv and forecast.json to {os.path.relpath(folder)}.",
-        ]
-    )
+    lines = [
+        f"Forecast {facts['series']:,} series from {rows['time'].min():%Y-%m-%d %H:%M} to "
+        f"{rows['time'].max():%Y-%m-%d %H:%M} with model {facts['model_id'][:8]}.",
+        *forecast.notes,
+        f"Such forecasts missed by {number(error['mae'])} on average from {error['from'][:10]} "
+        f"to {error['to'][:10]}, on rows held out from training.",
+        f"Wrote forecast.csv and forecast.json to {os.path.relpath(folder)}.",
+    ]
+    return "\n".join(lines)
 
 
 def deliver_backtest(backtest: Backtest, folder: Path) -> str:
+    """Write the backtest's rows, scores and breakdown, and return the text to print."""
     scores = backtest.scores
     replace_file(folder / "backtest.csv", to_csv(backtest.table, backtest.step))
     replace_file(folder / "backtest_breakdown.csv", to_csv(backtest.breakdown))
@@ -49,26 +53,19 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
     replace_file(folder / "backtest.json", to_json(scores | {"lines": lengths}))
 
     has_both, names = WITHOUT_FUTURE in scores, forecaster_names(backtest)
-    models = {key: name for key, name in names.items() if key not in backtest.baselines}
     rows = [
-        [
-            name,
-            *(_cell(scores[key].get(metric)) for metric in COLUMNS),
-            *(_share(scores[key].get(f"coverage_{level}")) for level in (80, 95)),
-        ]
+        [name, *(_cell(scores[key].get(metric)) for metric in METRICS), *coverages(scores[key])]
         for key, name in names.items()
     ]
     lines = [
         f"{scores['folds']} folds from {scores['from'][:10]} to {scores['to'][:10]}, "
         f"{scores['rows']:,} rows scored",
-        table(["", *COLUMNS.values(), "in 80%", "in 95%"], rows),
+        table(["", *METRICS.values(), "in 80%", "in 95%"], rows),
     ]
-    for key, name in models.items():
-        gains = (
-            f"{_gain(scores[key]['gain_over'][b])} over {text}"
-            for b, text in backtest.baselines.items()
-        )
-        lines += [f"Gain {name if has_both else 'in MAE'}: {'; '.join(gains)}."]
+    for key, name in names.items():
+        if gains := scores[key].get("gain_over"):
+            texts = (f"{_gain(gain)} over {names[kind]}" for kind, gain in gains.items())
+            lines += [f"Gain {name if has_both else 'in MAE'}: {'; '.join(texts)}."]
     if has_both:
         lines += [
             "Observed covariates flatter a backtest, as a real forecast has at best a weather "
@@ -78,19 +75,15 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
     return "\n".join(lines)
 
 
-def _minute(time: pd.Timestamp) -> str:
-    return f"{time:%Y-%m-%d %H:%M}"
-
-
 def _cell(value: float | None) -> str:
     return "" if value is None else number(value)
 
 
-def _share(value: float | None) -> str:
+def _percent(value: float | None) -> str:
     return "" if value is None else f"{value:.0%}"
 
 
 def _gain(gain: dict[str, Any]) -> str:
     if gain["lower_95"] is None:
-        return _share(gain["mae"]) or "none"
+        return _percent(gain["mae"]) or "none"
     return f"{gain['mae']:.0%} ({gain['lower_95']:.0%} to {gain['upper_95']:.0%})"

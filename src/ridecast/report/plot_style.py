@@ -1,4 +1,4 @@
-"""The look of every figure, and a way to draw many that share their axes."""
+"""What the matplotlib figures share: colours, layout, the axes of a loss, and saving as PNG."""
 
 import io
 import threading
@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib import ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -39,7 +40,7 @@ def styled() -> Iterator[None]:
 
 
 def new_figure(width: float, panels: int = 1, height: float = 3.0) -> tuple[Figure, list[Axes]]:
-    """Panels above one another. Margins are fixed, as a layout engine would draw it all twice."""
+    """Return a figure of stacked panels. Its margins are fixed, as a layout engine draws twice."""
     total = panels * height + 0.8
     figure = Figure(figsize=(width, total), dpi=100)
     margins = {"left": 0.9 / width, "right": 1 - 0.25 / width, "hspace": 0.25}
@@ -48,30 +49,34 @@ def new_figure(width: float, panels: int = 1, height: float = 3.0) -> tuple[Figu
     return figure, list(axes[:, 0])
 
 
-def legend_above(axes: Axes) -> None:
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0)
+def loss_axes(axes: Axes, loss: str, low: float, high: float) -> None:
+    """Set up axes for a loss by epoch, on a logarithmic scale from `low` to `high`."""
+    label = f"{loss} loss, scaled target".strip()
+    axes.set(xlabel="epoch", ylabel=label, yscale="log", ylim=(low, high))
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 2e3 * low else (1,)))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
 
 
-class Backdrop:
-    """A figure drawn once, to lay each run's lines over: axes cost far more to draw than lines."""
+class ReusableFigure:
+    """A figure whose axes, which are slow to draw, are drawn once for the lines of many runs."""
 
     def __init__(self, figure: Figure, changing: Sequence[Artist] = ()) -> None:
-        self.canvas = FigureCanvasAgg(figure)
-        self.changing = changing
+        self.canvas, self.changing = FigureCanvasAgg(figure), changing
         for artist in changing:
             artist.set_animated(True)
         self.canvas.draw()
         self.pixels = self.canvas.copy_from_bbox(figure.bbox)
 
     def png(self, *properties: dict[str, Any]) -> bytes:
-        """The figure with these properties set on its changing artists, in their order."""
+        """Return the figure as PNG, after setting one dict of properties on each changing line."""
         self.canvas.restore_region(self.pixels)
         for artist, values in zip(self.changing, properties, strict=True):
             artist.update(values)
             self.canvas.figure.draw_artist(artist)
         image = Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
+        file = io.BytesIO()
         # A palette halves the time to compress, and the size.
-        image.quantize(method=Image.Quantize.FASTOCTREE).save(
-            file := io.BytesIO(), "png", compress_level=1
-        )
+        image.quantize(method=Image.Quantize.FASTOCTREE).save(file, "png", compress_level=1)
         return file.getvalue()

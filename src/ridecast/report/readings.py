@@ -1,4 +1,4 @@
-"""How a table was read, for the terminal."""
+"""What `inspect`, `init` and `ingest` print: how a table was read, and what was found in it."""
 
 import json
 from dataclasses import asdict
@@ -28,9 +28,8 @@ def reading_text(guess: Guess, inspection: Inspection) -> str:
         for title, texts in lines.items()
         for at, text in enumerate(filter(None, texts))
     ]
-    return "\n".join(
-        [*rows, "", findings_text(inspection, without="unused" if guess.unused else "")]
-    )
+    findings = findings_text(inspection, without="unused" if guess.unused else "")
+    return "\n".join([*rows, "", findings])
 
 
 def reading_json(guess: Guess, inspection: Inspection) -> str:
@@ -40,6 +39,7 @@ def reading_json(guess: Guess, inspection: Inspection) -> str:
 
 
 def findings_text(inspection: Inspection, without: str = "") -> str:
+    """Summarise a table in a line, and list its findings except those of the kind `without`."""
     first, last = (time.replace("T", " ") for time in (inspection.first, inspection.last))
     summary = (
         f"{counted(inspection.observations, 'value')} in {inspection.series:,} series, every "

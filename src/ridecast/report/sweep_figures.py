@@ -12,8 +12,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from ridecast.config.trees import Tree, as_text, differing
-from ridecast.report.plot_style import PALETTE, Backdrop, new_figure, styled
-from ridecast.report.run_figures import loss_axes
+from ridecast.report.plot_style import PALETTE, ReusableFigure, loss_axes, new_figure, styled
 from ridecast.report.terminal import number
 
 Point = tuple[Tree, float]  # a job's settings, and its validation MAE
@@ -25,7 +24,7 @@ COLOURS = "viridis_r"
 def sweep_figures(
     curves: dict[str, list[float]], points: Sequence[Point], is_validated: bool
 ) -> dict[str, bytes]:
-    """The curves come by job name, the best first."""
+    """Return a sweep's pictures as PNG. `curves` has each job's losses by name, the best first."""
     keys = differing([settings for settings, _ in points])
     if len(keys) > 2 and "seed" in keys:
         keys.remove("seed")
@@ -33,7 +32,7 @@ def sweep_figures(
     for settings, error in points:
         cells[tuple(settings[key] for key in keys)].append(error)
     errors = {cell: statistics.fmean(values) for cell, values in cells.items()}
-    levels = [sorted(set(column), key=_order) for column in zip(*errors, strict=True)]
+    levels = [sorted(set(column), key=_by_type_and_value) for column in zip(*errors, strict=True)]
 
     with styled():
         figures = {"curves": _curves(curves, is_validated)}
@@ -41,10 +40,10 @@ def sweep_figures(
             figures["heat_map"] = _heat_map(keys, levels, errors)
         elif keys:
             figures["parallel_coordinates"] = _parallel_coordinates(keys, levels, errors)
-        return {name: Backdrop(figure).png() for name, figure in figures.items()}
+        return {name: ReusableFigure(figure).png() for name, figure in figures.items()}
 
 
-def _order(level: Any) -> tuple[str, Any]:
+def _by_type_and_value(level: Any) -> tuple[str, Any]:
     return type(level).__name__, level
 
 
@@ -59,9 +58,8 @@ def _curves(curves: dict[str, list[float]], is_validated: bool) -> Figure:
     loss_axes(axes, "", values.min() / 1.1, np.quantile(values, 0.99) * 1.5)
     part = "Validation" if is_validated else "Training"
     axes.set_title(f"{part} loss of {len(curves)} jobs")
-    axes.legend(
-        title="lowest validation MAE" if is_validated else None, fontsize=9, loc="upper right"
-    )
+    title = "lowest validation MAE" if is_validated else None
+    axes.legend(title=title, fontsize=9, loc="upper right")
     return figure
 
 
@@ -91,7 +89,7 @@ def _heat_map(keys: list[str], levels: list[list[Any]], errors: dict[Any, float]
 def _parallel_coordinates(
     keys: list[str], levels: list[list[Any]], errors: dict[Any, float]
 ) -> Figure:
-    """Each axis spaces its values by rank, which suits linear, logarithmic and named ones alike."""
+    """Draw each job as a line across one axis per setting, on which values are spaced by rank."""
     figure, (axes,) = new_figure(max(7, 1.9 * (len(keys) + 1)), height=4.2)
     scale = _colour_scale(list(errors.values()))
     levels = [*levels, sorted(set(errors.values()))]

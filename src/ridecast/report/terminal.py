@@ -1,4 +1,4 @@
-"""What a training shows in the terminal."""
+"""Terminal output: aligned tables, progress bars, and the progress and summary of a training."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,16 +6,16 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ridecast.features.dataset import Dataset
-from ridecast.forecasting.evaluation import Evaluation
-from ridecast.models.checkpoints import Checkpoint
-from ridecast.models.network import NeuralNetwork
 from ridecast.settings.errors import some
 from ridecast.settings.run import Settings
+lazy from ridecast.features.dataset import Dataset
+lazy from ridecast.forecasting.evaluation import Evaluation
+lazy from ridecast.models.checkpoints import Checkpoint
+lazy from ridecast.models.network import NeuralNetwork
 
 
 def progress_bar(total: int | None, unit: str) -> tqdm[Any]:
-    """Shown on a terminal only, and cleared at the end."""
+    """Return a progress bar that shows only on a terminal, and is cleared when it ends."""
     return tqdm(total=total, unit=unit, desc="training", leave=False, disable=None)
 
 
@@ -30,29 +30,23 @@ def number(value: float) -> str:
 
 
 def summary(evaluation: Evaluation) -> str:
+    """Describe a trained network, and tabulate its errors in each period."""
     model, dataset, metrics = evaluation.network, evaluation.dataset, evaluation.metrics
     network, members = model.network, len(model.weights)
     shape = "-".join(map(str, (network.inputs, *network.architecture.hidden, network.outputs)))
     kept = ", ".join(map(str, sorted(set(model.curves.kept_epochs))))
     data = evaluation.model.settings.data
-    rows = [
-        [
-            name,
-            f"{len(part.times):,}",
-            *(str(time.astype("datetime64[D]")) for time in (part.times.min(), part.times.max())),
-            *(number(metrics[name][key]) for key in ("mae", "rmse", "mse_scaled")),
-        ]
-        for name, part in dataset.parts.items()
-    ]
+    rows = []
+    for name, part in dataset.parts.items():
+        dates = (str(time.astype("datetime64[D]")) for time in (part.times.min(), part.times.max()))
+        errors = (number(metrics[name][key]) for key in ("mae", "rmse", "mse_scaled"))
+        rows += [[name, f"{len(part.times):,}", *dates, *errors]]
+    left_out = dataset.without_target
     return (
         f"{some(data.target)} in {data.path}: {members} x {shape}, "
         f"{len(model.curves.train_loss)} epochs, weights of epoch {kept}\n"
         + table(["", "rows", "from", "to", "MAE", "RMSE", "scaled MSE"], rows)
-        + (
-            f"\nRows without a target, left out: {dataset.without_target:,}"
-            if dataset.without_target
-            else ""
-        )
+        + (f"\nRows without a target, left out: {left_out:,}" if left_out else "")
     )
 
 
@@ -61,9 +55,9 @@ def logged_as(run_id: str) -> str:
 
 
 def train_with_progress(dataset: Dataset, settings: Settings, checkpoints: Path) -> Evaluation:
-    checkpoint = Checkpoint(
-        checkpoints, f"{dataset.data_hash} {dataset.ranges.last_time}", settings
-    )
+    """Train and score a network under a progress bar, resuming from a checkpoint if one fits."""
+    data_id = f"{dataset.data_hash} {dataset.ranges.last_time}"
+    checkpoint = Checkpoint(checkpoints, data_id, settings)
     with progress_bar(settings.train.epochs, "epoch") as bar:
         network = NeuralNetwork.train(
             dataset.training_set, settings, checkpoint, lambda epoch: bar.update(epoch - bar.n)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ridecast.settings.errors import require
+from ridecast.settings.errors import counted, require
 from ridecast.settings.spans import parse_span, spell
 
 Positions = NDArray[np.intp]  # numbers of steps since a grid's start, or places in an array
@@ -42,9 +42,9 @@ class Grid:
     def starting_at(self, time: pd.Timestamp) -> Self:
         return replace(self, start=time)
 
-    def by_day(self) -> Self:
-        """Return the grid of this one's days. A step longer than a day stands for one day."""
-        return type(self)(self.start.normalize(), max(self.step, DAY))
+    def by_day(self, days: int = 1) -> Self:
+        """Return the grid with steps of so many days, from midnight. A longer step is kept."""
+        return type(self)(self.start.normalize(), max(self.step, days * DAY))
 
     def divide(self, times: Any) -> tuple[Positions, Positions]:
         """Return the step that each time falls in, and how many ticks into that step it lies."""
@@ -67,6 +67,15 @@ class Grid:
 
     def span(self, steps: int) -> timedelta:
         return int(steps) * self.step
+
+    def in_words(self, steps: int) -> str:
+        """Write the length of so many steps for a sentence, such as "36 hours" or "1 week"."""
+        length = self.span(steps)
+        units = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": timedelta(minutes=1)}
+        for noun, unit in units.items():
+            if not length % unit:
+                return counted(length // unit, noun)
+        return counted(length.total_seconds(), "second")
 
     def steps_per(self, span: timedelta) -> float:
         return span / self.step

@@ -1,1 +1,1 @@
-"""reports/report.html: one page without scripts, whose sentences come from the numbers."""
+"""The HTML report: one page without scripts, whose sentences are written from the results."""

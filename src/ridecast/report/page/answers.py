@@ -1,4 +1,6 @@
-"""The first screen: what is the forecast, how good is the model, and do the intervals hold."""
+"""The three answers that open the page: the forecast, its accuracy, and its intervals' coverage."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -6,92 +8,87 @@ import pandas as pd
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.forecasting.opening_hours import is_open
 from ridecast.models.distribution import LEVELS
-from ridecast.report.page.blocks import Answer
-from ridecast.report.page.pipeline_outputs import Evidence
-from ridecast.report.page.words import amount, lasting, moment, named, period
-from ridecast.series.grid import DAY
+from ridecast.report.page.pipeline_outputs import PipelineOutputs
+from ridecast.report.page.words import amount, day_and_time, in_quotes, period
 
-SLACK = {80: 0.05, 95: 0.03}  # how far an interval's coverage may lie from its name
+TOLERANCE = {80: 0.05, 95: 0.03}  # how far an interval's coverage may lie from its level
 FEWEST_ROWS = 100  # to judge a coverage by
 EXACT = 1e-6  # of the target's size: an error below this is rounding
 
 
-def answers(evidence: Evidence) -> list[Answer]:
-    # The backtest that had the same information as this forecast.
-    is_blind = (
-        evidence.forecast.facts["share_without_future"] > 0.5 and WITHOUT_FUTURE in evidence.scores
-    )
-    information = WITHOUT_FUTURE if is_blind else WITH_FUTURE
-    return [_forecast(evidence), _skill(evidence, information), _trust(evidence, information)]
+class Answer(NamedTuple):
+    question: str
+    headline: str
+    sentence: str
 
 
-def _forecast(evidence: Evidence) -> Answer:
-    panel, step = evidence.panel, evidence.panel.grid.step
-    rows = evidence.forecast.table[evidence.forecast.table["series"].isin(panel.series)]
-    seen = panel.target[~np.isnan(panel.target)]
-    is_count = bool((seen >= 0).all() and (seen == seen.round()).all())
+def answers(outputs: PipelineOutputs) -> list[Answer]:
+    """Answer the three questions, by the backtest that knew as much as this forecast does."""
+    lacks_future = outputs.forecast.facts["share_without_future"] > 0.5
+    has_both = WITHOUT_FUTURE in outputs.backtest.scores
+    way = WITHOUT_FUTURE if lacks_future and has_both else WITH_FUTURE
+    return [_forecast(outputs), _accuracy(outputs, way), _coverage(outputs, way)]
+
+
+def _forecast(outputs: PipelineOutputs) -> Answer:
+    panel, grid = outputs.panel, outputs.panel.grid
+    rows = outputs.without_total(outputs.forecast.table)
+    past = panel.target[~np.isnan(panel.target)]
+    is_count = bool((past >= 0).all() and (past == past.round()).all())
     count, peak = rows["series"].nunique(), rows.iloc[int(rows["forecast"].argmax())]
 
-    sentence = f"over {lasting(panel.horizon * step)} from {moment(rows['time'].min(), step)}"
-    sentence += f", in {count:,} series." if count > 1 else "."
+    text = f"over {grid.in_words(panel.horizon)} from {day_and_time(rows['time'].min(), grid)}"
+    text += f", in {count:,} series" if count > 1 else ""
     if len(rows) > 1:
-        is_one_day = step < DAY and rows["time"].dt.date.nunique() == 1
-        when = f"at {peak['time']:%H:%M}" if is_one_day else f"on {moment(peak['time'], step)}"
-        sentence += f" The peak is {amount(peak['forecast'])} {when}"
-        sentence += f" in {named(peak['series'])}," if count > 1 else ","
-    else:
-        sentence = sentence.removesuffix(".") + ","
-    sentence += (
-        f" with an 80% interval of {amount(peak['lower_80'])} to {amount(peak['upper_80'])}."
-    )
-    if is_count and (zeros := np.mean(seen == 0)) > 0.3:
-        sentence += f" As {zeros:.0%} of past values are 0, this sum of medians runs low."
+        is_one_day = grid.is_subdaily and rows["time"].dt.date.nunique() == 1
+        when = f"at {peak.time:%H:%M}" if is_one_day else f"on {day_and_time(peak.time, grid)}"
+        text += f". The peak is {amount(peak['forecast'])} {when}"
+        text += f" in {in_quotes(peak['series'])}" if count > 1 else ""
+    text += f", with an 80% interval of {amount(peak['lower_80'])} to {amount(peak['upper_80'])}."
+    if is_count and (zeros := np.mean(past == 0)) > 0.3:
+        text += f" As {zeros:.0%} of past values are 0, this sum of medians runs low."
     total = f"{rows['forecast'].sum():,.0f} in all"
-    figure = total if is_count else f"{amount(rows['forecast'].mean())} on average"
+    headline = total if is_count else f"{amount(rows['forecast'].mean())} on average"
     series = pd.Index(panel.series).get_indexer(pd.Index(rows["series"]))
-    steps = panel.grid.floor(rows["time"])
-    if not is_open(panel, series, steps, panel.end, evidence.settings.data.country).any():
-        sentence = f"The table has had no value at these times for weeks: {figure} {sentence}"
-        figure = "Only a guess"
-    return Answer("What is the forecast?", figure, sentence)
+    steps = grid.floor(rows["time"])
+    if not is_open(panel, series, steps, panel.end, outputs.settings.data.country).any():
+        text = f"The table has had no value at these times for weeks: {headline} {text}"
+        headline = "Only a guess"
+    return Answer("What is the forecast?", headline, text)
 
 
-def _skill(evidence: Evidence, information: str) -> Answer:
-    scores = evidence.scores
-    gain = scores[information]["gain_over"]["seasonal_naive"]
-    naive = scores["seasonal_naive"]["mae"]
-    share, low, high = gain["mae"], gain["lower_95"], gain["upper_95"]
-    sentence = (
-        f"From {period(scores['from'], scores['to'])} it missed by "
-        f"{amount(scores[information]['mae'])} on average, and last week's value by "
-        f"{amount(naive)}."
-    )
-    if share is None or naive < EXACT * np.nanmax(np.abs(evidence.panel.target)):
-        figure = "No: last week's was exact"
+def _accuracy(outputs: PipelineOutputs, way: str) -> Answer:
+    scores, baseline = outputs.backtest.scores, outputs.baseline_title
+    gain, baseline_mae = scores[way]["gain_over"][outputs.baseline], scores[outputs.baseline]["mae"]
+    text = f"From {period(scores['from'], scores['to'])} it missed by {amount(scores[way]['mae'])}"
+    text += f" on average, and {baseline} by {amount(baseline_mae)}."
+    share = gain["mae"]
+    if share is None or baseline_mae < EXACT * np.nanmax(np.abs(outputs.panel.target)):
+        headline = f"No: {outputs.baseline_label} was exact"
     else:
-        figure = f"{abs(share):.0%} {'less' if share >= 0 else 'more'} error"
-        figure = figure if share > -1 else f"{1 - share:,.1f} times the error"
-        if low is None:
-            sentence += " That period is too short to say how sure this is."
-        elif low < 0 < high:
-            sentence += " The difference may be chance."
-    if information == WITHOUT_FUTURE:
-        sentence += " With future covariates, which this forecast lacks, it missed by "
-        sentence += f"{amount(scores[WITH_FUTURE]['mae'])}."
-    elif WITHOUT_FUTURE in scores and evidence.final.ranges.expected:
-        sentence += " It had the covariates as observed; without them it missed by "
-        sentence += f"{amount(scores[WITHOUT_FUTURE]['mae'])}."
-    return Answer("Does it beat last week's value?", figure, sentence)
+        headline = f"{abs(share):.0%} {'less' if share >= 0 else 'more'} error"
+        headline = headline if share > -1 else f"{1 - share:,.1f} times the error"
+        if gain["lower_95"] is None:
+            text += " That period is too short to say how sure this is."
+        elif gain["lower_95"] < 0 < gain["upper_95"]:
+            text += " The difference may be chance."
+    if way == WITHOUT_FUTURE:
+        text += " With future covariates, which this forecast lacks, it missed by "
+        text += f"{amount(scores[WITH_FUTURE]['mae'])}."
+    elif WITHOUT_FUTURE in scores and outputs.final.ranges.expected:
+        text += " It had the covariates as observed; without them it missed by "
+        text += f"{amount(scores[WITHOUT_FUTURE]['mae'])}."
+    return Answer(f"Does it beat {baseline}?", headline, text)
 
 
-def _trust(evidence: Evidence, information: str) -> Answer:
-    held = {level: evidence.scores[information][f"coverage_{level}"] for level in LEVELS}
-    excess = [(held[level] - level / 100) / SLACK[level] for level in LEVELS]
-    figure = "No: too narrow" if min(excess) < -1 else "Yes, but wide" if max(excess) > 1 else "Yes"
-    if evidence.scores["rows"] < FEWEST_ROWS:
-        figure = "Too few values to tell"
-    sentence = (
-        f"In that period the 80% interval held {held[80]:.0%} of {evidence.scores['rows']:,} "
-        f"actual values, and the 95% interval {held[95]:.0%}."
-    )
-    return Answer("Can the intervals be trusted?", figure, sentence)
+def _coverage(outputs: PipelineOutputs, way: str) -> Answer:
+    scores = outputs.backtest.scores
+    held = {level: scores[way][f"coverage_{level}"] for level in LEVELS}
+    excess = [(held[level] - level / 100) / TOLERANCE[level] for level in LEVELS]
+    verdict = "Yes, but wide" if max(excess) > 1 else "Yes"
+    verdict = "No: too narrow" if min(excess) < -1 else verdict
+    if scores["rows"] < FEWEST_ROWS:
+        verdict = "Too few values to tell"
+    text = f"In that period the 80% interval held {held[80]:.0%} of {scores['rows']:,} actual "
+    text += f"values, and the 95% interval {held[95]:.0%}."
+    return Answer("Can the intervals be trusted?", verdict, text)

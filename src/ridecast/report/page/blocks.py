@@ -1,57 +1,47 @@
-"""What a section is made of. They hold plain text, which only the template turns into HTML."""
+"""The blocks that a section is made of. They hold plain text, which the template escapes."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import pandas as pd
 
 from ridecast.report.page.charts import Chart
+from ridecast.report.page.words import amount
 
 
-@dataclass(frozen=True)
-class Answer:
-    question: str
-    figure: str
-    sentence: str
-
-
-@dataclass(frozen=True)
-class Text:
+class Text(NamedTuple):
     text: str
+    tag: Literal["p", "h3", "pre"] = "p"
 
 
-class Heading(Text):
-    pass
+class Bullets(NamedTuple):
+    items: list[tuple[str, str]]  # a label in bold, which may be empty, and the text after it
 
 
-@dataclass(frozen=True)
-class Items:
-    items: list[tuple[str, str]]  # a lead in bold, which may be empty, and the rest
-
-
-@dataclass(frozen=True)
-class Code:
-    text: str
-
-
-@dataclass(frozen=True)
-class Table:
+class BarTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
-    bars: list[float] = field(default_factory=list)  # the second column's values, to draw them
+    bars: Sequence[float] = ()  # the second column's values, if they are to be drawn as bars
 
 
-@dataclass(frozen=True)
-class Heatmap:
+class Heatmap(NamedTuple):
     title: str
     columns: list[str]
     rows: dict[str, list[tuple[str, float]]]  # each cell's text, and its darkness from 0 to 1
 
 
-@dataclass(frozen=True)
-class Group:
-    """Side by side where there is room or, with a summary, folded away under it."""
+class Group(NamedTuple):
+    """Blocks that stand side by side or, if there is a summary, are folded away under it."""
 
     blocks: list[Block]
     summary: str = ""
 
 
-Block = Text | Items | Code | Table | Heatmap | Chart | Group
+Block = Text | Bullets | BarTable | Heatmap | Chart | Group
+
+
+def bar_list(title: str, values: pd.Series, write: Callable[[float], str] = amount) -> BarTable:
+    """Return a table without a header, with each value's label, number and bar."""
+    rows = [[str(label), write(value)] for label, value in values.items()]
+    return BarTable(title, [], rows, list(values))

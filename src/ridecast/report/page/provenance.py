@@ -1,63 +1,120 @@
-"""How the model was trained, and how to make this page again."""
+"""The sections on where the forecast came from: the data, the training, and the code."""
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from ridecast.report.page.blocks import Block, Code, Group, Items, Table, Text
-from ridecast.report.page.charts import Chart, Trace
-from ridecast.report.page.pipeline_outputs import Evidence
+from ridecast.features.calendar import WEEKDAYS
+from ridecast.features.windows import average
+from ridecast.forecasting.opening_hours import is_open
+from ridecast.nn import Array
+from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Text, bar_list
+from ridecast.report.page.charts import Chart, Trace, line_chart
+from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
 from ridecast.report.page.words import amount, period
-from ridecast.series.periods import split_periods
+from ridecast.series.grid import DAY
+from ridecast.series.panel import Panel
+from ridecast.series.rows import TARGET, times_of
 from ridecast.settings.errors import counted
 from ridecast.system.installed import release, source_hash
 
-PARTS = {"train": "Training", "valid": "Validation", "test": "Test"}
+PERIOD_TITLES = {"train": "Training", "valid": "Validation", "test": "Test"}
 
 
-def training(evidence: Evidence) -> Iterator[Block]:
-    model, grid = evidence.evaluated, evidence.panel.grid
-    curves = model.models[0].training_curves
-    assert curves
-    train, valid = (
-        pd.Series(curve, range(1, len(curve) + 1), float)
-        for curve in (curves.train_loss, curves.valid_loss)
+def data_section(outputs: PipelineOutputs) -> Iterator[Block]:
+    panel, inspection, start = outputs.panel, outputs.inspection, int(outputs.panel.observed[0])
+    target = panel.target[:, start : panel.end]
+    has_value, so_far = ~np.isnan(target), np.logical_or.accumulate
+    # A value is due between a series' first and last, at the times of the week when it is open.
+    is_due = so_far(has_value, 1) & so_far(has_value[:, ::-1], 1)[:, ::-1]
+    series, steps = np.ogrid[: len(target), start : panel.end]
+    is_due &= is_open(panel, series, steps, panel.end, outputs.settings.data.country)
+    missing = np.count_nonzero(is_due & ~has_value)
+    yield Text(
+        f"{counted(inspection.observations, 'value')} in {inspection.series:,} series, in steps of "
+        f"{panel.grid.in_words(1)} from {period(inspection.first, inspection.last)}. "
+        + (f"Gaps hold {counted(missing, 'step')} more." if missing else "There are no gaps.")
     )
-    text = f"{model.models[0].description} trained for {counted(len(train), 'epoch')}."
-    traces = [Trace("training", "forecast", train)]
-    if len(valid):
-        text += f" The validation loss was lowest in epoch {valid.idxmin()}"
-        text += "." if model.settings.train.patience else ", and the last weights are kept."
-        traces += [Trace("validation", "other", valid)]
-        if model.settings.features.history and valid.iloc[-1] < train.iloc[-1]:
-            text += " The training loss lies above it, as its examples are made harder on purpose."
-    if [one.kind for one in evidence.final.models] == [one.kind for one in model.models]:
+    yield _whole_history(f"Mean of {outputs.target_name}", panel, target)
+    if missing:
+        gaps = np.where(is_due, 100.0 * ~has_value, np.nan)
+        yield _whole_history("Gaps: the percentage of steps without a value", panel, gaps)
+    stop = start + outputs.chart_steps(14)
+    largest = panel.series[np.nansum(np.abs(panel.target[:, start:stop]) + 1, axis=1).argmax()]
+    values = outputs.history([largest], start, stop)
+    title = f"the start, {period(values.index[0], values.index[-1])}"
+    yield line_chart(outputs.chart_title(title, largest), Trace(values))
+    if panel.grid.is_subdaily or panel.grid.is_daily:
+        yield _mean_week(panel)
+    if inspection.findings:
+        yield Text("What reading the table found:")
+        yield Bullets([("", finding.text) for finding in inspection.findings])
+
+
+def _whole_history(title: str, panel: Panel, values: Array) -> Chart:
+    """Chart the mean of (series, steps) values by day or by whole weeks, which evens out cycles."""
+    times = panel.grid.times(np.arange(panel.observed[0], panel.end))
+    days = -(-(times[-1] - times[0]) // (MOST_POINTS * DAY))
+    bins = panel.grid.starting_at(times[0]).by_day(1 if days <= 1 else 7 * -(-days // 7))
+    means = pd.Series(average(values)).groupby(bins.times(bins.floor(times))).mean()
+    return line_chart(f"{title}, by {bins.in_words(1).removeprefix('1 ')}", Trace(means))
+
+
+def _mean_week(panel: Panel) -> Block:
+    values = panel.rows[TARGET].dropna()
+    times = times_of(values)
+    if panel.grid.is_daily:
+        means = values.groupby(times.day_of_week).mean()
+        return bar_list("The mean week", means.rename(dict(enumerate(WEEKDAYS))))
+    means = values.groupby(24 * times.day_of_week + times.hour).mean()
+    spacing = np.diff(means.index).min(initial=24)  # so that hours with no data break the line
+    means = means.reindex(range(means.index[0] % spacing, 7 * 24, spacing))
+    noons = {24.0 * at + 12: name[:3] for at, name in enumerate(WEEKDAYS)}
+    return line_chart("The mean week", Trace(means), x_ticks=noons)
+
+
+def training_section(outputs: PipelineOutputs) -> Iterator[Block]:
+    """Show the loss curves and the errors of the model that was fitted on the training period."""
+    settings, model = outputs.evaluated.settings, outputs.evaluated.models[0]
+    text, charts = f"{model.description} was fitted on the training period.", []
+    if curves := model.training_curves:
+        train = pd.Series(dict(enumerate(curves.train_loss, 1)))
+        text = f"{model.description} trained for {counted(len(train), 'epoch')}."
+        traces = [Trace(train, "forecast", "training")]
+        if curves.valid_loss:
+            valid = pd.Series(curves.valid_loss, train.index)
+            traces += [Trace(valid, "other", "validation")]
+            text += f" The validation loss was lowest in epoch {valid.idxmin()}"
+            text += "." if settings.train.patience else ", and the last weights are kept."
+            if settings.features.history and valid.iloc[-1] < train.iloc[-1]:
+                text += " The training loss lies above it, as its examples are made harder "
+                text += "on purpose."
+        title = f"The {settings.train.loss} loss on the scaled target"
+        charts = [line_chart(title, *traces, x_title="epoch")]
+    if outputs.settings.forecast.models == (model.kind,):
         yield Text(f"{text} The model that forecasts was then trained alike on all rows.")
     else:
-        titles = " and ".join(one.title for one in evidence.final.models)
+        titles = " and ".join(one.title for one in outputs.final.models)
         yield Text(f"The forecast and the backtest are by {titles}. Apart from those, {text}")
-    yield Chart.of(f"The {model.settings.train.loss} loss on the scaled target", traces, "epoch")
-    errors = {name: evidence.metrics[name]["mae"] for name in PARTS if name in evidence.metrics}
+    yield from charts
+    time, errors = outputs.panel.grid.time, [outputs.metrics[n]["mae"] for n in outputs.periods]
     rows = [
-        [PARTS[name], amount(errors[name]), period(grid.time(steps[0]), grid.time(steps[-1]))]
-        for name, steps in split_periods(evidence.panel, evidence.settings).items()
+        [PERIOD_TITLES[name], amount(error), period(time(steps[0]), time(steps[-1]))]
+        for (name, steps), error in zip(outputs.periods.items(), errors, strict=True)
     ]
-    yield Table(
-        "That one model in each period. Unlike the backtest's, it is never trained anew",
-        ["", "Error", ""],
-        rows,
-        list(errors.values()),
-    )
+    title = "That one model in each period. Unlike the backtest's, it is never trained anew"
+    yield BarTable(title, ["", "Error", ""], rows, errors)
 
 
-def provenance(evidence: Evidence) -> list[Block]:
-    facts, data = evidence.forecast.facts, evidence.settings.data
-    items = [
-        ("Table", data.path),
-        ("Hash of its values", facts["data_hash"]),
-        ("Model", facts["model_id"]),
-        ("Code", f"ridecast {release()}, source {source_hash()[:12]}"),
-    ]
-    again = "With that table, that code and the settings below, this makes the same page:"
-    settings = Group([Code(evidence.config)], "All settings")
-    return [Items(items), Text(again), Code("ridecast repro --force report"), settings]
+def provenance_section(outputs: PipelineOutputs) -> Iterator[Block]:
+    facts = {
+        "Table": outputs.settings.data.path,
+        "Hash of its values": outputs.forecast.facts["data_hash"],
+        "Model": outputs.forecast.facts["model_id"],
+        "Code": f"ridecast {release()}, source {source_hash()[:12]}",
+    }
+    yield Bullets(list(facts.items()))
+    yield Text("With that table, that code and the settings below, this makes the same page:")
+    yield Text("ridecast repro --force report", "pre")
+    yield Group([Text(outputs.config, "pre")], "All settings")

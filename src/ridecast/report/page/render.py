@@ -1,26 +1,25 @@
-"""The sections in their order, as HTML."""
+"""The order of the page's sections, and their rendering through the template page.html."""
 
 import jinja2
 
 from ridecast.report.page.answers import answers
-from ridecast.report.page.data_summary import sources
-from ridecast.report.page.drivers import causes
-from ridecast.report.page.error_analysis import failures
-from ridecast.report.page.forecasts import accuracy, outlook
-from ridecast.report.page.pipeline_outputs import Evidence
-from ridecast.report.page.provenance import provenance, training
+from ridecast.report.page.error_analysis import error_section
+from ridecast.report.page.forecasts import backtest_section, forecast_section
+from ridecast.report.page.importance import importance_section
+from ridecast.report.page.pipeline_outputs import PipelineOutputs
+from ridecast.report.page.provenance import data_section, provenance_section, training_section
 
 SECTIONS = {
-    "Forecast against actual": accuracy,
-    "Where it fails": failures,
-    "What drives it": causes,
-    "The data": sources,
-    "Training": training,
-    "Provenance": provenance,
+    "Forecast against actual": backtest_section,
+    "Where it fails": error_section,
+    "What drives it": importance_section,
+    "The data": data_section,
+    "Training": training_section,
+    "Provenance": provenance_section,
 }
 
 
-def page(evidence: Evidence) -> bytes:
+def render_page(outputs: PipelineOutputs) -> bytes:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("ridecast.report.page", "."),
         autoescape=True,
@@ -30,9 +29,9 @@ def page(evidence: Evidence) -> bytes:
     )
     templates.filters["kind"] = lambda block: type(block).__name__
     html = templates.get_template("page.html").render(
-        title=f"Forecast of {evidence.subject}",
-        answers=answers(evidence),
-        outlook=outlook(evidence),
-        sections={title: list(section(evidence)) for title, section in SECTIONS.items()},
+        title=f"Forecast of {outputs.target_name}",
+        answers=answers(outputs),
+        forecast=forecast_section(outputs),
+        sections={title: section(outputs) for title, section in SECTIONS.items()},
     )
     return html.encode()
