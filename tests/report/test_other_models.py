@@ -44,4 +44,4 @@ def test_a_blend_is_probed_with_the_network_that_was_evaluated(tmp_path):
     params = {"forecast.models": ["network", "weekly_profile"], "train.patience": 2}
     html = (run(tmp_path, params) / paths.REPORT).read_text("utf-8")
     assert "are by the network and weekly profile." in html
-    assert "<b>“rain”.</b>" in html
+    assert "<b>“rain”.</b> value; " in html

@@ -38,7 +38,10 @@ def importance_section(outputs: PipelineOutputs) -> Iterator[Block]:
     if len(rises) > 1:
         title = "Change in error when a column is shuffled"
         yield bar_list(title, rises.head(MOST_COLUMNS), "{:+z.1%}".format)
-    inputs = [(titles[column], ", ".join(names)) for column, names in drivers.inputs.items()]
+    inputs = [
+        (titles[column], "; ".join(name.removeprefix(f"{column}: ") for name in names))
+        for column, names in drivers.inputs.items()
+    ]
     yield Group([Bullets(inputs)], "The model's inputs from each column")
 
     if drivers.responses:
