@@ -69,3 +69,8 @@ def test_a_baseline_is_fitted_only_on_the_past_of_each_fold():
 def test_an_unknown_kind_is_refused_with_the_choices():
     with pytest.raises(ridecast.RidecastError, match=r"no model 'nett'; there are .*network"):
         ridecast.fit(demand(20), configured("forecast.models=nett"))
+
+
+def test_a_model_that_reads_no_covariate_asks_for_none():
+    model = ridecast.fit(demand(20), configured("forecast.models=weekly_profile"))
+    assert ridecast.predict(model, demand(20)).notes == []

@@ -31,9 +31,10 @@ def fit_model(table: Table, settings: Settings, checkpoints: Path | None = None)
 
     past = panel.known_at(panel.end + panel.delay)
     models = tuple(trial.fit(past, replace(context, trial=trial)) for trial in trials)
-    return TrainedModel(
-        settings, table.hash, models, TrainingRanges.of(past, settings), calibrations
-    )
+    ranges = TrainingRanges.of(past, settings)
+    if not any(one.column in table.known for model in models for one in model.inputs):
+        ranges = replace(ranges, expected=[])  # so that no forecast asks for what is never read
+    return TrainedModel(settings, table.hash, models, ranges, calibrations)
 
 
 def fit_each(past: Panel, context: FitContext) -> tuple[Model, ...]:
