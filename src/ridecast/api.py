@@ -67,7 +67,9 @@ def configure(
 def read(files: File | Sequence[File], settings: Settings) -> pd.DataFrame:
     """Read files, however they were saved, as one checked table for the other functions."""
     paths = [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
-    return _read(Cells.read(paths, settings.data), settings)[0].rows
+    table = _read(Cells.read(paths, settings.data), settings)[0]
+    table.rows.attrs = {"absent": table.absent}  # tells whether the rows hold their zeros
+    return table.rows
 
 
 def fit(table: pd.DataFrame, settings: Settings) -> TrainedModel:
@@ -84,7 +86,7 @@ def predict(
     """Forecast the horizon after the history's last target. `future` has its known covariates."""
     data = model.settings.data
     cells = None if future is None else Cells.of_frame(future, data, "the future rows")
-    past = read_table(cells_of(history, data), data, model.ranges.grid)
+    past = read_table(cells_of(history, data), data, model.ranges.grid, model.ranges.targets)
     return make_forecast(model, past, cells, total)
 
 
@@ -113,13 +115,13 @@ def _to_learn_from(rows: pd.DataFrame, settings: Settings) -> tuple[Table, Setti
 
 def _read(cells: Cells, settings: Settings) -> tuple[Table, Settings]:
     """Read the table, and settle by it which covariates are text and what an absent row means."""
-    data = settings.data
+    data, held = settings.data, cells.sheets[0].rows.attrs.get("absent")
     text = tuple(name for name in data.numbers if cells.has(name) and _holds_text(cells, name))
     numbers = tuple(name for name in data.numbers if name not in text)
     data = replace(data, numbers=numbers, categories=data.categories + text)
     table = read_to_learn(cells, data)
-    if table.absent == "zero" and not data.fills_zeros:  # a short history might not show it
-        data = replace(data, absent="zero")
+    if not data.absent and "sparse" in (table.absent, held):  # a short history might not show it
+        data = replace(data, absent="sparse")
     return table, replace(settings, data=data)
 
 

@@ -121,3 +121,25 @@ def test_a_price_can_be_known_and_the_revenue_cannot(read):
 def test_nor_can_a_part_of_ucis_count(read, part):
     with pytest.raises(RidecastError, match=f"and of '{part}'"):
         read(UCI.read_bytes(), target="cnt", known=part)
+
+
+@pytest.mark.parametrize("derived", ["rides - plan", "plan - rides", "rides / plan"])
+def test_a_plan_can_be_known_beside_a_column_derived_from_the_target(read, derived):
+    noise = np.random.default_rng(0).uniform(0.8, 1.2, len(ROWS))
+    rows = ROWS.drop(columns="queue").assign(plan=(ROWS["rides"] * noise).round() + 1)
+    assert read(rows.eval(f"other = {derived}"), known="plan").settings.known == ("plan",)
+
+
+def test_a_part_is_found_in_formatted_numbers(read):
+    part = np.random.default_rng(0).binomial(ROWS["rides"].astype(int), 0.5)
+    rows = ROWS.assign(members=part / 8, guests=(ROWS["rides"] - part) / 8, rides=ROWS["rides"] / 8)
+    with pytest.raises(RidecastError, match="sum of 'guests'"):
+        read(rows.to_csv(index=False, sep=";", decimal=","), known="members")
+
+
+def test_a_table_that_was_read_can_be_edited_and_summed_but_not_joined_with_raw_rows():
+    table = checked(ROWS, configured()).rows.assign(rides=5)
+    days = checked(pd.concat([table, table[:9]]), configured("data.step=1d data.duplicates=sum"))
+    assert set(days.rows[TARGET]) == {5 * 24}
+    with pytest.raises(RidecastError, match=r"pass new rows through ridecast\.read"):
+        checked(pd.concat([table, ROWS]), configured())

@@ -170,3 +170,19 @@ def test_each_cell_names_its_zone(read, times, zone, local):
 def test_a_doubtful_zone_is_refused(read, columns, cause):
     with pytest.raises(RidecastError, match=f"{cause}.*--timezone"):
         read(rows(columns), timezone=BERLIN)
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["Local time (UTC+1)", "(UTC+01:00) Amsterdam", "Time (not UTC)", "time_est", "ARRIVAL_EST"],
+)
+def test_a_header_that_only_mentions_a_zone_shifts_nothing(title):
+    assert stated_zone(title, BERLIN) is None
+
+
+def test_utc_and_londons_clock_in_other_words():
+    titles = ["Greenwich Mean Time", "Coordinated Universal Time", "U.T.C.", "utcstart", "UTC/GMT"]
+    assert {stated_zone(title).offset for title in titles} == {0}
+    titles = ["Time (GMT/BST)", "Time (BST/GMT)"]
+    assert {stated_zone(title)[1:] for title in titles} == {(None, "Europe/London")}
+    assert stated_zone("time_cest").place == BERLIN

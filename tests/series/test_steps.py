@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import ridecast
+from ridecast.forecasting.opening_hours import is_open
 from ridecast.series.rows import TARGET
 from ridecast.settings.errors import RidecastError
-from tests.support import configured
+from tests.support import configured, panel_of
 
 BARE = {"series": (), "known": (), "past": ()}
 
@@ -45,7 +46,7 @@ def test_a_week_with_a_shifted_date_is_refused_without_advice_to_add_it_up(read,
 
 
 @pytest.mark.parametrize("options", [{}, {"step": "31d", "duplicates": "sum"}, {"absent": "zero"}])
-@pytest.mark.parametrize("frequency", ["MS", "ME", "BMS", "BME", "QS", "QE", "YS"])
+@pytest.mark.parametrize("frequency", ["MS", "ME", "BMS", "BME", "QS", "QE", "YS", "WOM-1MON"])
 def test_calendar_periods_are_refused_whatever_the_options(read, frequency, options):
     with pytest.raises(RidecastError, match=r"each month, quarter or year\..* by week or by day$"):
         read(at(pd.date_range("1975", periods=48, freq=frequency)), **options)
@@ -91,3 +92,22 @@ def test_short_sundays_and_a_coarser_meter_have_whole_sums(read):
     assert read(rows, step="1d", duplicates="sum").target_sum == len(rows)
     meters = pd.concat(at(times[:: 1 + (n == 0)], 1).assign(meter=f"m{n}") for n in range(9))
     assert read(meters, step="1d", duplicates="sum", series="meter").target_sum == len(meters)
+
+
+def test_few_market_days_and_markets_on_days_of_their_own_are_daily(read):
+    days = pd.date_range("2024-01-01", periods=70)
+    assert read(at(days[days.day_of_week.isin([1, 3, 5])][:7])).step_seconds == 86400
+    markets = pd.concat(at(days[first::7]).assign(market=f"m{first}") for first in (1, 5))
+    assert read(markets, series="market").step_seconds == 86400
+
+
+def test_a_small_log_that_ends_in_the_morning_has_a_cut_day(read):
+    hours = np.sort(np.random.default_rng(0).uniform(0, 24 * 59 + 6, 24 * 59))
+    log = at((pd.Timestamp("2024") + pd.to_timedelta(hours, "h")).round("s"))
+    assert read(log, count_rows=True, step="1d").last == "2024-02-28T00:00:00"
+
+
+def test_closed_hours_show_in_under_four_weeks():
+    hours = pd.date_range("2024-01-01", periods=24 * 20, freq="h")
+    panel = panel_of(at(hours[(hours.hour >= 9) & (hours.hour < 18)]), configured(**BARE))
+    assert is_open(panel, np.zeros(24, int), panel.end + np.arange(24), panel.end, "").sum() == 9

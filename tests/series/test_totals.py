@@ -78,3 +78,40 @@ def test_a_pattern_leaves_out_the_total_column(read, name):
     reading = read(WIDE.assign(**{name: SUM}).reset_index(), target="*")
     assert (reading.settings.target, reading.settings.numbers) == (tuple(WIDE), ())
     assert reading.unused == {name: "the total of other columns"}
+
+
+def counts(*rates):
+    values = np.random.default_rng(0).poisson(rates, (100, len(rates)))
+    days = pd.date_range("2024", periods=100, name="when")
+    return pd.DataFrame(values, days, list("abcde")[: len(rates)])
+
+
+@pytest.mark.parametrize(
+    "sums",
+    ["x = a + b \n y = c + d", "x = a + b \n y = x + c + d", "x = a + b + c + d \n y = x / 4"],
+)
+def test_subtotals_and_means_of_any_name_are_in_no_sum(read, sums):
+    wide = (parts := counts(100, 80, 120, 60)).eval(sums)
+    assert read(wide.reset_index(), target="*").settings.target == tuple(parts)
+    assert read(long(wide), series="station").target_sum == parts.sum().sum()
+
+
+def test_a_total_may_hold_a_blank_or_unlisted_part(read):
+    wide = counts(600, 400, 30).eval("Total = a + b + c")
+    for rows in (wide.drop(columns="c"), wide.assign(a=wide["a"][30:])):
+        assert read(long(rows), series="station").counts["totals"] == 1
+
+
+def test_a_series_as_large_as_the_sum_is_no_total(read):
+    assert read(long(counts(600, 400, 1050).rename(columns={"c": "All other"}))).series == 3
+
+
+def test_total_rows_are_not_summed_into_one_series(read):
+    assert read(long(WIDE.assign(Total=SUM)), duplicates="sum").target_sum == SUM.sum()
+
+
+def test_a_series_that_the_model_knows_is_always_forecast():
+    model = ridecast.fit(
+        long(WIDE.assign(All=SUM // 2)), configured(horizon="1d", known=(), past=())
+    )
+    assert len(ridecast.predict(model, long(WIDE.assign(All=SUM))).table) == 4

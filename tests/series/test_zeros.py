@@ -8,7 +8,7 @@ import ridecast
 from ridecast.series.rows import TARGET
 from ridecast.settings.errors import RidecastError
 from tests.reading import inspect
-from tests.support import PUBLIC, configured, demand, needs_public
+from tests.support import PUBLIC, checked, configured, demand, needs_public
 
 BARE = {"known": (), "past": ()}
 DAYS = pd.date_range("2023-01-02", periods=500)
@@ -66,7 +66,7 @@ def test_sales_without_rows_for_no_sale_get_zeros(read, rates, times):
         rows = sales(rates, seed, times)
         reading = read(rows, series="station")
         assert reading.step_seconds == (times[1] - times[0]).total_seconds()
-        assert (reading.absent, reading.target_sum) == ("zero", rows["rides"].sum())
+        assert (reading.absent, reading.target_sum) == ("sparse", rows["rides"].sum())
         last = reading.table[TARGET].reset_index().groupby("series")["time"].max()
         assert set(last) == {rows["when"].max()}
         assert "gaps" not in reading.counts
@@ -100,7 +100,7 @@ def test_two_like_sales_on_one_day_are_not_taken_for_one(read):
 def test_slow_products_are_forecast_low_and_none_has_ended():
     rows = sales(np.linspace(0.03, 0.35, 10))
     model = ridecast.fit(rows, configured(horizon="7d", **BARE))
-    assert model.settings.data.absent == "zero"
+    assert model.settings.data.absent == "sparse"
     forecast = ridecast.predict(model, rows)
     weekly = forecast.table.groupby("series")["forecast"].sum()
     assert (len(weekly), forecast.facts["ended"]) == (10, {})
@@ -112,3 +112,45 @@ def test_slow_products_are_forecast_low_and_none_has_ended():
 def test_no_public_table_gains_zeros_or_loses_a_series(name):
     reading = inspect(path := PUBLIC / f"suite/{name}.csv.gz", target="y")
     assert reading.observations == pd.read_csv(path)["y"].count()
+
+
+@pytest.mark.parametrize("absent", ["", "sparse"])
+def test_a_busy_series_beside_sparse_ones_gets_no_zeros(read, absent):
+    busy = sales([500], times=DAYS[:-4]).assign(station="busy").drop([3, 100, 101])
+    table = read(pd.concat([sales([0.5] * 3), busy]), absent=absent, series="station").table
+    assert len(table.loc["busy"]) == len(busy)
+    assert table.loc["p0", TARGET].min() == 0
+
+
+def test_closed_days_are_no_sign_of_sparse_counts(read):
+    rows = pd.DataFrame({"when": pd.bdate_range("2024", periods=90), "rides": [1, 2, 3] * 30})
+    assert read(rows).observations == 90
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rides: rides.mask(rides.index == 9, 0),
+        lambda rides: rides * 6,
+        lambda rides: rides + rides.index % 8 + 1,
+    ],
+    ids=["a net 0", "packs", "orders"],
+)
+def test_sales_on_few_days_get_zeros(read, change):
+    rows = sales([0.2, 0.2])
+    assert read(rows.assign(rides=change(rows["rides"])), series="station").observations > 950
+
+
+@pytest.mark.parametrize(("rule", "days"), [("sum", 1), ("mean", 7)])
+def test_sparse_days_count_as_zero_in_their_week(read, rule, days):
+    rows = sales([0.4] * 8, times=DAYS[:364])
+    reading = read(rows, series="station", step="1w", duplicates=rule)
+    assert reading.target_sum == pytest.approx(rows["rides"].sum() / days, rel=0.03)
+
+
+def test_a_table_that_was_read_gains_zeros_only_if_it_was_read_without(tmp_path):
+    sales([50]).to_csv(path := tmp_path / "sales.csv", index=False)
+    zero = configured("data.absent=zero", horizon="7d", **BARE)
+    for chosen, rows in [(zero, 490), (configured(horizon="7d", **BARE), 500)]:
+        table = ridecast.read(path, chosen)
+        assert len(checked(pd.concat([table[:100], table[110:]]), zero).rows) == rows

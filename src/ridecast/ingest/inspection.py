@@ -28,7 +28,7 @@ class Inspection:
     first: str  # the times of the first and the last target, on the local clock
     last: str
     target_sum: float
-    absent: str  # what a step without a row was taken for: unknown or zero
+    absent: str  # what a step without a row was taken for: unknown, zero or sparse
     files: dict[str, str]  # how each was saved
     findings: list[Finding]
 

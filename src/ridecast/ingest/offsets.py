@@ -46,7 +46,7 @@ def _are_days(cells: Cells, names: Sequence[str], times: Times) -> bool:
 
 
 def _header_zone(cells: Cells, names: Sequence[str], clock: pd.Series) -> Zone | None:
-    """The hour's column comes before the date's, and a name before a unit in the next row."""
+    """Find the zone in the hour's header, or else the date's, or else in a row of units."""
     titles = list(reversed(names))
     if pd.isna(clock.iloc[0]):
         titles += [*cells.at(name, np.array([0])).dropna() for name in titles]
@@ -55,7 +55,7 @@ def _header_zone(cells: Cells, names: Sequence[str], clock: pd.Series) -> Zone |
 
 
 def _of_header(cells: Cells, zone: Zone, clock: pd.Series) -> pd.Series | float:
-    """A header that says CET means the clock in Central Europe, summer time included."""
+    """Return the offsets of a header's zone. CET is that region's clock, summer time included."""
     if zone.place:
         return _of_place(cells, zone, clock)
     if zone.offset is None:
@@ -78,7 +78,7 @@ def _of_place(cells: Cells, zone: Zone, clock: pd.Series) -> pd.Series:
 
 
 def _of_cells(cells: Cells, column: str, name: str, clock: pd.Series) -> pd.Series:
-    """A time that ends in CET is an hour ahead of UTC, as its summer's rows would say CEST."""
+    """Return the offsets of times that end in a zone's name. CET is then exactly UTC+1."""
     timezone, name = cells.options.timezone, name.upper()
     zone = abbreviated_zone(name, timezone)
     if not (zone or has_abbreviation(timezone)):

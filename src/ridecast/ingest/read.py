@@ -1,5 +1,7 @@
 """From a user's files or DataFrame to a Table."""
 
+from collections.abc import Container
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +11,15 @@ from ridecast.ingest.cells import Cells
 from ridecast.ingest.columns import read_targets, typed_rows, with_targets
 from ridecast.ingest.formats.sheet import Sheet
 from ridecast.ingest.target_parts import refuse_parts
+from ridecast.series.checks.totals import TOTAL_WORDS, named_totals, words_of
 from ridecast.series.grid import Grid
 from ridecast.series.leakage import refuse_leaks
+from ridecast.series.limits import MAX_COVARIATES, MAX_SERIES
 from ridecast.series.quality import refuse_marker
 from ridecast.series.rows import PARTIAL, REPEAT, SERIES, TARGET, TIME, Finding, tidy_settings
 from ridecast.series.table import Table
 from ridecast.settings.data import DataSettings
-from ridecast.settings.errors import counted
+from ridecast.settings.errors import counted, quoted, require
 
 SAME_EXPORT = 0.9  # of the later rows at shared times. Two counters agree far less often
 
@@ -36,6 +40,13 @@ def cells_of(frame: pd.DataFrame, settings: DataSettings) -> Cells:
         frame = frame.rename_axis(index=keys).reset_index(list(keys.values()))
     else:
         frame = frame.rename(columns=keys)
+    require(
+        TIME in frame and SERIES in frame and frame[TIME].notna().all(),
+        "the table has rows of ridecast.read without their series and time: keep its index, and "
+        "pass new rows through ridecast.read before joining them",
+    )
+    if (name := settings.target[0]) in frame:  # values that were assigned under the file's name
+        frame = frame.assign(**{TARGET: frame[name].fillna(frame[TARGET])})
     rows = frame.reset_index(drop=True).rename_axis("row")
     return Cells([Sheet("the table", rows)], tidy_settings(settings))
 
@@ -48,19 +59,45 @@ def read_to_learn(cells: Cells, settings: DataSettings) -> Table:
     return table
 
 
-def read_table(cells: Cells, settings: DataSettings, expected: Grid | None = None) -> Table:
+def read_table(
+    cells: Cells, settings: DataSettings, expected: Grid | None = None, trained: Container[str] = ()
+) -> Table:
     """Convert the cells that the settings name, and check them. This releases the cells."""
     findings = [*sheet.findings for sheet in cells.sheets]
-    if TARGET in cells.header:
-        settings = tidy_settings(settings)
+    given, is_tidy = settings, TARGET in cells.header
+    settings = tidy_settings(given) if is_tidy else given
     rows = typed_rows(cells, settings, findings)
     flags = (name for name in (REPEAT, PARTIAL) if name in cells.header)  # of an earlier reading
     rows = rows.assign(**{name: cells.column(name).eq(True) for name in flags})
     if settings.rule == "sum" and len(cells.sheets) > 1:
         rows = _without_overlap(rows, cells, findings)
     rows = with_targets(rows, settings, read_targets(cells, settings, rows))
+    if is_tidy and cells.sheets[0].rows.attrs.get("absent") == "unknown" and given.fills_zeros:
+        settings = replace(settings, absent=given.absent or "zero")  # it was read without them
+    if is_tidy and given.is_gathered and np.ptp(Grid.of(given.step).divide(rows[TIME])[1]):
+        rows = rows.drop_duplicates([SERIES, TIME, REPEAT, TARGET])  # it was read at a finer step
+        settings = replace(settings, duplicates=given.rule)
+    elif settings.duplicates == "sum" and not settings.count_rows:
+        rows = _without_total_rows(rows, cells, settings, findings)
     cells.release()
-    return Table(rows, settings, cells.source, findings, expected)
+    return Table(rows, settings, cells.source, findings, expected, trained)
+
+
+def _without_total_rows(
+    rows: pd.DataFrame, cells: Cells, settings: DataSettings, findings: list[Finding]
+) -> pd.DataFrame:
+    """Before a sum, drop the rows that some other column marks as the total of the rest."""
+    some = np.unique(np.random.default_rng(0).integers(len(cells), size=2000))
+    taken = (*settings.time, *settings.target, *settings.series, *settings.numbers)
+    for name in [name for name in cells.readable if name not in taken][:MAX_COVARIATES]:
+        if words_of(" ".join(cells.at(name, some).dropna().unique())) & TOTAL_WORDS:
+            labels = cells.levels(name).iloc[rows.index]
+            sums = rows[TARGET].groupby([labels, rows[TIME]]).sum(min_count=1)
+            if labels.nunique() <= MAX_SERIES and (totals := named_totals(sums)):
+                text = f"Left out the rows with {quoted(totals)} in {name!r}, which add up others."
+                findings += [Finding("totals", len(totals), text)]
+                rows = rows[~labels.isin(totals)]
+    return rows
 
 
 def _without_overlap(rows: pd.DataFrame, cells: Cells, findings: list[Finding]) -> pd.DataFrame:

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ridecast.ingest.cells import Cells
-from ridecast.ingest.values.text import fold
+from ridecast.ingest.cells import MARKS, Cells
+from ridecast.ingest.values.numbers import to_numbers
+from ridecast.ingest.values.text import fold, take
 from ridecast.nn import Array
 from ridecast.series.leakage import CHANGES, SOUND, explaining_columns, refuse_as_known
 from ridecast.series.limits import MAX_COVARIATES
@@ -34,16 +35,16 @@ def refuse_parts(cells: Cells, settings: DataSettings) -> None:
             taken = (name, *settings.target, *settings.time, *settings.series)
             others = _other_parts(whole, part, _numbers_at(cells, places[is_there], taken))
             if not {*others} <= {*known}:  # `refuse_leaks` names those together
-                refuse_as_known(
-                    [name], f"the target is the sum of {quoted(others)} and of {name!r}"
-                )
+                cause = f"the target is the sum of {quoted(others)} and of {name!r}"
+                refuse_as_known([name], cause)
 
 
 def _numbers_at(cells: Cells, places: np.ndarray, taken: Sequence[str]) -> pd.DataFrame:
     """Return the columns that hold numbers at these places, other than those taken."""
     folded = set(map(fold, taken))
     names = [name for name in cells.readable if fold(name) not in folded][:MAX_COVARIATES]
-    columns = {name: pd.to_numeric(cells.at(name, places), "coerce") for name in names}
+    mark = MARKS[cells.options.decimal] or cells.sheets[0].decimal_mark() or "."
+    columns = {name: to_numbers(take(cells.column(name), places), mark, str) for name in names}
     return pd.DataFrame(columns, places, dtype=float).dropna(axis=1, how="all")
 
 

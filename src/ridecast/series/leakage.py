@@ -11,7 +11,6 @@ from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import option, quoted, require
 
 UNEXPLAINED = 0.001  # of the target's changes. A good forecast in a column leaves far more
-MOSTLY_EXPLAINED = 0.5  # at most this share of the changes is then left
 GAIN = 0.9  # a further column must leave at most this share of what was unexplained
 CHANGES, FEWEST_CHANGES = 1000, 10  # the latter for each column
 SOUND = 0.95  # the share of rows that must follow the rule
@@ -20,13 +19,12 @@ SOUND = 0.95  # the share of rows that must follow the rule
 def refuse_leaks(table: pd.DataFrame, settings: DataSettings) -> None:
     """Refuse known covariates from which the target can be computed."""
     known = [name for name in settings.numbers if name in settings.known]
-    refuse_as_known(
-        names := leaking_columns(table, known, settings), f"the target follows from {quoted(names)}"
-    )
+    names = leaking_columns(table, known, settings)
+    refuse_as_known(names, f"the target follows from {quoted(names)}")
     if 0 < len(known) < len(settings.numbers):
         # Of revenue and price, which give the quantity together, only the price can be known.
         together = leaking_columns(table, settings.numbers, settings)
-        names = [name for name in together if name in known and _follows_target(table, name)]
+        names = [name for name in together if name in known and _is_product(table, name, together)]
         others = quoted(name for name in together if name not in names)
         refuse_as_known(names, f"with {others}, the target follows from {quoted(names)}")
 
@@ -39,13 +37,16 @@ def refuse_as_known(names: Sequence[str], cause: str) -> None:
     )
 
 
-def _follows_target(table: pd.DataFrame, name: str) -> bool:
-    """Whether the column rises and falls with the target, and so explains most of its changes."""
-    return any(
-        np.nansum(changes.prod(axis=1)) > 0
-        and _unexplained(changes[:, 0], changes[:, 1:]) < MOSTLY_EXPLAINED
-        for changes in _changes(table[[TARGET, name]])
-    )
+def _is_product(table: pd.DataFrame, name: str, together: Sequence[str]) -> bool:
+    """Whether a column is the target times the others, as revenue is.
+
+    In any other rule the other columns may be the derived ones, as the error of a forecast is.
+    """
+    columns = table[[TARGET, name, *(other for other in together if other != name)]]
+    target, own, *others = _changes(columns)[1].T
+    quotient, distinct = own - sum(others), columns.iloc[:100_000, 1:].nunique()
+    is_derived = distinct[name] >= distinct.max() / 2 and np.nansum(target * quotient) > 0
+    return bool(is_derived and _unexplained(target, quotient[:, None]) <= UNEXPLAINED)
 
 
 def leaking_columns(table: pd.DataFrame, names: Sequence[str], settings: DataSettings) -> list[str]:

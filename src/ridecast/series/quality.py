@@ -33,14 +33,13 @@ def review(checked: Table, settings: DataSettings) -> Iterator[Finding]:
             marked.setdefault(value, {})[_title(column)] = int((column == value).sum())
             column = column.where(column != value)
         yield from _on_outliers(column)
-        if not (name == TARGET and checked.absent == "zero"):
+        if not (name == TARGET and checked.absent != "unknown"):
             yield from _on_stuck_values(column, is_continued, grid)
     for value, counts in marked.items():
-        text = (
-            f"{value:g} stands apart in {counted(sum(counts.values()), 'cell')} ({some(counts)}). "
-        )
+        count = sum(counts.values())
+        text = f"{value:g} stands apart in {counted(count, 'cell')} ({some(counts)}). "
         text += f"If it means no value, name it with {option('missing')}."
-        yield Finding("marker", sum(counts.values()), text)
+        yield Finding("marker", count, text)
     is_negative = (table[TARGET] < 0).to_numpy()
     if 0 < (count := int(is_negative.sum())) <= RARE * len(table):
         text = f"The target is below 0 in {counted(count, 'row')}, first "
@@ -72,11 +71,8 @@ def marker(values: Array) -> float | None:
     if is_low and counts[0] >= FEWEST_MARKERS and distinct[0] % 1 == 0:
         return float(distinct[0])
     is_nines = not f"{distinct[-1]:.10g}".strip("9.")
-    return (
-        float(distinct[-1])
-        if is_nines and distinct[-1] > high and counts[-1] >= FEWEST_MARKERS
-        else None
-    )
+    is_high = is_nines and distinct[-1] > high and counts[-1] >= FEWEST_MARKERS
+    return float(distinct[-1]) if is_high else None
 
 
 def _on_gaps(table: pd.DataFrame, grid: Grid) -> Iterator[Finding]:
@@ -105,12 +101,9 @@ def _on_outliers(column: pd.Series) -> Iterator[Finding]:
     distinct = np.unique(_sample(values))
     low, high = _usual_range(distinct) if len(distinct) >= 10 else (-np.inf, np.inf)
     if len(odd := np.flatnonzero((values < low) | (values > high))):
-        yield Finding(
-            "outliers",
-            len(odd),
-            f"{_title(column)} is far from its other values in {counted(len(odd), 'row')}, first "
-            f"{values[odd[0]]:g} at {_where(column, odd[0])}.",
-        )
+        text = f"{_title(column)} is far from its other values in {counted(len(odd), 'row')}, "
+        text += f"first {values[odd[0]]:g} at {_where(column, odd[0])}."
+        yield Finding("outliers", len(odd), text)
 
 
 def _on_stuck_values(column: pd.Series, is_continued: np.ndarray, grid: Grid) -> Iterator[Finding]:
@@ -123,12 +116,9 @@ def _on_stuck_values(column: pd.Series, is_continued: np.ndarray, grid: Grid) ->
     lengths = stops - starts + 1
     if count := int(lengths[lengths >= max(grid.steps_per(STUCK_FOR), STUCK_STEPS)].sum()):
         longest = starts[lengths.argmax()]
-        yield Finding(
-            "stuck",
-            count,
-            f"{_title(column)} is stuck in {counted(count, 'row')}, longest at {values[longest]:g} "
-            f"for {lengths.max():,} steps from {_where(column, longest)}.",
-        )
+        text = f"{_title(column)} is stuck in {counted(count, 'row')}, longest at "
+        text += f"{values[longest]:g} for {lengths.max():,} steps from {_where(column, longest)}."
+        yield Finding("stuck", count, text)
 
 
 def _sample(values: Array) -> Array:

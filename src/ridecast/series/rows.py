@@ -89,7 +89,7 @@ def continues_series(rows: pd.DataFrame) -> Mask:
 
 
 def tidy_settings(settings: DataSettings) -> DataSettings:
-    """Adapt the settings to rows of a Table, which are already counted, summed and named."""
+    """Adapt the settings to rows of a Table, which are counted, summed and hold their zeros."""
     return replace(
         settings,
         time=(TIME,),
@@ -97,6 +97,6 @@ def tidy_settings(settings: DataSettings) -> DataSettings:
         series=(SERIES,),
         count_rows=False,
         duplicates="agree",
-        absent="zero" if settings.fills_zeros else settings.absent,
+        absent="unknown",
         missing=(),
     )

@@ -10,9 +10,9 @@ import pandas as pd
 
 from ridecast.series.grid import DAY, WEEK, Grid, Mask, ticks_in
 
-FEWEST_RECURRENCES = 3
+FEWEST_RECURRENCES = 2
 SHORTEST_MONTH = timedelta(days=25)  # between two first or two last working days
-DRIFT_IN_MONTH = 4  # days by which a weekend and a holiday move a monthly date
+DRIFT_IN_MONTH = 6  # days by which a date such as a month's first Monday moves
 
 
 def infer_grid(times: np.ndarray, continues: Mask) -> Grid | None:
@@ -52,7 +52,9 @@ def are_months(times: pd.Series) -> bool:
         distances = pd.TimedeltaIndex(np.diff(distinct))
         if distances.min() < SHORTEST_MONTH:
             return False
-    if len(distinct) < 3 or not (distances % WEEK).to_numpy().any():
+    if len(distinct) < 3 or not any(
+        (distances % of).to_numpy().any() for of in (WEEK, distances.min())
+    ):
         return False
     days = (distinct.day, distinct.days_in_month - distinct.day)
     return any(np.ptp(day) <= DRIFT_IN_MONTH for day in days)

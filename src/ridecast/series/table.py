@@ -1,6 +1,6 @@
 """The checked table, with which all training and forecasting starts."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from copy import copy
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -14,8 +14,8 @@ from ridecast.series.checks.duplicates import one_row_a_step
 from ridecast.series.checks.partial_steps import without_cut_steps
 from ridecast.series.checks.spacing import checked_grid, without_stray_times
 from ridecast.series.checks.totals import named_totals
-from ridecast.series.checks.zeros import absent_means_zero, refuse_merged_sales, with_zeros
-from ridecast.series.grid import Grid, Mask
+from ridecast.series.checks.zeros import meaning_of_absent, with_zeros
+from ridecast.series.grid import HOUR, Grid, Mask
 from ridecast.series.rows import (
     REPEAT,
     SERIES,
@@ -23,12 +23,14 @@ from ridecast.series.rows import (
     TIME,
     Finding,
     Source,
+    in_order,
     indexed,
     tidy_settings,
     times_of,
 )
+from ridecast.series.steps import coarsest_grid
 from ridecast.settings.data import DataSettings
-from ridecast.settings.errors import RidecastError, quoted, require
+from ridecast.settings.errors import RidecastError, option, quoted, require
 from ridecast.system.files import digest, intact, to_json
 
 
@@ -47,8 +49,9 @@ class Table:
         source: Source,
         findings: Sequence[Finding] = (),
         expected: Grid | None = None,
+        trained: Container[str] = (),
     ) -> None:
-        """Check typed rows. The `expected` step, such as a model's, is taken if the rows fit it."""
+        """Check typed rows. A model's `expected` step is tried, and its `trained` series stay."""
         self.name, self.findings = source.name, list(findings)
         self.covariates, self.known = settings.covariates, settings.known
         is_raw = settings.target != (TARGET,)
@@ -57,16 +60,24 @@ class Table:
 
         rows = without_stray_times(rows, source, settings, self.findings)
         if settings.is_gathered:
+            rows, settings = _with_finer_zeros(rows, settings, self.findings)
             rows = without_cut_steps(rows, Grid.of(settings.step), self.findings)
         merged = one_row_a_step(rows, source, settings, self.findings)
         self._grid = grid = checked_grid(merged, source, settings, expected)
-        self.absent = "unknown"  # or zero: what a step without a row was taken for
-        if grid and absent_means_zero(merged, grid, settings):
-            refuse_merged_sales(len(rows) - len(merged), source, settings)
-            merged, self.absent = with_zeros(merged, grid, settings, self.findings), "zero"
+        self.absent = meaning_of_absent(merged, grid, settings) if grid else "unknown"
+        if grid and self.absent != "unknown":
+            is_guess = not settings.fills_zeros and settings.rule == "agree" and source.is_one_file
+            require(
+                len(merged) == len(rows) or not is_guess,
+                f"{source.name} looks like an export of sales, and has rows with the same series, "
+                f"time and target: set {option('duplicates')} to sum if each is a sale, or to mean "
+                "for copies",
+            )
+            merged = with_zeros(merged, grid, self.absent, settings, self.findings)
         self.rows = indexed(merged, grid)
         # A total among several target columns was asked for by name, and so stays.
-        if is_raw and len(settings.target) == 1 and (totals := named_totals(self.rows[TARGET])):
+        totals = named_totals(self.rows[TARGET]) if is_raw and len(settings.target) == 1 else []
+        if totals := [name for name in totals if name not in trained]:
             text = f"Left out the series {quoted(totals)}, for being the total of others."
             self.findings += [Finding("totals", len(totals), text)]
             self._set_rows(self.rows.drop(totals, level="series"))
@@ -80,7 +91,7 @@ class Table:
             index: Any = stored.index
             keys = {SERIES: pd.Categorical.from_codes(index.codes[0], index.levels[0], True)}
             rows = stored.reset_index(drop=True).assign(**keys, **{TIME: times_of(stored)})
-            settings = replace(tidy_settings(settings), step=facts["step"], absent="unknown")
+            settings = replace(tidy_settings(settings), step=facts["step"])
         source = Source(path.name, f"{path.name}, row {{}}".format)
         table = cls(rows, settings, source, [Finding(**one) for one in facts["findings"]])
         table.absent = facts["absent"]
@@ -96,7 +107,7 @@ class Table:
     def grid(self) -> Grid:
         """The table's steps, from its first time on. A table of single rows has none to show."""
         if not self._grid:
-            raise RidecastError(f"{self.name} has too few rows: no series has two")
+            raise RidecastError(f"{self.name} has too few rows: two of one series are needed")
         return self._grid
 
     @cached_property
@@ -132,6 +143,21 @@ class Table:
         self.rows, self._grid = rows.set_axis(index), self.grid.starting_at(index.levels[1].min())
         vars(self).pop("hash", None)
         return self
+
+
+def _with_finer_zeros(
+    rows: pd.DataFrame, settings: DataSettings, findings: list[Finding]
+) -> tuple[pd.DataFrame, DataSettings]:
+    """Settle what an absent day or hour means before it vanishes into a longer step."""
+    times = pd.unique(rows[TIME].to_numpy()[:10_000])
+    own = coarsest_grid(times) if len(times) > 1 else None
+    if not own or own.steps_per(HOUR) > 1 or own.step >= Grid.of(settings.step).step:
+        return rows, settings
+    if (absent := meaning_of_absent(rows := in_order(rows), own, settings)) == "unknown":
+        return rows, settings
+    if settings.rule == "mean":  # a sum is the same without the zeros
+        rows = with_zeros(rows, own, absent, settings, findings)
+    return rows, replace(settings, absent=absent)
 
 
 def _by_pass(rows: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from ridecast.settings.spans import parse_span
 
 CHOICES = {
     "duplicates": ("agree", "sum", "mean"),
-    "absent": ("unknown", "zero"),
+    "absent": ("unknown", "zero", "sparse"),
     "dates": ("day-first", "month-first", "year-first"),
     "decimal": ("point", "comma"),
 }
@@ -67,7 +67,7 @@ class TableOptions:
 
     @property
     def fills_zeros(self) -> bool:
-        return self.count_rows or self.absent == "zero"
+        return self.count_rows or self.absent in ("zero", "sparse")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,18 +25,25 @@ PREVAILING = {  # standard or daylight time, whichever is in force
 
 IANA = re.compile(r"\b(?:af|am|an|as|at|au|et|eu|in|pa|us)[a-z]*(?:/[\w+-]+)+", re.IGNORECASE)
 OFFSET = r"(?P<sign>[+\u2212\u2013-]) ?(?P<hours>[01]?\d)(?::?(?P<minutes>\d\d)|(?P<half>\.5))?"
-# The letters must begin and end a word, so that `outcome` and `mgmt` name no zone.
+# The letters must begin a word, so that `outcome` and `mgmt` name no zone.
 UTC = re.compile(
-    r"(?:(?<![a-z])|(?<=date)|(?<=time)|(?<=stamp)|(?-i:(?<=[a-z])(?=[A-Z])))(?:utc|gmt|zulu)"
-    rf"(?: ?{OFFSET}|(?=date|time|hour|(?-i:[A-Z][a-z])|[^a-z]|$))|[(\[]z[)\]]",
+    r"(?:(?<![a-z])|(?<=date)|(?<=time)|(?<=stamp)|(?<=start)|(?-i:(?<=[a-z])(?=[A-Z])))"
+    r"(?:utc|gmt|zulu|u\.t\.c|g\.m\.t|greenwich mean time|(?:coordinated )?universal time)"
+    rf"(?: ?{OFFSET})?|[(\[]z[)\]]",
     re.IGNORECASE,
 )
 BARE_OFFSET = re.compile(rf"(?<=[(\[ ])(?=.\d\d:?\d\d\b){OFFSET}")
-SECOND_OFFSET = re.compile(r" ?/ ?(utc|gmt)? ?[+-]?\d", re.IGNORECASE)
-# As the last word, and in capitals or after a word for the time: `est` may be an estimate.
+# These mention a zone, but are on a local clock. Windows calls one `(UTC+01:00) Amsterdam`.
+LOCAL = re.compile(
+    r"lo[ck]al|ortszeit|\bno[tn]\W(utc|gmt)|(utc|gmt).\d\d:\d\d\) *\w"
+    r"|(utc|gmt|[+-]\d[\d:]*) ?/ ?(utc|gmt)? ?[+-]?\d",
+    re.IGNORECASE,
+)
+SEASONS = re.compile(r"(?<![A-Z])([A-Z]{3,4}) ?/ ?([A-Z]{3,4})(?![A-Z])")  # as in GMT/BST
+ESTIMATE = re.compile(r"(_EST|^[A-Z ]+ EST|[ _]est)\W*$")  # rather than Eastern Standard Time
+# As the last word, and in capitals or after a word for the time.
 ABBREVIATION = re.compile(
-    r"(?:(?<![A-Z])(?:(?P<first>[A-Z]{3,4}) ?/ ?)?(?P<capitals>[A-Z]{2,4})"
-    r"|(?i:date|time|stamp|hour|ing)[\W_]+(?P<small>[a-z]{3,4}))\W*$"
+    r"(?:(?<![A-Z])([A-Z]{2,4})|(?i:date|time|stamp|hour|ing)[\W_]+([a-z]{3,4}))\W*$"
 )
 
 
@@ -50,15 +57,16 @@ def stated_zone(title: str, timezone: str = "") -> Zone | None:
     """Find the zone in a column's name or unit. `timezone` settles an ambiguous abbreviation."""
     if (match := IANA.search(title)) and (place := _iana_names().get(match[0].lower())):
         return Zone(match[0], place=place)
+    for match in SEASONS.finditer(title):
+        if zone := abbreviated_zone(match[2] if match[1] in ("UTC", "GMT") else match[1], timezone):
+            return Zone(match[0], place=zone.place) if zone.offset != 0 else zone
     if match := UTC.search(title) or BARE_OFFSET.search(title):
-        if SECOND_OFFSET.match(title, match.end()):  # UTC+1/+2 describes a local clock
+        if LOCAL.search(title):
             return None
         minutes = 60 * int(match["hours"] or 0) + int(match["minutes"] or 30 * bool(match["half"]))
         return Zone(match[0], minutes * (60 if match["sign"] == "+" else -60))
-    if match := ABBREVIATION.search(title):
-        name = match["capitals"] or match["small"]
-        if zone := abbreviated_zone(name, timezone):
-            return Zone(f"{match['first']}/{name}", place=zone.place) if match["first"] else zone
+    if (match := ABBREVIATION.search(title)) and not ESTIMATE.search(title):
+        return abbreviated_zone(match[1] or match[2], timezone)
     return None
 
 

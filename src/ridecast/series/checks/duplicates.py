@@ -101,18 +101,14 @@ def _second_passes(rows: pd.DataFrame, settings: DataSettings, source: Source) -
 
     clash = places[is_explained.argmin()]
     other = np.flatnonzero((groups == groups[clash]) & (targets == first[clash]))[0]
-    one, two = (
-        source.place(position) for position in np.sort(rows.index[np.array([other, clash])])
-    )
+    one, two = map(source.place, sorted(rows.index[np.array([other, clash])]))
     advice = f"name the column that tells them apart with {option('series')}, or combine them "
     advice += f"with {option('duplicates')} set to sum or mean"
     if settings.target == (TARGET,):  # tables that `ridecast.read` gave, since joined
         advice = "keep one row of each pair"
-    raise RidecastError(
-        f"{one} and {two.removeprefix(f'{source.name}, ')} have the same time, "
-        f"{rows[TIME].iloc[clash]}, and different targets "
-        f"({counted((~is_explained).sum(), 'such pair')}): {advice}"
-    )
+    cause = f"{one} and {two.removeprefix(f'{source.name}, ')} have the same time, "
+    cause += f"{rows[TIME].iloc[clash]}, and different targets"
+    raise RidecastError(f"{cause} ({counted((~is_explained).sum(), 'such pair')}): {advice}")
 
 
 def _repeated(times: pd.Series, timezone: str) -> list[datetime]:

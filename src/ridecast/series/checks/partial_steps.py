@@ -4,6 +4,7 @@ Both functions mark such rows in the column PARTIAL, and empty their target.
 """
 
 from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from ridecast.settings.errors import counted
 
 LEAST_CUT = 0.1  # of a step's usual times
 CHANCE_OF_CUT, CHANCE_OF_BROKEN_HABIT = 1e-4, 0.1
+MANY_MISSED = 12  # events that the rest of a step usually has, so that chance need be less remote
 REGULAR = 0.8  # the share of a series' steps that must have the same number of values
 FEWEST_WEEKS = 3  # in which a time of the week shows its own number of values
 
@@ -49,9 +51,11 @@ def _in_cut_step(times: np.ndarray, has_target: Mask, grid: Grid, direction: int
     later = earlier[earlier > last.max()]
     if not len(later) or len(later) < LEAST_CUT * len(earlier):
         return np.zeros(len(times), bool)
-    is_unlikely = (len(earlier) / (len(earlier) + len(last))) ** len(later) < CHANCE_OF_CUT
+    alike = len(pd.unique(steps[is_like]))
+    chance = CHANCE_OF_BROKEN_HABIT if len(later) >= MANY_MISSED * alike else CHANCE_OF_CUT
+    is_unlikely = (len(earlier) / (len(earlier) + len(last))) ** len(later) < chance
     # Dates, or readings on the hour, are too few for that. But they recur from step to step.
-    shares = np.unique(later, return_counts=True)[1] / len(pd.unique(steps[is_like]))
+    shares = np.unique(later, return_counts=True)[1] / alike
     breaks_habit = np.isin(last, earlier).all() and (1 - shares).prod() <= CHANCE_OF_BROKEN_HABIT
     return np.asarray(is_last & (is_unlikely or breaks_habit))
 
@@ -86,17 +90,8 @@ def without_short_sums(
 def _losing_an_hour(starts: pd.Series, length: timedelta, timezone: str) -> list[datetime]:
     """Return the starts of those steps in which the clocks go forward."""
     distinct = list(starts.drop_duplicates().dt.to_pydatetime())
-    zones = possible_zones(timezone) if distinct else []
-    return [
-        start
-        for start in distinct
-        if any(
-            (start + length).replace(tzinfo=zone).timestamp()
-            - start.replace(tzinfo=zone).timestamp()
-            < length.total_seconds()
-            for zone in zones
-        )
-    ]
+    zones: list[Any] = possible_zones(timezone) if distinct else []
+    return [at for at in distinct if any(z.utcoffset(at) < z.utcoffset(at + length) for z in zones)]
 
 
 def _marked(rows: pd.DataFrame, is_partial: Mask) -> pd.DataFrame:

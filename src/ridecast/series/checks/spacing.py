@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ridecast.series.checks.zeros import absent_means_zero
+from ridecast.series.checks.zeros import meaning_of_absent
 from ridecast.series.grid import DAY, HOUR, WEEK, Grid
 from ridecast.series.limits import require_grid
 from ridecast.series.rows import SERIES, TIME, Finding, Source, series_codes
@@ -51,10 +51,8 @@ def _strays(rows: pd.DataFrame, few: float, days: int, spans: float) -> np.ndarr
     middle = counts[used].cumsum().searchsorted([few, len(rows) - few - 1], "right")
     first, last = middle.clip(max=len(used) - 1)
     gaps = np.flatnonzero(np.diff(used) > max(days, spans * (used[last] - used[first])))
-    start, end = (
-        gaps[gaps < first].max(initial=-1) + 1,
-        gaps[gaps >= last].min(initial=len(used) - 1),
-    )
+    start = gaps[gaps < first].max(initial=-1) + 1
+    end = gaps[gaps >= last].min(initial=len(used) - 1)
     return np.flatnonzero((dates < used[start]) | (dates > used[end]))
 
 
@@ -65,8 +63,8 @@ def checked_grid(
 
     Its step is that of the settings; else the `expected` one, if the times fit it; else their own.
     """
-    times = rows[TIME].to_numpy()
-    own = infer_grid(times, np.diff(series_codes(rows)) == 0)
+    times, continues = rows[TIME].to_numpy(), np.diff(series_codes(rows)) == 0
+    own = infer_grid(times, continues)
 
     def fits(grid: Grid) -> bool:
         if settings.fills_zeros or not own:
@@ -81,11 +79,13 @@ def checked_grid(
     if not grid:
         return None
     if len(off := _off_grid(times, grid)):
-        # The days on which a slow product sold have no usual distance.
+        # A slow product's days have no usual distance, and markets may each have their own day.
         finer = coarsest_grid(times)
         may_be_finer = not (settings.step or expected) and finer.steps_per(HOUR) <= 1
-        has_many_off = len(off) >= MANY_OFF_GRID * len(rows)
-        if not (may_be_finer and has_many_off and absent_means_zero(rows, finer, settings)):
+        may_be_finer &= len(off) >= MANY_OFF_GRID * len(rows)
+        are_markets = finer.is_daily and not np.diff(grid.divide(times)[1])[continues].any()
+        is_sparse = may_be_finer and meaning_of_absent(rows, finer, settings) != "unknown"
+        if not (is_sparse or (may_be_finer and are_markets)):
             raise _between_steps(rows.iloc[off], source, grid)
         grid = finer
     apart = f"the rows of {source.name} are {own} apart"

@@ -14,61 +14,88 @@ TOTAL_WORDS = {
     *("gesamt", "insgesamt", "summe", "alle", "totale", "totaal", "totalt", "suma", "somme"),
     *("tous", "todos", "итого", "всего", "合计", "合計", "总计", "합계"),
 }
-NAMED_RATIOS = 0.9, 1.02  # of the parts to a named total: they may be rounded, or a few left out
-NAMED_AGREEING = 0.8  # the share of times at which that must hold
-AGREEING, FEWEST_TIMES = 0.95, 8  # the share and number of times at which an unnamed one is exact
+MOST_FITTED, MOST_TIMES, MOST_VALUES = 100, 400, 1_000_000  # bounds on the search's work
+AGREEING, FEWEST_TIMES = 0.95, 8  # the share and number of times at which a total is exact
+UNLISTED = 0.1  # the share of a named total that its parts may leave unexplained
+
+
+def words_of(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.lower()))
 
 
 def named_totals(target: pd.Series) -> list[str]:
-    """Find the series with a word such as `total` in their name, which add up the others.
-
-    A subtotal such as `North total` adds up those that have the rest of its name.
-    """
+    """Find the totals that have a word such as `total` in their name."""
     index: Any = target.index
-    words = [set(re.findall(r"[^\W_]+", name.lower())) for name in index.levels[0]]
-    is_named = np.array([bool(own & TOTAL_WORDS) for own in words])
-    if not is_named.any():
-        return []
-    values = _as_matrix(target)
-    found = []
-    for at in np.flatnonzero(is_named):
-        rest = words[at] - TOTAL_WORDS
-        choices = [np.array([rest <= other for other in words]) & ~is_named, ~is_named]
-        choices += [np.arange(len(words)) != at]
-        if any(_adds_up(values[at], values[parts]) for parts in choices if parts.any()):
-            found += [index.levels[0][at]]
-    return found if len(found) < len(words) else []
+    named = {name for name in index.levels[0] if words_of(name) & TOTAL_WORDS}
+    return [name for name in all_totals(target) if name in named] if named else []
 
 
 def all_totals(target: pd.Series) -> list[str]:
-    """Find the named totals, or a series of any name that is the exact sum of all the others."""
-    if named := named_totals(target):
-        return named
+    """Find the series of any name that are the sum of others, and the means beside such sums.
+
+    From the smallest series up, three sets of parts are tried: all smaller series, those that
+    least squares gives a weight near 1, and for a name such as `North total` those with `North`.
+    """
     index: Any = target.index
-    sizes = np.bincount(index.codes[0], np.abs(np.nan_to_num(target)))
-    if np.count_nonzero(sizes) < 3 or sizes.max() < sizes.sum() / 4:
+    if len(words := [words_of(name) for name in index.levels[0]]) < 2:
         return []
-    values = _as_matrix(target)
-    own = values[largest := sizes.argmax()]
-    is_judged = np.abs(own) > 0
-    is_sum = np.isclose(2 * own, np.nansum(values, axis=0), rtol=1e-3)[is_judged]
-    is_total = is_sum.sum() >= max(FEWEST_TIMES, AGREEING * len(is_sum))
-    varies = len(np.unique(own[is_judged])) > 1
-    return [index.levels[0][largest]] if is_total and varies else []
+    is_named = np.array([bool(own & TOTAL_WORDS) for own in words])
+    sizes = np.bincount(index.codes[0], np.fmax(np.abs(target.to_numpy()), 0), len(words))
+    ranks, values = (order := np.lexsort((is_named, sizes))).argsort(), _sample(target)
+    is_large, is_total = ranks >= len(words) - MOST_FITTED, np.zeros(len(words), bool)
+    for at in order[(is_large | is_named)[order]]:
+        pool = ~is_total & ((ranks < ranks[at]) | (is_named[at] & ~is_named))
+        fitted = pool & is_large & is_large[at]
+        fitted[fitted] = _weights(values[at], values[fitted]) > 0.5
+        alike = [pool & [words[at] - TOTAL_WORDS <= one for one in words]] if is_named[at] else []
+        for parts in (one for one in (pool, fitted, *alike) if 0 < sizes @ one < 3 * sizes[at]):
+            is_footer = np.isclose(sizes @ parts, sizes[at]) and np.mean(values[at] > 0) < 0.5
+            if (is_named[at] and is_footer) or _adds_up(values[at], values[parts], is_named[at]):
+                is_mean = np.isclose(values * parts.sum(), values[at], rtol=0.01).mean(axis=1)
+                is_total |= (ranks == ranks[at]) | (~parts & (is_mean >= AGREEING))
+                break
+    return list(index.levels[0][is_total])
 
 
-def _adds_up(total: np.ndarray, parts: np.ndarray) -> bool:
-    """Whether it is the parts' sum at most of its times or, as a footer is, over all times."""
-    own, by_time = total[is_judged := np.abs(total) > 0], np.nansum(parts, axis=0)
-    if len(own) < len(total) / 2 and len(own) and np.isclose(own.sum(), by_time.sum()):
-        return True
-    lowest, highest = NAMED_RATIOS if len(parts) > 1 else (1, 1)
-    ratios = by_time[is_judged] / own
-    return bool(len(own) and np.mean((ratios >= lowest) & (ratios <= highest)) >= NAMED_AGREEING)
+def _weights(total: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Fit the total by least squares, with a slight ridge as parts may repeat one another."""
+    is_whole = ~np.isnan(both := np.vstack([parts, total])).any(axis=0)
+    both = np.nan_to_num(both[:, is_whole] if is_whole.sum() > 2 * len(both) else both)
+    shares = both / (both.sum(axis=1, keepdims=True) + 1e-30)
+    both[:-1][np.isclose(shares[:-1], shares[-1], rtol=1e-3).all(axis=1)] = 0  # a mean is no part
+    products = both[:-1] @ both.T
+    ridge = (1e-12 * products.trace() + 1e-30) * np.eye(len(parts))
+    return np.linalg.solve(products[:, :-1] + ridge, products[:, -1])
 
 
-def _as_matrix(target: pd.Series) -> np.ndarray:
+def _adds_up(total: np.ndarray, parts: np.ndarray, is_named: np.bool_) -> bool:
+    """Whether a series follows the sum of these parts step by step, and not merely in size."""
+    rest = total - (summed := np.nansum(parts, axis=0))
+    is_hidden = np.isnan(parts).any(axis=0) & (rest > 0)  # the rest may be what is blank
+    is_judged = (np.abs(total) + np.abs(summed) > 0) & ~(is_hidden & (is_hidden.mean() < 0.8))
+    total, rest, parts = total[is_judged], rest[is_judged], parts[:, is_judged]
+    if not len(total) or not (is_named or (len(parts) > 1 and len(total) >= FEWEST_TIMES)):
+        return False
+    if np.mean(np.abs(rest) <= np.minimum(np.abs(total) / 200, total.std() / 10)) >= AGREEING:
+        return bool(is_named or total.std())
+    is_near = abs(rest.sum()) <= UNLISTED * total.sum()
+    # A real series strays from the sum about as far as one half of the parts does from the other.
+    halves = [np.nansum(parts[start::2], axis=0) for start in (0, 1)]
+    follows = 3 * _misfit(total, total - rest) < min(_misfit(*halves), _misfit(total, total**0))
+    return bool(is_named and follows and len(parts) > 1 and is_near)
+
+
+def _misfit(one: np.ndarray, other: np.ndarray) -> float:
+    """Return how far two series lie apart, once each is scaled to a sum of 1."""
+    return float(np.abs(one / (one.sum() or 1) - other / (other.sum() or 1)).sum())
+
+
+def _sample(target: pd.Series) -> np.ndarray:
+    """Lay out the target at some of its times as (series, times)."""
     index: Any = target.index
-    values = np.full(index.levshape, np.nan)
-    values[*index.codes] = target
+    series, times = index.levshape
+    columns = np.random.default_rng(0).permutation(times)
+    values = np.full((series, min(times, MOST_TIMES, MOST_VALUES // series)), np.nan)
+    rows = np.flatnonzero((columns < values.shape[1])[index.codes[1]])
+    values[index.codes[0][rows], columns[index.codes[1][rows]]] = target.to_numpy()[rows]
     return values

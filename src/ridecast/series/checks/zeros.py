@@ -3,17 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ridecast.series.grid import DAY, Grid
-from ridecast.series.rows import (
-    REPEAT,
-    SERIES,
-    TARGET,
-    TIME,
-    Finding,
-    Source,
-    in_order,
-    series_codes,
-)
+from ridecast.series.grid import DAY, Grid, Mask
+from ridecast.series.rows import REPEAT, SERIES, TARGET, TIME, Finding, in_order, series_codes
 from ridecast.series.timezones import localise
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import counted, option, require
@@ -21,38 +12,45 @@ from ridecast.settings.errors import counted, option, require
 # A series is one of sparse counts if it lacks this share of its steps, and this share of its
 # values is 1. Counts that are so often 1 would also show a 0, were such rows written.
 SPARSE_ABSENT, SPARSE_ONES = 0.05, 0.15
+FEW_PACKS, RARE_ZEROS = 10, 0.02  # so is one whose rows mostly stand alone, with such values
 FEWEST_GAPS = 5
+BUSY_RATE, BUSY_GAPS = 3, 0.25  # a busy series' least value and most gaps, for each of its rows
+MOST_MISSED = 9  # expected sales, none of which come about once in 10,000 times
 
 
-def absent_means_zero(rows: pd.DataFrame, grid: Grid, settings: DataSettings) -> bool:
-    """Whether a step without a row is 0: as the settings say, or else if counts are sparse."""
-    return settings.fills_zeros or (not settings.absent and _are_sparse_counts(rows, grid))
+def meaning_of_absent(rows: pd.DataFrame, grid: Grid, settings: DataSettings) -> str:
+    """Say what a step without a row is in sorted rows: zero, sparse or unknown."""
+    given = "zero" if settings.count_rows else settings.absent
+    return given or ("sparse" if _are_sparse_counts(rows, grid) else "unknown")
 
 
 def _are_sparse_counts(rows: pd.DataFrame, grid: Grid) -> bool:
-    """Whether all values are whole and never 0, and most gaps are in series of sparse counts."""
-    values = rows[TARGET].to_numpy()
-    if not (values == 1).any() or (values == 0).any() or (values % 1 > 0).any():
+    """Whether all values are whole and hardly ever 0, and most gaps are in sparse series."""
+    values, series, steps = rows[TARGET].to_numpy(), series_codes(rows), grid.floor(rows[TIME])
+    continues = np.diff(series) == 0
+    if np.sum(continues & (np.diff(steps) > 1)) < max(FEWEST_GAPS, len(rows) / 1000):
         return False
-    series = series_codes(rows)
-    absent = (np.diff(grid.floor(rows[TIME])) - 1).clip(0) * (np.diff(series) == 0)
-    gaps, lacking = (np.bincount(series[1:], one, series.max() + 1) for one in (absent > 0, absent))
-    present, ones = np.bincount(series, ~np.isnan(values)), np.bincount(series, values == 1)
+    if (zeros := np.mean(values == 0)) > RARE_ZEROS or (values % 1 > 0).any():
+        return False
+    # Number only the steps at which a series is ever open, as a closed Sunday is no gap.
+    period = grid.week if np.ptp(steps) >= 3 * grid.week else grid.steps_in(1)
+    is_open = np.zeros((series.max() + 1, period), bool)
+    is_open[series, steps % period] = True
+    numbers = is_open.cumsum(axis=1)
+    steps = steps // period * numbers[series, -1] + numbers[series, steps % period]
+    absent = np.append(0, (np.diff(steps) - 1).clip(0) * continues)
+    packs = np.zeros(len(is_open), np.int64)
+    np.gcd.at(packs, series, np.nan_to_num(values).clip(0, 1e9).astype(np.int64))
+    is_small = values <= FEW_PACKS * packs[series]
+    tallies = (absent > 0, absent, ~np.isnan(values), values == 1, is_small)
+    gaps, lacking, present, ones, small = (np.bincount(series, one) for one in tallies)
     is_sparse = (lacking >= SPARSE_ABSENT * (present + lacking)) & (ones >= SPARSE_ONES * present)
+    is_sparse = (is_sparse & (not zeros)) | (np.minimum(gaps, small) >= present / 2)
     return bool(gaps[is_sparse].sum() >= max(FEWEST_GAPS, gaps.sum() / 2))
 
 
-def refuse_merged_sales(merged: int, source: Source, settings: DataSettings) -> None:
-    """Refuse to take equal rows for copies in what looks like sales, where each may be a sale."""
-    require(
-        not merged or settings.fills_zeros or settings.rule != "agree" or not source.is_one_file,
-        f"{source.name} looks like an export of sales, and has rows with the same series, time and "
-        f"target: set {option('duplicates')} to sum if each is a sale, or to mean for copies",
-    )
-
-
 def with_zeros(
-    rows: pd.DataFrame, grid: Grid, settings: DataSettings, findings: list[Finding]
+    rows: pd.DataFrame, grid: Grid, absent: str, settings: DataSettings, findings: list[Finding]
 ) -> pd.DataFrame:
     """Give each series every step from its own first target to the table's last one.
 
@@ -69,6 +67,8 @@ def with_zeros(
     is_absent[there[SERIES].cat.codes, grid.floor(there[TIME])] = False
     if settings.timezone and grid.is_hourly_or_finer:  # the hour that clocks skip did not happen
         is_absent &= localise(times, settings.timezone, False).notna().to_numpy()
+    if absent == "sparse":
+        is_absent &= _is_explained(there, grid, is_absent.shape)
     series, steps = np.nonzero(is_absent)
     if not len(steps):
         return rows
@@ -80,10 +80,24 @@ def with_zeros(
     )
     text = f"Took {counted(len(steps), 'empty step')} as 0."
     if not settings.fills_zeros:
-        text += " The table holds small counts and never a 0, as an export of sales does."
+        text += " The table holds small counts and hardly a 0, as an export of sales does."
     findings += [Finding("zeros", len(steps), text)]
     names = pd.Categorical.from_codes(series, rows[SERIES].cat.categories, ordered=True)
     zeros = {SERIES: names, TIME: grid.times(steps), TARGET: 0.0}
     flags = dict.fromkeys(rows.select_dtypes(bool), False)
     filled = pd.DataFrame(zeros | flags).reindex(columns=rows.columns).astype(rows.dtypes)
-    return in_order(pd.concat([rows, filled], ignore_index=True))
+    return in_order(pd.concat([rows, filled.set_axis(rows.index[:1].repeat(len(filled)))]))
+
+
+def _is_explained(rows: pd.DataFrame, grid: Grid, shape: tuple[int, ...]) -> Mask:
+    """For each series and step, whether its earlier rows make it plausible that nothing sold."""
+    series, steps = series_codes(rows), grid.floor(rows[TIME])
+    follows_gap = np.append(False, (np.diff(steps) > 1) & (np.diff(series) == 0))
+    tallies = pd.DataFrame({"sold": rows[TARGET].fillna(0), "gaps": follows_gap, "rows": 1})
+    sold, gaps, count = tallies.groupby(series).cumsum().to_numpy(float).T
+    rate = sold / (count + 7)  # so that one first order does not make a series busy
+    is_busy = (rate >= BUSY_RATE) & (gaps <= BUSY_GAPS * count)
+    until = np.append(np.where(is_busy, steps + MOST_MISSED / rate.clip(1), np.inf), np.inf)
+    latest = np.full(shape, -1, np.int32)
+    latest[series, steps] = np.arange(len(rows))
+    return np.asarray(np.arange(shape[1]) <= until[np.maximum.accumulate(latest, axis=1)])
