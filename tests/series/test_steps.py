@@ -111,3 +111,13 @@ def test_closed_hours_show_in_under_four_weeks():
     hours = pd.date_range("2024-01-01", periods=24 * 20, freq="h")
     panel = panel_of(at(hours[(hours.hour >= 9) & (hours.hour < 18)]), configured(**BARE))
     assert is_open(panel, np.zeros(24, int), panel.end + np.arange(24), panel.end, "").sum() == 9
+
+
+@pytest.mark.parametrize(("opening", "days"), [("2024-01-19 22:00", 1), ("2024-01-19 00:00", 2)])
+def test_the_day_in_which_a_station_opens_is_unknown(read, opening, days):
+    times = pd.date_range("2024-01-01", "2024-01-21", freq="6min", inclusive="left")
+    log = pd.concat(
+        [at(times, 1).assign(dock="a"), at(times[times >= opening], 1).assign(dock="b")]
+    )
+    table = read(log, step="1d", count_rows=True, series="dock").table
+    assert table[TARGET]["b"].dropna().tolist() == [240] * days

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.series.grid import HOUR, WEEK, Grid, Mask
-from ridecast.series.rows import PARTIAL, SERIES, TARGET, TIME, Finding
+from ridecast.series.rows import PARTIAL, SERIES, TARGET, TIME, Finding, series_codes
 from ridecast.series.timezones import possible_zones
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import counted
@@ -32,7 +32,25 @@ def without_cut_steps(rows: pd.DataFrame, grid: Grid, findings: list[Finding]) -
             text = f"Took the {which} step as unknown, as its {counted(count, 'row')} {how}, at "
             findings += [Finding("cut_step", count, f"{text}{edge(rows[TIME][is_cut])}.")]
             rows, has_target = _marked(rows, is_cut), has_target & ~is_cut
+    if count := int((is_cut := _in_opening_step(rows, grid) & has_target).sum()):
+        text = f"Took the step in which a series opens as unknown, for {counted(count, 'row')}."
+        findings += [Finding("cut_step", count, text)]
+        rows = _marked(rows, is_cut)
     return rows
+
+
+def _in_opening_step(rows: pd.DataFrame, grid: Grid) -> Mask:
+    """Select a later series' first step, if its rows all come too late in it to be chance."""
+    steps, into_step = grid.divide(rows[TIME])
+    firsts = rows[TIME].groupby(series := series_codes(rows)).min()
+    opening, opens_at = grid.divide(firsts.reindex(range(series.max() + 1)))
+    is_first = (steps == opening[series]) & (steps > steps.min())
+    usual = np.sort(into_step[:: max(len(rows) // 100_000, 1)])
+    share_later = 1 - usual.searchsorted(opens_at) / len(usual)
+    chance = share_later ** np.bincount(series[is_first], minlength=len(opening))
+    return np.asarray(
+        is_first & ((share_later < 1 - 2 * LEAST_CUT) & (chance < CHANCE_OF_CUT))[series]
+    )
 
 
 def _in_cut_step(times: np.ndarray, has_target: Mask, grid: Grid, direction: int) -> Mask:
