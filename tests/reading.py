@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from ridecast.cli.table_options import MEANING, SPELLING
+from ridecast.cli.parser import MEANING, SPELLING
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.guessing.guess import guess
 from ridecast.ingest.inspection import Inspection

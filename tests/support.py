@@ -28,7 +28,7 @@ from ridecast.forecasting.evaluation import Evaluation
 from ridecast.ingest.read import cells_of, ingest, read_table
 from ridecast.models.network import NeuralNetwork
 from ridecast.project.init import create
-from ridecast.project.outline import Outline
+from ridecast.project.initial_settings import InitialSettings
 from ridecast.series.periods import to_panel
 from ridecast.settings.data import TableOptions
 lazy from ridecast.tracking.store import Store
@@ -118,7 +118,7 @@ def run_stages(root, rows, params=None, horizon="", country="", **options):
     """`init`, and each stage in this process, which is far quicker than through DVC."""
     rows.to_csv(path := root.with_suffix(".csv"), index=False)
     table = TableOptions(**{"target": ("rides",)} | options)
-    create(root, [path], Outline.of([path], table, country, horizon))
+    create(root, [path], InitialSettings.of([path], table, country, horizon))
     Project(root).set_params(QUICK_PARAMS | {"compute.workers": 1} | (params or {}))
     for name in STAGES:
         importlib.import_module(f"ridecast.project.stages.{name}").run(root)

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import ttest_ind
 
 from ridecast.config.trees import flatten
-from ridecast.sweeps.leaderboard import Entry, boards, welch_p
+from ridecast.sweeps.leaderboard import Entry, rank, welch_p
 from tests.support import settings
 
 
@@ -31,24 +31,24 @@ def test_welch_agrees_with_scipy(seed):
     ],
 )
 def test_the_mean_ranks_and_the_spread_judges(second, verdict):
-    (board,) = boards(entries(0.2, second) + entries(0.1, [11, 10, 12]))
-    assert [place.run_id for place in board.places] == ["0.1-0", "0.2-0"]
+    (board,) = rank(entries(0.2, second) + entries(0.1, [11, 10, 12]))
+    assert [candidate.run_id for candidate in board.candidates] == ["0.1-0", "0.2-0"]
     assert verdict in board.text()
 
 
 def test_a_short_board_still_names_what_its_leaders_share():
-    (board,) = boards(entries(0.2, [20]) + entries(0.1, [10]))
+    (board,) = rank(entries(0.2, [20]) + entries(0.1, [10]))
     assert "1 more follow. All those shown have lr=0.1." in board.text(top=1)
 
 
 def test_a_repeated_seed_is_no_new_evidence():
-    (board,) = boards(entries(0.1, [10]) * 3)
-    assert board.places[0].errors == [10]
+    (board,) = rank(entries(0.1, [10]) * 3)
+    assert board.candidates[0].errors == [10]
 
 
 def test_other_rows_get_a_board_of_their_own():
-    assert len(boards(entries(0.1, [10]) + entries(0.2, [5], rows="other"))) == 2
+    assert len(rank(entries(0.1, [10]) + entries(0.2, [5], rows="other"))) == 2
 
 
 def test_nothing_is_ranked_without_validation_rows():
-    assert "Not ranked" in boards(entries(0.1, [None]) + entries(0.2, [None]))[0].text()
+    assert "Not ranked" in rank(entries(0.1, [None]) + entries(0.2, [None]))[0].text()

@@ -108,7 +108,7 @@ def test_a_search_prunes_and_is_the_same_on_any_cores_and_after_a_resume(project
     assert min(int(run.info.run_name.split()[1].rstrip(":")) for run in pruned) >= 6  # a round
     client = project.store().client
     epochs = {len(client.get_metric_history(run.info.run_id, "train_loss")) for run in pruned}
-    assert epochs == {1, 2}  # some pass the first bar
+    assert epochs == {1, 2}  # some pass the first milestone
     refusal = project.run(f"ridecast promote {pruned[0].info.run_id}", succeeds=False)
     assert "stopped run" in refusal.stderr
     whole = [run for run in project.jobs().values() if "pruned" not in run.data.tags]

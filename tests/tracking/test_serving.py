@@ -25,7 +25,7 @@ ROWS = ROWS.assign(
 )
 PREDICT = """
 import json, sys, mlflow, pandas
-model = mlflow.pyfunc.TrainedModel.load(sys.argv[1])
+model = mlflow.pyfunc.load_model(sys.argv[1])
 assert len(model.predict(model.input_example, {"total": True})) == 72
 assert "without future" in model.predict(model.input_example, {"notes": True})["notes"][0]
 model.predict(pandas.read_csv(sys.argv[2])).to_csv("served.csv", index=False)

@@ -139,7 +139,7 @@ def test_a_database_that_is_down_or_silent(shared, tmp_path, monkeypatch):
         ended.wait()
 
     ended = threading.Event()
-    monkeypatch.setattr(addresses, "PATIENCE", 0.1)
+    monkeypatch.setattr(addresses, "TIMEOUT", 0.1)
     event.listen(Engine, "do_connect", never_answer)
     try:
         with pytest.raises(RidecastError, match=r"database at \S+ does not answer"):

@@ -1,1 +1,1 @@
-"""The command line."""
+"""The `ridecast` command line: its parser, and a function for each command."""

@@ -8,7 +8,7 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ridecast.cli.table_options import given
+from ridecast.cli.parser import table_options
 from ridecast.settings.errors import require
 from ridecast.system import paths
 from ridecast.system.installed import PACKAGE
@@ -24,16 +24,16 @@ lazy from ridecast.ingest.formats.archives import files_in
 lazy from ridecast.ingest.guessing.guess import Guess, guess
 lazy from ridecast.ingest.inspection import Inspection
 lazy from ridecast.ingest.read import ingest, read_table
-lazy from ridecast.project.dvc_lock import mend
+lazy from ridecast.project.dvc_internals import repair_lock_files
 lazy from ridecast.project.init import create, next_steps, require_room
-lazy from ridecast.project.outline import Outline
+lazy from ridecast.project.initial_settings import InitialSettings
 lazy from ridecast.project.upgrade import upgrade
 lazy from ridecast.report.deliver import deliver_backtest, deliver_forecast
 lazy from ridecast.report.readings import reading_json, reading_text
 lazy from ridecast.settings.data import TableOptions
-lazy from ridecast.sweeps.compare import leaderboards
 lazy from ridecast.sweeps.folds import backtest_in_pool
 lazy from ridecast.sweeps.hydra_launchers import run_with_hydra
+lazy from ridecast.sweeps.leaderboard import compare_runs
 lazy from ridecast.sweeps.pools import open_pool
 lazy from ridecast.sweeps.promote import promote_run
 lazy from ridecast.sweeps.search import run_search
@@ -44,24 +44,25 @@ lazy from ridecast.tracking.ui import serve
 
 
 def init(arguments: Namespace) -> None:
-    options = given(arguments)
+    options = table_options(arguments)
     has_options = options or arguments.country or arguments.horizon
     require(arguments.csv or not has_options, "those options describe a table: give it with --csv")
     require_room(arguments.folder)
-    files, outline = files_in(arguments.csv), None
+    files, initial = files_in(arguments.csv), None
     if files:
-        outline = Outline.of(files, TableOptions(**options), arguments.country, arguments.horizon)
-        print(reading_text(outline.guess, outline.inspection), end="\n\n")
-    create(arguments.folder, files, outline)
-    print(next_steps(arguments.folder, outline))
+        table = TableOptions(**options)
+        initial = InitialSettings.of(files, table, arguments.country, arguments.horizon)
+        print(reading_text(initial.guess, initial.inspection), end="\n\n")
+    create(arguments.folder, files, initial)
+    print(next_steps(arguments.folder, initial))
 
 
 def inspect(arguments: Namespace) -> None:
     if arguments.files:
-        cells = Cells.read(arguments.files, options := TableOptions(**given(arguments)))
+        cells = Cells.read(arguments.files, options := TableOptions(**table_options(arguments)))
         guessed = guess(cells, options)
     else:
-        require(not given(arguments), "those options describe a file: name it too")
+        require(not table_options(arguments), "those options describe a file: name it too")
         data = Composer(root := paths.find_root()).config().settings.data
         cells, guessed = Cells.read([root / data.path], data), Guess(data, {}, [])
     inspection, _ = Inspection.of(cells, guessed.settings)
@@ -88,17 +89,16 @@ def train(arguments: Namespace) -> None:
         with open_pool(plan.compute, len(jobs)) as pool:  # first, so that workers start meanwhile
             Sweep(root, plan, pool).run_grid(jobs)
     else:
-        config = plan.composer.config(plan.overrides)
-        run_one(root, plan.composer.params, config, {})
+        run_one(root, plan.composer.params, plan.composer.config(plan.overrides), {})
 
 
 def backtest(arguments: Namespace) -> None:
     root = paths.find_root()
-    several = (
-        "a backtest takes one value for each setting: choose between them with `ridecast train -m`"
-    )
     plan = Plan.make(Composer(root), arguments.overrides, multirun=True)
-    require(not (plan.varied or plan.needs_hydra), several)
+    require(
+        not (plan.varied or plan.needs_hydra),
+        "a backtest takes one value for each setting: choose between them with `ridecast train -m`",
+    )
     config = plan.composer.config(plan.overrides)
     print(plan.composer.params.in_force(config.changes), end="")
     table = ingest(config.settings.data, root)
@@ -113,7 +113,7 @@ def forecast(arguments: Namespace) -> None:
     else:
         require(arguments.model, "there is no final model yet: run `dvc repro` or `ridecast repro`")
         model = fetch_model(paths.find_root(), arguments.model)
-    data = replace(model.settings.data, **given(arguments))
+    data = replace(model.settings.data, **table_options(arguments))
     if not (files := arguments.history):
         root, own = paths.find_root(), data.path if arguments.model else ""
         files = [root / (own or Params.read(root).data_path)]
@@ -129,7 +129,7 @@ def _out(arguments: Namespace) -> Path:
 
 def compare(arguments: Namespace) -> None:
     root = paths.find_root()
-    print(leaderboards(root, arguments.sweep, max(arguments.top, 1)))
+    print(compare_runs(root, arguments.sweep, max(arguments.top, 1)))
 
 
 def promote(arguments: Namespace) -> None:
@@ -143,17 +143,21 @@ def ui(arguments: Namespace) -> None:
 
 
 def repro(arguments: Namespace) -> None:
-    mend(root := paths.find_root())
+    repair_lock_files(root := paths.find_root())
     upgrade(root)
     if not any((folder / ".git").exists() for folder in (root, *root.parents)):
         print("DVC needs a git repository, which a downloaded zip lacks. Making one.", flush=True)
         subprocess.run(["git", "init", "--quiet"], cwd=root, check=False)
-    dvc(Namespace(overrides=["repro", *arguments.overrides]), root)
+    _run_dvc(root, ["repro", *arguments.for_dvc])
 
 
-def dvc(arguments: Namespace, folder: Path = Path()) -> None:
+def dvc(arguments: Namespace) -> None:
+    _run_dvc(Path(), arguments.for_dvc)
+
+
+def _run_dvc(folder: Path, words: list[str]) -> None:
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    hand_over(folder, ["dvc", *arguments.overrides], PATH=path)
+    hand_over(folder, ["dvc", *words], PATH=path)  # so that its stages find this `ridecast`
 
 
 def stage(arguments: Namespace) -> None:

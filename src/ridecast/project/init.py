@@ -1,4 +1,4 @@
-"""Writing a project: built aside and then moved into place, over nothing that is there."""
+"""Creating a project: it is built in a scratch folder and moved into place, replacing no file."""
 
 import os
 import re
@@ -10,39 +10,34 @@ from pathlib import Path
 
 from ridecast.config.defaults import template
 from ridecast.config.params import Params
-from ridecast.project.outline import Outline, describe
+from ridecast.project.initial_settings import InitialSettings, data_yaml
 from ridecast.project.upgrade import without_source
 from ridecast.settings.errors import require, some
 from ridecast.system import paths
 from ridecast.system.files import scratch_in, write_files
 from ridecast.system.process import uninterrupted
 
-COPIED = (
-    "params.yaml",
-    ".gitignore",
-    ".gitattributes",
-    ".dvcignore",
-    ".dvc/config",
-    ".dvc/.gitignore",
-)
+ROOT_FILES = ("params.yaml", ".gitignore", ".gitattributes", ".dvcignore")
+COPIED = (*ROOT_FILES, ".dvc/config", ".dvc/.gitignore")
 RAW, OWN = Path("data/raw"), "own"
-DESCRIPTION = paths.CONF / "data" / f"{OWN}.yaml"
-# What is written now, and what the pipeline will replace.
-TAKEN = (*COPIED[:4], ".dvc", "dvc.yaml", "dvc.lock", "conf", "data/prepared", "models", "reports")
+DATA_CONFIG = paths.CONF / "data" / f"{OWN}.yaml"
+# A folder must have none of these: init writes them, or the pipeline would replace them.
+TAKEN = (*ROOT_FILES, ".dvc", "dvc.yaml", "dvc.lock", "conf", "data/prepared", "models", "reports")
 
 
 def require_room(folder: Path) -> None:
+    """Refuse a folder in which a project would replace something, or a machine without git."""
     require(shutil.which("git"), "a project needs git, which is not on the PATH")
     require(folder.is_dir() or not folder.exists(), f"{folder} is a file: name a new folder")
     _require_free(folder, list(map(Path, TAKEN)))
 
 
-def create(folder: Path, files: list[Path], outline: Outline | None) -> None:
-    """On these files or, without any, on the bike table."""
+def create(folder: Path, files: list[Path], initial: InitialSettings | None) -> None:
+    """Create a project for the table in these files or, without any, for the bike table."""
     is_new = not folder.exists()
     try:
         with scratch_in(folder) as scratch:
-            _build(scratch.absolute(), files, outline)
+            _build(scratch.absolute(), files, initial)
             if (folder / ".git").exists():  # the user's own repository, and theirs to commit to
                 shutil.rmtree(scratch / ".git")
             with uninterrupted():
@@ -52,14 +47,14 @@ def create(folder: Path, files: list[Path], outline: Outline | None) -> None:
             folder.rmdir()
 
 
-def _build(root: Path, files: list[Path], outline: Outline | None) -> None:
+def _build(root: Path, files: list[Path], initial: InitialSettings | None) -> None:
     source = template()
     (source / paths.CONF).copy(root / paths.CONF)
     write_files(root, {name: (source / name).read_bytes() for name in COPIED})
     write_files(root, {"dvc.yaml": without_source(source / "dvc.yaml")})
-    if outline:
-        params = Params({"data": OWN}, outline.lengths, _copy(files, root).as_posix())
-        write_files(root, {str(DESCRIPTION): describe(outline)})
+    if initial:
+        params = Params({"data": OWN}, initial.lengths, _copy(files, root).as_posix())
+        write_files(root, {str(DATA_CONFIG): data_yaml(initial)})
     else:
         params = Params({}, {}, Params.read(source).data_path)
         (root / RAW).parent.mkdir()
@@ -72,13 +67,12 @@ def _build(root: Path, files: list[Path], outline: Outline | None) -> None:
     # `dvc exp` needs a commit, also from someone whom git does not know yet.
     author = subprocess.run(["git", "var", "GIT_AUTHOR_IDENT"], cwd=root, capture_output=True)
     identity = ["-c", "user.name=ridecast", "-c", "user.email="] if author.returncode else []
-    _run(
-        root, "git", *identity, "commit", "--quiet", "--no-verify", "-m", "Start a ridecast project"
-    )
+    commit = ["commit", "--quiet", "--no-verify", "-m", "Start a ridecast project"]
+    _run(root, "git", *identity, *commit)
 
 
 def _copy(files: list[Path], root: Path) -> Path:
-    """One file as it is and several in a folder, under names that no tool reads a meaning into."""
+    """Copy files into data/raw under safe names; return the one file, or the folder of several."""
     place = RAW / "table" if len(files) > 1 else RAW
     (root / place).mkdir(parents=True)
     for number, file in enumerate(files, 1):
@@ -98,7 +92,7 @@ def _run(root: Path, *command: str) -> None:
 
 
 def _move(built: Path, folder: Path, tables: list[Path]) -> None:
-    """data/ and data/raw/ may be there already, and then gain files."""
+    """Move a built project into a folder, adding to its data/ and data/raw/ if it has them."""
     shared = [Path(), *(path for path in (RAW.parent, RAW) if (folder / path).is_dir())]
     entries = [path.relative_to(built) for one in shared for path in (built / one).iterdir()]
     in_place = {table.resolve() for table in tables if len(tables) == 1}
@@ -113,12 +107,12 @@ def _require_free(folder: Path, paths: list[Path]) -> None:
     require(not taken, f"{folder} has {taken} already, which would be replaced: name a new folder")
 
 
-def next_steps(folder: Path, outline: Outline | None) -> str:
+def next_steps(folder: Path, initial: InitialSettings | None) -> str:
     lines = [f"Made a project in {folder}."]
-    if outline:
-        horizon, valid, test = outline.lengths.values()
+    if initial:
+        horizon, valid, test = initial.lengths.values()
         lines += [
             f"It forecasts {horizon} ahead, tests on the last {test} and validates on {valid}.",
-            f"The columns are in {DESCRIPTION}: add to `known` those you will have in advance.",
+            f"The columns are in {DATA_CONFIG}: add to `known` those you will have in advance.",
         ]
     return "\n".join([*lines, f"Next: cd {shlex.quote(str(folder))} && ridecast repro"])

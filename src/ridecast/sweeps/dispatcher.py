@@ -1,9 +1,8 @@
-"""From jobs to their outcomes: prepare each feature set once, stack, and train in the pool."""
+"""Feeding jobs to a pool: each feature set is prepared once, and like jobs train as a stack."""
 
 from collections import deque
 from collections.abc import Hashable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import asdict
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -16,24 +15,23 @@ from ridecast.settings.run import Settings
 from ridecast.sweeps.jobs import Failure, Job, grouped
 from ridecast.sweeps.pools import Pool
 from ridecast.sweeps.stacks import form_stacks, run_stack
-from ridecast.system.files import digest, to_json
-from ridecast.system.installed import code_hash
 from ridecast.tracking.results import Result
 
 QUEUED_PER_WORKER = 4  # enough that workers never wait for the driver; bounds the results in memory
 
-Task = tuple[list[Job], Any]  # a stack, and the pool's stand-in for its data set
+Task = tuple[list[Job], Any]  # a stack, and the pool's handle to its data set
 
 
 class Dispatcher:
-    def __init__(self, tables: Tables, pool: Pool, memory_mb: int) -> None:
-        self.tables, self.pool, self.memory_mb = tables, pool, memory_mb
+    def __init__(self, root: Path, pool: Pool, memory_mb: int) -> None:
+        self.pool, self.memory_mb = pool, memory_mb
+        self.read_table = cache(partial(ingest, root=root))
         self._prepared: dict[Hashable, tuple[Dataset, Any]] = {}
         self._running: dict[Future[Any], Task] = {}
         self.start([])
 
     def start(self, jobs: list[Job]) -> None:
-        """Set the workers going on these jobs, in place of any others."""
+        """Start the workers on these jobs, and cancel any that they had before."""
         for future in self._running:
             future.cancel()
         self._jobs, self._tasks, self._running = jobs, self._plan(jobs), {}
@@ -41,7 +39,7 @@ class Dispatcher:
         self._top_up()
 
     def outcomes(self, jobs: list[Job]) -> Iterator[tuple[Job, Result | Failure]]:
-        """Each job's, as they come. Goes on from `start` where that was given the same jobs."""
+        """Yield each job with its outcome as it ends, starting them unless `start` already has."""
         if jobs != self._jobs:
             self.start(jobs)
         while self._running or self._ready:
@@ -63,7 +61,7 @@ class Dispatcher:
         stack, data = self._running.pop(future)
         if (error := future.exception()) is None:
             self._ready += zip(stack, future.result(), strict=True)
-        elif len(stack) > 1:  # alone, each job shows whether it was the cause
+        elif len(stack) > 1:  # retry each job alone, to find the one that caused the error
             for job in stack:
                 self._submit([job], data)
         else:
@@ -84,33 +82,16 @@ class Dispatcher:
                 yield stack, data
 
     def _prepare(self, settings: Settings) -> tuple[Dataset, Any]:
-        """Kept for a search's later rounds, up to a quarter of the memory budget."""
+        """Return a data set and its handle, cached up to a quarter of the memory budget."""
         key = _features_key(settings)
         if key not in self._prepared:
             kept = sum(dataset.nbytes for dataset, _ in self._prepared.values())
             if kept > self.memory_mb * 2**20 // 4:
                 self._prepared.clear()
-            dataset = Dataset.prepare(self.tables.read(settings.data), settings)
+            dataset = Dataset.prepare(self.read_table(settings.data), settings)
             self._prepared[key] = dataset, self.pool.share(dataset)
         return self._prepared[key]
 
 
 def _features_key(settings: Settings) -> Hashable:
     return settings.data, settings.forecast, settings.split, settings.backtest, settings.features
-
-
-class Tables:
-    def __init__(self, root: Path) -> None:
-        self.read = cache(partial(ingest, root=root))
-
-    def job_key(self, job: Job) -> str:
-        """Changes with anything that could change the job's result: data, code or settings."""
-        settings = job.config.settings
-        facts = [
-            job.name,
-            asdict(settings),
-            repr(job.bars),
-            self.read(settings.data).hash,
-            code_hash(),
-        ]
-        return digest(to_json(facts))

@@ -1,4 +1,4 @@
-"""A backtest with its folds spread like a sweep's jobs."""
+"""Running a backtest's folds in parallel, in the same kind of pool as a sweep's jobs."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,7 +21,7 @@ def backtest_in_pool(root: Path, table: Table, settings: Settings, compute: Comp
 
 
 def map_folds(pool: Pool, run: Callable[[range], Any], folds: Sequence[range]) -> list[Any]:
-    # The newest has the most rows, so it starts first.
+    """Return each fold's result, in order. The newest has the most rows, so it starts first."""
     futures = [pool.submit(run, fold) for fold in reversed(folds)]
     results = []
     with progress_bar(len(folds), "fold") as bar:

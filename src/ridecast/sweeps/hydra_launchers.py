@@ -1,7 +1,6 @@
-"""Handing a command to Hydra itself, for its own launchers and settings."""
+"""Running `ridecast train` through `hydra.main`, for Hydra's own launchers or settings."""
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import hydra
@@ -34,27 +33,25 @@ def run_with_hydra(root: Path, plan: Plan) -> None:
         except RidecastError as error:
             if not tags:
                 sys.exit(f"ridecast: {error}")
-            # Hydra would show one failure only. The store brings them all back from its workers.
+            # Hydra would show only one failure, so each is logged here and all are listed below.
             Tracker(root).log_failure(" ".join(overrides), str(error), tags)
 
     mode = ["--multirun"] if plan.is_sweep else []
-    sys.argv = ["ridecast train", *mode, *composer.with_choices(_arguments(plan))]
+    arguments = plan.typed
+    if any(quoted(text) != text for text in plan.overrides if text not in plan.typed):
+        # Hydra would misread these values in the sweep's file, so they are passed as if typed.
+        arguments = ("hydra.sweeper.params=null", *plan.overrides)
+    sys.argv = ["ridecast train", *mode, *composer.with_choices(arguments)]
     store_params(composer.params_entry())
+    launch = hydra.main(composer.conf, "config", version_base=VERSION_BASE)(job)
+    if not tracker:
+        launch()
+        return
     status = "KILLED"
     try:
-        hydra.main(composer.conf, "config", version_base=VERSION_BASE)(job)()
+        launch()
         status = "FINISHED"
     finally:
-        if tracker:
-            tracker.client.set_terminated(tags[PARENT], status)
-    if tracker:
-        failed = [run for run in tracker.children(tags[PARENT]) if run.info.status == "FAILED"]
-        if failed:
-            raise SweepError([(run.info.run_name, run.data.tags[NOTE]) for run in failed])
-
-
-def _arguments(plan: Plan) -> Sequence[str]:
-    """Hydra would read a sweep's file itself, so one whose text needs quotes is typed out."""
-    if all(quoted(text) == text for text in plan.overrides if text not in plan.typed):
-        return plan.typed
-    return ["hydra.sweeper.params=null", *plan.overrides]
+        tracker.client.set_terminated(tags[PARENT], status)
+    if failed := [run for run in tracker.children(tags[PARENT]) if run.info.status == "FAILED"]:
+        raise SweepError([(run.info.run_name, run.data.tags[NOTE]) for run in failed])

@@ -1,8 +1,9 @@
-"""A job, and all that it leaves behind: in memory, so it can run anywhere and be logged here."""
+"""A sweep's jobs, each one training with its own settings, and the two ways that one ends."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ridecast.config.resolved import Config
 
@@ -11,31 +12,30 @@ from ridecast.config.resolved import Config
 class Job:
     name: str
     config: Config
-    # In a search: the validation MAE to stay under at each milestone, or be stopped.
-    bars: tuple[float, ...] = ()
+    # In a search, the job is pruned if its validation MAE at a milestone is above that threshold.
+    thresholds: tuple[float, ...] = ()
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     name: str
     cause: str
 
 
 @dataclass(frozen=True)
 class Finished:
-    """What a sweep remembers of a logged job."""
+    """A logged job, with what the leaderboard, the figures and a search need of its result."""
 
     run_id: str
     job: Job
     rows_hash: str
     valid_mae: float | None
-    curve: list[float]
-    milestones: tuple[float, ...]
+    curve: list[float]  # the loss in each epoch
+    milestones: tuple[float, ...]  # the validation MAE at each pruning check
     pruned: bool
 
 
 def grouped[T](items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    """The items with equal keys, adjacent or not, in the order that they came."""
+    """Group the items that have equal keys, adjacent or not, and keep their order."""
     groups: defaultdict[Hashable, list[T]] = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

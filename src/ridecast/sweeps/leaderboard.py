@@ -1,22 +1,29 @@
-"""Ranking settings by their validation error over seeds."""
+"""Leaderboards, which rank settings by their mean validation error over seeds."""
 
 import math
 import statistics
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Self
 
 from scipy.special import stdtr
 
+from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_text, describe, differing, flatten
 from ridecast.report.terminal import number, table
+from ridecast.settings.errors import RidecastError, require
 from ridecast.sweeps.jobs import Finished, grouped
+from ridecast.tracking.runs import CODE, PRUNED, ROWS, SETTINGS, Tracker
 
 SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One run, as a leaderboard sees it."""
+
     run_id: str
     settings: Tree  # by dotted key
     rows_hash: str
@@ -29,19 +36,19 @@ class Entry:
 
     @property
     def rows(self) -> tuple[str, bool]:
-        """Equal for the runs that may be ranked together. A leak is an unfair start."""
+        """The hash of the run's rows and whether it leaks; only runs alike in both are compared."""
         return self.rows_hash, self.settings["features.fit_on_all_rows"]
 
 
 @dataclass(frozen=True)
-class Place:
+class Candidate:
     """One choice of settings, with a run for each seed."""
 
     entries: list[Entry]
 
     @property
     def run_id(self) -> str:
-        """The lowest seed's, as the best seed's would flatter the settings."""
+        """The id of the run with the lowest seed, as the best seed's would flatter the settings."""
         return min(self.entries, key=lambda entry: entry.settings["seed"]).run_id
 
     @property
@@ -56,48 +63,49 @@ class Place:
     def mean(self) -> float:
         return statistics.fmean(self.errors or [math.inf])
 
+    def cells(self, keys: list[str]) -> list[str]:
+        """Return this candidate's row of the leaderboard, with the values of these settings."""
+        values = [as_text(self.settings.get(key)) for key in keys]
+        mean = number(self.mean) if self.errors else "-"
+        spread = number(statistics.stdev(self.errors)) if len(self.errors) > 1 else "-"
+        return [self.run_id[:8], *values, str(len(self.entries)), mean, spread]
+
 
 @dataclass(frozen=True)
-class Board:
+class Leaderboard:
+    """The ranking of all settings that were trained and scored on the same rows."""
+
     rows: tuple[str, bool]
-    places: list[Place]  # the best first
+    candidates: list[Candidate]  # the best first
 
     @property
     def is_ranked(self) -> bool:
-        return bool(self.places[0].errors)
+        return bool(self.candidates[0].errors)
 
     def text(self, top: int | None = None) -> str:
-        first, shown = self.places[0].settings, self.places[:top]
+        first, shown = self.candidates[0].settings, self.candidates[:top]
         title = (
             f"{as_text(first['data.target']).strip('[]')} in {first['data.path']}, "
             f"valid={first['split.valid']} test={first['split.test']} (hash {self.rows[0][:6]})"
             + (", scaled over all rows: a leak" if self.rows[1] else "")
         )
-        keys = differing([place.settings for place in shown])
-        rows = [
-            [
-                place.run_id[:8],
-                *(as_text(place.settings.get(key)) for key in keys),
-                str(len(place.entries)),
-                number(place.mean) if place.errors else "-",
-                number(statistics.stdev(place.errors)) if len(place.errors) > 1 else "-",
-            ]
-            for place in shown
-        ]
-        others = differing([place.settings for place in self.places])
-        shared = describe({key: first.get(key) for key in others if key not in keys})
-        left_out = len(self.places) - len(shown)
-        note = f"{left_out} more follow." + (f" All those shown have {shared}." if shared else "")
-        more = [note] if left_out else []
+        keys = differing([one.settings for one in shown])
         header = ["run", *keys, "seeds", "valid MAE", "spread"]
-        return "\n".join([title, table(header, rows), *more, self.verdict()]).strip()
+        lines = [title, table(header, [one.cells(keys) for one in shown])]
+        if left_out := len(self.candidates) - len(shown):
+            varied = differing([one.settings for one in self.candidates])
+            shared = describe({key: first.get(key) for key in varied if key not in keys})
+            note = f" All those shown have {shared}." if shared else ""
+            lines += [f"{left_out} more follow.{note}"]
+        return "\n".join([*lines, self.verdict()]).strip()
 
     def verdict(self) -> str:
+        """Say whether the winner's lead is more than the noise between seeds."""
         if not self.is_ranked:
             return "Not ranked: there are no validation rows, and test errors choose nothing."
-        if len(self.places) < 2:
+        if len(self.candidates) < 2:
             return ""
-        first, second = self.places[:2]
+        first, second = self.candidates[:2]
         lead = f"The lead of {number(second.mean - first.mean)} over the second"
         if min(len(first.errors), len(second.errors)) < 2:
             return f"{lead} may be noise: to tell, run both with seed='range(5)'."
@@ -106,21 +114,48 @@ class Board:
         return f"{lead} {judgement} the noise between seeds (Welch's t-test, p = {p:.2g})."
 
 
-def boards(entries: Sequence[Entry]) -> list[Board]:
-    """A board for each set of rows. Of runs with the same settings and seed, the first counts."""
-    made = []
+def compare_runs(root: Path, sweep: str | None, top: int) -> str:
+    """Return the text of `ridecast compare`, for one sweep or for all runs."""
+    tracker = Tracker(root)
+    boards = rank_stored_runs(tracker, sweep and tracker.find(sweep).info.run_id)
+    require(boards or not sweep, f"run {sweep} is not a sweep with finished jobs")
+    require(boards, "there are no finished runs to compare: try `ridecast train sweep=rate`")
+    return "\n\n".join(board.text(top) for board in boards)
+
+
+def rank_stored_runs(tracker: Tracker, parent: str | None) -> list[Leaderboard]:
+    entries = []
+    settings: dict[str, Tree] = {}  # read once for all seeds
+    for run in tracker.children(parent) if parent else tracker.runs():
+        run_id, tags, mae = run.info.run_id, run.data.tags, run.data.metrics.get("valid_mae")
+        if run.info.status != "FINISHED" or ROWS not in tags or PRUNED in tags:
+            continue
+        if tags[SETTINGS] not in settings:
+            try:
+                config = Config.from_tree(tracker.config_of(run))
+            except RidecastError as error:
+                print(f"Left out: {error}", file=sys.stderr)
+                continue
+            settings[tags[SETTINGS]] = flatten(asdict(config.settings))
+        own = {"seed": int(run.data.params["seed"]), "code": tags[CODE][:6]}
+        entries.append(Entry(run_id, settings[tags[SETTINGS]] | own, tags[ROWS], mae))
+    return rank(entries)
+
+
+def rank(entries: Sequence[Entry]) -> list[Leaderboard]:
+    """Return a leaderboard for each set of rows. Of a repeated run, only the first entry counts."""
+    boards = []
     for alike in grouped(entries, lambda entry: entry.rows):
         firsts = [same[0] for same in grouped(alike, lambda entry: as_text(entry.settings))]
-        places = map(Place, grouped(firsts, lambda entry: as_text(entry.settings | {"seed": 0})))
-        made.append(Board(alike[0].rows, sorted(places, key=lambda place: place.mean)))
-    return made
+        groups = grouped(firsts, lambda entry: as_text(entry.settings | {"seed": 0}))
+        candidates = sorted(map(Candidate, groups), key=lambda candidate: candidate.mean)
+        boards.append(Leaderboard(alike[0].rows, candidates))
+    return boards
 
 
 def welch_p(first: list[float], second: list[float]) -> float:
-    """Two-sided. By hand, since importing scipy.stats would add half a second to every sweep."""
-    shares = [
-        (statistics.variance(sample) / len(sample), len(sample)) for sample in (first, second)
-    ]
+    """Return the two-sided p-value of Welch's t-test, without the slow import of scipy.stats."""
+    shares = [(statistics.variance(one) / len(one), len(one)) for one in (first, second)]
     variance = sum(share for share, _ in shares)
     gap = abs(statistics.fmean(first) - statistics.fmean(second))
     if not variance:

@@ -1,4 +1,4 @@
-"""Where stacks and folds run: in processes on this machine, or on a Dask cluster."""
+"""Pools of workers for stacks and folds: processes on this machine, or a Dask cluster."""
 
 import importlib
 import logging
@@ -26,19 +26,19 @@ from ridecast.system.installed import code_hash
 from ridecast.system.process import tune_process
 
 CONNECT_SECONDS = 10
-JOBS = "ridecast.sweeps.stacks"
+STACKS = "ridecast.sweeps.stacks"
 
 
 @dataclass(frozen=True)
 class Pool:
     workers: int
     submit: Callable[..., Future[Any]]
-    share: Callable[[Any], Any]  # a stand-in for a large value, to pass to `submit` many times
+    share: Callable[[Any], Any]  # returns a handle to a large value, to pass to `submit` many times
 
 
 @contextmanager
-def open_pool(compute: Compute, most_jobs: int | None, module: str = JOBS) -> Iterator[Pool]:
-    """Local workers import the module at once, while the driver prepares their work."""
+def open_pool(compute: Compute, most_jobs: int | None, module: str = STACKS) -> Iterator[Pool]:
+    """Yield a pool. Local workers import `module` at once, while the caller prepares their work."""
     if compute.scheduler:
         yield from _dask_pool(compute.scheduler)
         return
@@ -51,7 +51,7 @@ def open_pool(compute: Compute, most_jobs: int | None, module: str = JOBS) -> It
 
 
 class _Processes:
-    """An executor a process, since one that dies takes every task of its executor with it."""
+    """Worker processes with an executor each, so that one which dies fails only its own task."""
 
     def __init__(self, count: int, module: str) -> None:
         self.count, self.module, self.closed = count, module, False
@@ -94,7 +94,7 @@ class _Processes:
 
 
 def _warm_up(module: str) -> None:
-    """Import the module, and never outlive the driver."""
+    """Import a module in a new worker, and make the worker exit when its parent process does."""
 
     def exit_with(driver: Any) -> None:
         multiprocessing.connection.wait([driver.sentinel])
@@ -108,16 +108,13 @@ def _dask_pool(address: str) -> Iterator[Pool]:
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except ImportError:
-        raise RidecastError(
-            "compute.scheduler needs Dask: install ridecast's `dask` extra"
-        ) from None
+        message = "compute.scheduler needs Dask: install ridecast's `dask` extra"
+        raise RidecastError(message) from None
     except (OSError, ValueError) as error:
         raise RidecastError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
-    def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        task = partial(_with_same_code, code_hash(), function)
-        future: Future[Any] = executor.submit(task, *arguments)
-        return future
+    def submit(function: Callable[..., Any], *arguments: Any) -> Any:
+        return executor.submit(partial(_with_same_code, code_hash(), function), *arguments)
 
     def share(value: Any) -> Any:
         # A task, where `scatter` would lose the value with the worker that holds it.
@@ -134,9 +131,8 @@ def _dask_pool(address: str) -> Iterator[Pool]:
                 client.wait_for_workers(1)
             yield Pool(sum(client.nthreads().values()), submit, share)
         except Exception as error:
-            if client.status == "running" and not isinstance(
-                error, CancelledError | CommClosedError
-            ):
+            is_lost = isinstance(error, CancelledError | CommClosedError)
+            if client.status == "running" and not is_lost:
                 raise
             raise RidecastError(
                 f"lost the Dask scheduler at {address}: start it, and repeat the command to resume"

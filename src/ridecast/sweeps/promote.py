@@ -1,10 +1,10 @@
-"""Making a run's settings the pipeline's."""
+"""Promoting a run: writing its settings to params.yaml, so that the pipeline trains its model."""
 
 import json
 from dataclasses import asdict
 from pathlib import Path
 
-from mlflow.entities import Run
+lazy from mlflow.entities import Run
 
 from ridecast.config.composer import RUNNING, Composed, Composer
 from ridecast.config.params import DATA_PATH, Params
@@ -12,7 +12,7 @@ from ridecast.config.resolved import Config
 from ridecast.config.trees import as_text, differing, flatten
 from ridecast.ingest.read import ingest
 from ridecast.settings.errors import require
-from ridecast.sweeps.compare import stored_boards
+from ridecast.sweeps.leaderboard import rank_stored_runs
 from ridecast.system.installed import ARITHMETIC, code_hash
 from ridecast.tracking.runs import CODE, PRUNED, ROWS, Tracker
 
@@ -28,30 +28,28 @@ def promote_run(root: Path, wanted: str) -> str:
 
     old, new = ({**p.choices, **p.values, DATA_PATH: p.data_path} for p in (before, after))
     lines = [f"params.yaml now has the settings of {run.info.run_id[:8]} ({run.info.run_name})."]
-    lines += [
-        f"  {key}: {as_text(old.get(key))} -> {as_text(new.get(key))}"
-        for key in differing([old, new])
-    ]
+    for key in differing([old, new]):
+        lines += [f"  {key}: {as_text(old.get(key))} -> {as_text(new.get(key))}"]
     changed = {
         "data": run.data.tags["data_hash"] != data_hash,
         "code": run.data.tags[CODE] != code_hash(ARITHMETIC),
     }
     if since := " and ".join(name for name, has_changed in changed.items() if has_changed):
-        return "\n".join(
-            [*lines, f"The {since} changed since, so `ridecast repro` may give another model."]
-        )
-    return "\n".join([*lines, "`ridecast repro` now trains the same model."])
+        lines += [f"The {since} changed since, so `ridecast repro` may give another model."]
+    else:
+        lines += ["`ridecast repro` now trains the same model."]
+    return "\n".join(lines)
 
 
 def _model_run(tracker: Tracker, wanted: str) -> Run:
-    """The run itself or, for a sweep, its winner."""
+    """Return the named run or, for a sweep, its winner. Refuse one without a finished model."""
     run = tracker.find(wanted)
-    if boards := stored_boards(tracker, run.info.run_id):
+    if boards := rank_stored_runs(tracker, run.info.run_id):
         require(
             len(boards) == 1 and boards[0].is_ranked,
             f"sweep {wanted} has no single winner: choose from `ridecast compare {wanted}`",
         )
-        run = tracker.client.get_run(boards[0].places[0].run_id)
+        run = tracker.client.get_run(boards[0].candidates[0].run_id)
     require(
         run.info.status == "FINISHED" and ROWS in run.data.tags,
         f"run {wanted} has no finished model: `ridecast compare` lists those that have",
@@ -64,7 +62,7 @@ def _model_run(tracker: Tracker, wanted: str) -> Run:
 
 
 def _params_for(root: Path, config: Config, before: Params) -> Params:
-    """The fewest choices and values that give this config from today's conf/."""
+    """Return the fewest choices and values that give this config from the present conf/."""
     path = config.settings.data.path
     choices: dict[str, str] = {}
 
@@ -84,5 +82,5 @@ def _params_for(root: Path, config: Config, before: Params) -> Params:
 
 
 def _is_same(first: object, second: object) -> bool:
-    """Whether they are, once tuples are lists."""
+    """Compare two settings, treating a tuple in the first as equal to a list in the second."""
     return bool(json.loads(json.dumps(first)) == second)

@@ -1,4 +1,4 @@
-"""One tracked run, in this process."""
+"""Training one network in this process, and logging it as a run."""
 
 from pathlib import Path
 

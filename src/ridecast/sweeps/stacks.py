@@ -1,4 +1,4 @@
-"""The work of a worker: train a stack of jobs, then score and draw each one."""
+"""Stacks, which are jobs of one shape trained together: forming them, and running one."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,7 @@ STACKS_PER_WORKER = 2  # so that one is logged while the next trains
 
 
 def run_stack(jobs: Sequence[Job], dataset: Dataset) -> list[Result | Failure]:
+    """Train the jobs together, then score and plot each one. This is what a worker runs."""
     stack = Stack(dataset.training_set, [job.config.settings for job in jobs])
     pruner = _Pruner(stack, jobs, dataset)
     stack.train(pruner.after_epoch)
@@ -41,7 +42,7 @@ def run_stack(jobs: Sequence[Job], dataset: Dataset) -> list[Result | Failure]:
 
 
 class _Pruner:
-    """Scores jobs at milestones spread evenly over the epochs, and stops those over their bar."""
+    """A hook that scores jobs at evenly spaced epochs, and stops any above its threshold."""
 
     def __init__(self, stack: Stack, jobs: Sequence[Job], dataset: Dataset) -> None:
         self.stack, self.jobs, self.dataset = stack, jobs, dataset
@@ -51,18 +52,18 @@ class _Pruner:
     def after_epoch(self, epoch: int) -> None:
         for index, (job, errors) in enumerate(zip(self.jobs, self.milestones, strict=True)):
             epochs = job.config.settings.train.epochs
-            is_due = epochs > epoch >= epochs * (len(errors) + 1) / (len(job.bars) + 1)
+            is_due = epochs > epoch >= epochs * (len(errors) + 1) / (len(job.thresholds) + 1)
             if is_due and self.stack.is_training(index):
                 valid = self.dataset.parts["valid"]
                 answer = NeuralNetwork.from_stack(self.stack, index).predict_rows(valid)
                 errors.append(Errors(valid.actual, answer.median).mae)
-                if errors[-1] > job.bars[len(errors) - 1]:
+                if errors[-1] > job.thresholds[len(errors) - 1]:
                     self.stack.stop(index)
                     self.pruned.add(index)
 
 
 def member_bytes(settings: Settings, dataset: Dataset) -> int:
-    """An upper estimate of the memory that one more member takes."""
+    """Return an upper estimate of the memory that one more network in a stack takes."""
     (rows, inputs), outputs = dataset.examples.inputs.shape, settings.train.outputs(1)
     rows = settings.train.draws or rows
     batch = rows if settings.train.batch_size == "all" else min(settings.train.batch_size, rows)
@@ -77,13 +78,12 @@ def member_bytes(settings: Settings, dataset: Dataset) -> int:
 def form_stacks(
     jobs: Sequence[Job], dataset: Dataset, workers: int, memory_mb: int
 ) -> Iterator[list[Job]]:
-    """Jobs of one shape, few enough for the budget and to leave work for every worker."""
+    """Yield stacks small enough to fit the memory budget and to leave work for every worker."""
     all_members = sum(job.config.settings.model.members for job in jobs)
     fair_share = math.ceil(all_members / (workers * STACKS_PER_WORKER))
     for alike in grouped(jobs, lambda job: shared_settings(job.config.settings)):
-        affordable = (
-            memory_mb * 2**20 // (workers * member_bytes(alike[0].config.settings, dataset))
-        )
+        bytes_each = member_bytes(alike[0].config.settings, dataset)
+        affordable = memory_mb * 2**20 // (workers * bytes_each)
         stack: list[Job] = []
         for job in alike:
             members = sum(other.config.settings.model.members for other in (*stack, job))

@@ -1,4 +1,4 @@
-"""Runs and their record. Only this package imports MLflow."""
+"""Experiment tracking with MLflow: the store, runs, the model registry, serving and the UI."""
 
 import os
 

@@ -1,8 +1,7 @@
-"""What kind of store an MLflow URI names, and whether that store answers."""
+"""Parsing an MLflow URI (a database, a folder or a server), and checking that it answers."""
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +11,14 @@ from urllib.request import url2pathname
 
 import requests
 from mlflow import MlflowClient
-from mlflow.store.db.db_types import DATABASE_ENGINES
-from mlflow.store.db.utils import create_sqlalchemy_engine
-from mlflow.utils.uri import get_uri_scheme
 from sqlalchemy import make_url
 from sqlalchemy.exc import DBAPIError
 
 from ridecast.settings.errors import RidecastError, require, root_cause
+from ridecast.tracking.mlflow_internals import Database
 
-PATIENCE = 4  # seconds for a store's first answer
-SIGN_IN_PATIENCE = 15  # for a hosted service, which checks credentials first
+TIMEOUT = 4  # seconds for a store's first answer
+SIGN_IN_TIMEOUT = 15  # for a hosted service, which checks credentials first
 ADVICE = "start it, or unset MLFLOW_TRACKING_URI to use the project's own store"
 
 
@@ -32,7 +29,7 @@ class Address:
 
     @classmethod
     def of(cls, uri: str, root: Path) -> Self:
-        """Take a relative path from the project's root, wherever the command runs."""
+        """Parse a URI, resolving a relative path against the project's root."""
         match _scheme(uri):
             case "sqlite":
                 url = make_url(uri)
@@ -48,7 +45,7 @@ class Address:
 
     @property
     def is_database(self) -> bool:
-        return _scheme(self.uri) in DATABASE_ENGINES
+        return _scheme(self.uri) in ("sqlite", "postgresql", "mysql", "mssql")
 
     @property
     def is_http(self) -> bool:
@@ -56,11 +53,11 @@ class Address:
 
     @property
     def is_server(self) -> bool:
-        """Whether it is a service, which keeps the runs' files and has a UI of its own."""
+        """Whether the store is a service, which keeps the runs' files and has a UI of its own."""
         return not self.is_database and _scheme(self.uri) != "file"
 
     @property
-    def place(self) -> str:
+    def label(self) -> str:
         """The address to show in a message, without any user or password."""
         if self.is_database:
             url = make_url(self.uri)
@@ -73,15 +70,15 @@ class Address:
             self._require_database()
         elif self.is_server:
             answers = _http_answers(self.uri) if self.is_http else _service_answers(self.uri)
-            require(answers, f"the MLflow server at {self.place} does not answer: {ADVICE}")
+            require(answers, f"the MLflow server at {self.label} does not answer: {ADVICE}")
 
     def _require_database(self) -> None:
         if self.file:
             self.file.parent.mkdir(parents=True, exist_ok=True)
-        name = f"the MLflow database at {self.place}"
+        name = f"the MLflow database at {self.label}"
         try:
-            engine = create_sqlalchemy_engine(self.uri)
-            answers = _ends_within(PATIENCE, lambda: engine.connect().invalidate())
+            engine = Database(self.uri).engine
+            answers = _ends_within(TIMEOUT, lambda: engine.connect().invalidate())
         except ImportError as error:
             raise RidecastError(f"{name} needs its driver installed: {error}") from None
         except DBAPIError as error:
@@ -90,14 +87,17 @@ class Address:
 
 
 def _scheme(uri: str) -> str:
-    """MLflow takes these two bare words for services, and any other for a folder."""
-    return uri if uri in ("databricks", "databricks-uc") else str(get_uri_scheme(uri))
+    """Return a URI's scheme without any database driver, or "" for a plain path."""
+    if uri in ("databricks", "databricks-uc"):  # MLflow takes any other bare word for a folder
+        return uri
+    scheme = urlsplit(uri).scheme.partition("+")[0]
+    return scheme if len(scheme) > 1 else ""  # one letter is a Windows drive
 
 
 def _http_answers(server: str) -> bool:
     try:
         with suppress(requests.exceptions.SSLError):  # MLflow may know the certificate
-            requests.get(f"{server.rstrip('/')}/health", timeout=PATIENCE, allow_redirects=False)
+            requests.get(f"{server.rstrip('/')}/health", timeout=TIMEOUT, allow_redirects=False)
     except requests.RequestException:
         return False
     return True
@@ -105,21 +105,23 @@ def _http_answers(server: str) -> bool:
 
 def _service_answers(uri: str) -> bool:
     client = MlflowClient(uri)
-    return _ends_within(SIGN_IN_PATIENCE, lambda: client.search_experiments(max_results=1))
+    return _ends_within(SIGN_IN_TIMEOUT, lambda: client.search_experiments(max_results=1))
 
 
 def _ends_within(seconds: float, call: Callable[[], object]) -> bool:
-    """Run a call that has no timeout of its own, and raise its error if it has one."""
-    outcome: Future[object] = Future()
+    """Return whether a call ends in time, and raise its error if it fails."""
+    errors: list[Exception] = []
 
     def run() -> None:
         try:
-            outcome.set_result(call())
+            call()
         except Exception as error:
-            outcome.set_exception(error)
+            errors.append(error)
 
-    threading.Thread(target=run, daemon=True).start()  # an executor would wait for it at exit
-    if wait([outcome], seconds).not_done:
-        return False
-    outcome.result()
-    return True
+    thread = threading.Thread(target=run, daemon=True)  # an executor would wait for it at exit
+    thread.start()
+    thread.join(seconds)
+    has_ended = not thread.is_alive()
+    if errors:
+        raise errors[0]
+    return has_ended

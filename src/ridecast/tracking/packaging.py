@@ -1,4 +1,4 @@
-"""A model's folder as an MLflow model, the same to the byte wherever and whenever it is written."""
+"""Saving a model in MLflow's pyfunc format, with the same bytes each time that it is saved."""
 
 import os
 import tempfile
@@ -9,8 +9,7 @@ from platform import python_version
 
 import mlflow.pyfunc
 import pandas as pd
-from mlflow.models import Model as Description
-from mlflow.models import ModelSignature
+from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
@@ -19,25 +18,23 @@ from ridecast.models.distribution import BOUNDS
 from ridecast.settings.data import DataSettings
 from ridecast.system.files import replacing, write_files
 from ridecast.system.installed import ARITHMETIC, PACKAGE, release, source_files
-from ridecast.tracking import ridecast_loader
 
-# ridecast itself goes along as source: on PyPI, that name may be someone else's.
+# ridecast itself is bundled as source, since on PyPI that name may be someone else's.
 REQUIREMENTS = ("chardet", "clevercsv", "holidays", "numpy", "pandas", "pyarrow", "threadpoolctl")
-CARRIED = ("__init__.py", "api.py", *ARITHMETIC)
+BUNDLED = ("__init__.py", "api.py", *ARITHMETIC)
+LOADER = Path(__file__).with_name("ridecast_loader.py")  # copied into the model, never imported
 
 
 def save_for_mlflow(model: TrainedModel, example: pd.DataFrame, folder: Path) -> None:
-    os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or it takes along any uv.lock that it finds
+    os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or MLflow copies in any uv.lock that it finds
     trained_through = datetime.fromisoformat(model.ranges.last_time)
     pinned = [f"{name}=={release(name)}" for name in ("mlflow", *REQUIREMENTS)]
     with replacing(folder) as new, tempfile.TemporaryDirectory() as scratch:
         mlflow.pyfunc.save_model(
             new,
-            loader_module="ridecast_loader",
-            code_paths=[ridecast_loader.__file__, _zip_source(Path(scratch))],
-            mlflow_model=Description(
-                utc_time_created=trained_through, model_uuid=model.stored.id[:32]
-            ),
+            loader_module=LOADER.stem,
+            code_paths=[str(LOADER), _zip_source(Path(scratch))],
+            mlflow_model=Model(utc_time_created=trained_through, model_uuid=model.stored.id[:32]),
             signature=_signature(model.settings.data),
             input_example=example,
             conda_env={"dependencies": [f"python={python_version()}", "pip", {"pip": pinned}]},
@@ -46,7 +43,7 @@ def save_for_mlflow(model: TrainedModel, example: pd.DataFrame, folder: Path) ->
 
 
 def _signature(data: DataSettings) -> ModelSignature:
-    """Inputs are of any type, as MLflow would refuse whole numbers for a column of doubles."""
+    """Declare inputs of any type, as MLflow would refuse whole numbers for a column of doubles."""
     needed = [name for name in data.columns if name not in data.covariates or name in data.time]
     columns = dict.fromkeys([*needed, *data.covariates])
     outputs = [ColSpec("string", "series"), *(ColSpec("datetime", n) for n in ("origin", "time"))]
@@ -58,8 +55,8 @@ def _signature(data: DataSettings) -> ModelSignature:
 
 
 def _zip_source(folder: Path) -> str:
-    with zipfile.ZipFile(path := folder / ridecast_loader.SOURCE, "w") as archive:
-        for file in source_files(CARRIED):
+    with zipfile.ZipFile(path := folder / "ridecast.zip", "w") as archive:
+        for file in source_files(BUNDLED):
             undated = zipfile.ZipInfo(file.relative_to(PACKAGE.parent).as_posix())
             archive.writestr(undated, file.read_bytes(), zipfile.ZIP_DEFLATED)
     return str(path)

@@ -1,4 +1,4 @@
-"""The pipeline's report and final model in MLflow, and models fetched from there."""
+"""Publishing the pipeline's report and final model to MLflow, and fetching models from it."""
 
 import re
 import tempfile
@@ -16,14 +16,15 @@ from ridecast.tracking.store import Store
 
 FINAL_ID = "mlflow.ridecast.final"
 ALIAS = "champion"
-FINAL = "final_model"  # among a run's artifacts, beside `model`, which its metrics are of
+FINAL = "final_model"  # an artifact folder; the one named `model` holds the evaluated model
 
 
 @uninterrupted()
 def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: bool) -> str:
-    """Add both to the run that evaluated the model, and return the model's URI.
+    """Log the report and the final model, and return that model's URI.
 
-    After `dvc pull` there is no such run in this store, so they get one of their own.
+    `evaluated` and `final` are model ids. The files go to the run that scored the evaluated model,
+    or to a new run if this store has none, as after `dvc pull`.
     """
     client, name = tracker.client, re.sub("[/:]", "-", tracker.name).strip("-")
     found = f"tags.source = 'dvc' and tags.`{MODEL_ID}` = '{evaluated}' and status = 'FINISHED'"
@@ -47,15 +48,13 @@ def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: 
             raise
     same = client.search_model_versions(f"run_id = '{run_id}' and tags.model_id = '{final}'")
     source = f"{client.get_run(run_id).info.artifact_uri}/{FINAL}"
-    entry = (
-        same[0] if same else client.create_model_version(name, source, run_id, {"model_id": final})
-    )
-    client.set_registered_model_alias(name, ALIAS, entry.version)
+    versions = same or [client.create_model_version(name, source, run_id, {"model_id": final})]
+    client.set_registered_model_alias(name, ALIAS, versions[0].version)
     return f"models:/{name}@{ALIAS}"
 
 
 def fetch_model(root: Path, wanted: str) -> TrainedModel:
-    """By a URI of models:/ or runs:/, a run's name, or the start of its id."""
+    """Load a model by its models:/ or runs:/ URI, its run's name, or the start of the run's id."""
     store, uri = Store(root), wanted
     if not wanted.startswith("models:/"):
         name, _, path = wanted[6:].partition("/") if wanted[:6] == "runs:/" else (wanted, "", "")

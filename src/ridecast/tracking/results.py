@@ -1,4 +1,4 @@
-"""All that a run logs. It is held in memory, so a worker can make it and the driver log it."""
+"""Everything that a run logs, held in memory so that a worker can make it without MLflow."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -19,7 +19,7 @@ class Result:
     curves: Curves
     plots: dict[str, bytes]
     files: dict[str, bytes]
-    milestones: tuple[float, ...] = ()  # the validation MAE at each one that it reached
+    milestones: tuple[float, ...] = ()  # in a search: the validation MAE at each pruning check
     pruned: bool = False
 
     @classmethod

@@ -1,4 +1,7 @@
-"""What MLflow runs to load a model. Saved models hold a copy, so it uses only the public API."""
+"""The module that MLflow runs to load and serve a ridecast model.
+
+Each saved model holds a copy, which may meet a later ridecast, so it uses only the public API.
+"""
 
 import logging
 import sys
@@ -9,27 +12,24 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model
 from mlflow.pyfunc import scoring_server
-from mlflow.types import Schema
 
 lazy import ridecast  # once the source in the model's folder is on the path
 
-SOURCE = "ridecast.zip"
-
-_own_schemas: list[Schema] = []
+_own_schemas: list[object] = []  # the input schemas of the ridecast models loaded so far
 _parse_for_other_models = scoring_server.parse_csv_input
 
 
 class Forecaster:
     def __init__(self, folder: str) -> None:
-        sys.path.append(str(Path(folder, "code", SOURCE)))  # last, so an installed ridecast wins
+        sys.path.append(str(Path(folder, "code/ridecast.zip")))  # last, so an installed one wins
         self.model = ridecast.load(folder)
 
     def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        """From the history's rows, followed by any of the horizon with an empty target."""
+        """Forecast from rows of history. Rows after them with no target give future covariates."""
         params = params or {}
         try:
             forecast = ridecast.predict(self.model, rows, total=params.get("total", False))
-        except ridecast.RidecastError as error:  # the server passes on only its own kind
+        except ridecast.RidecastError as error:  # the server shows only MLflow's own errors
             raise MlflowException.invalid_parameter_value(str(error)) from None
         for note in forecast.notes:
             logging.getLogger("ridecast").warning(note)
@@ -41,7 +41,7 @@ def _parse_csv(csv_input: Any, schema: Any = None) -> Any:
     """Hand a ridecast model the cells of a CSV request as they are written.
 
     MLflow's server would read `001` as 1, and `NA` or `None` as no value. It has no setting for
-    that: strings in the signature mend only the first, and make it refuse a DataFrame of numbers.
+    that: strings in the signature fix only the first, and make it refuse a DataFrame of numbers.
     """
     if schema not in _own_schemas:
         return _parse_for_other_models(csv_input, schema)
@@ -53,5 +53,5 @@ def _parse_csv(csv_input: Any, schema: Any = None) -> Any:
 
 def _load_pyfunc(folder: str) -> Forecaster:
     _own_schemas.append(Model.load(folder).get_input_schema())
-    scoring_server.parse_csv_input = _parse_csv
+    scoring_server.parse_csv_input = _parse_csv  # not public: see test_mlflow_internals.py
     return Forecaster(folder)

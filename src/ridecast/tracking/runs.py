@@ -1,4 +1,4 @@
-"""A result as an MLflow run, and back."""
+"""Logging a training's result as an MLflow run, and reading a run's config back."""
 
 import json
 import subprocess
@@ -12,6 +12,7 @@ from mlflow.exceptions import MlflowException
 
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_text, flatten, parse_yaml
+from ridecast.forecasting.evaluation import METRICS
 from ridecast.settings.errors import RidecastError, root_cause
 from ridecast.system import paths
 from ridecast.system.files import digest, replace_folder, to_json, write_files
@@ -20,11 +21,13 @@ from ridecast.system.process import uninterrupted
 from ridecast.tracking.results import Result
 from ridecast.tracking.store import OWNER, Store, this_process
 
-HEADLINE = ("mae", "rmse", "mse_scaled")
+# The settings that become a run's params, except the rarely tuned ones. Any changed one does too.
+PARAMS = ("seed", "data.target", "forecast.horizon", "split.", "model.", "train.")
+RARE = (".dtype", ".output_gain", ".huber_delta", ".quantile", ".draws", ".clip", ".warmup")
 
 # The UI hides tags under `mlflow.`, which suits those that only ridecast reads.
-ROWS = "mlflow.ridecast.rows"
-SETTINGS = "mlflow.ridecast.settings"  # a hash of them, but for the seed
+ROWS = "mlflow.ridecast.rows"  # a hash of the rows that were trained and scored on
+SETTINGS = "mlflow.ridecast.settings"  # a hash of all settings except the seed
 CODE = "mlflow.ridecast.code"
 MODEL_ID = "mlflow.ridecast.model"
 MILESTONES = "mlflow.ridecast.milestones"
@@ -34,9 +37,11 @@ LEAK, PRUNED = "leak", "pruned"
 
 
 class Tracker(Store):
+    """A store that also writes runs, each tagged with the code and process that made it."""
+
     def __init__(self, root: Path) -> None:
         super().__init__(root)
-        self.provenance = git_tags(self.root) | {
+        self.provenance = _git_tags(self.root) | {
             "mlflow.source.name": "ridecast",
             CODE: code_hash(ARITHMETIC),
             OWNER: this_process(),
@@ -50,19 +55,17 @@ class Tracker(Store):
 
     @uninterrupted()
     def log(self, result: Result, name: str, tags: dict[str, str]) -> str:
-        """The run is marked as finished last, so that one cut short is never taken for whole."""
+        """Log a result as a new run and return its id. If MLflow fails, save the files locally."""
         try:
             run_id = self.start(name, _tags(result) | tags)
             self.client.log_batch(run_id, _metrics(result), _params(result.config))
             self.log_files(run_id, result.plots | result.files)
-            self.client.set_terminated(run_id)
+            self.client.set_terminated(run_id)  # last, so that only a whole run is FINISHED
         except (MlflowException, OSError) as error:
             folder = self.root / paths.UNLOGGED / digest(result.files["model/model.json"])[:8]
             replace_folder(folder, result.plots | result.files)
-            cause = root_cause(error)
-            raise RidecastError(
-                f"cannot log to MLflow, so the run is in {folder}: {cause}"
-            ) from None
+            message = f"cannot log to MLflow, so the run is in {folder}: {root_cause(error)}"
+            raise RidecastError(message) from None
         return run_id
 
     @uninterrupted()
@@ -103,51 +106,30 @@ def _tags(result: Result) -> dict[str, str]:
 
 
 def _params(config: Config) -> list[Param]:
-    """Those that people compare, and any that was changed. The run's config.yaml holds them all."""
-    tuned = ("seed", "data.target", "forecast.horizon", "split.", "model.", "train.")
-    rare = (
-        "model.dtype",
-        "model.output_gain",
-        "train.huber_delta",
-        "train.quantile",
-        "train.draws",
-        "train.clip",
-        "train.warmup",
-    )
-    shown = {
-        key: value
-        for key, value in flatten(asdict(config.settings)).items()
-        if (key.startswith(tuned) and key not in rare) or key in config.changes
-    }
+    settings = flatten(asdict(config.settings))
+    usual = {key for key in settings if key.startswith(PARAMS) and not key.endswith(RARE)}
+    shown = {key: value for key, value in settings.items() if key in usual or key in config.changes}
     shown |= {group: config.choices[group] or "default" for group in ("experiment", "features")}
     return [Param(key, as_text(value)) for key, value in shown.items()]
 
 
 def _metrics(result: Result) -> list[Metric]:
-    now = int(time.time() * 1000)
-    finals = [
-        Metric(f"{part}_{key}", scores[key], now, 0)
-        for part, scores in result.metrics.items()
-        for key in HEADLINE
-    ]
-    curves = {"train_loss": result.curves.train_loss, "valid_loss": result.curves.valid_loss}
-    return finals + [
-        Metric(key, value, now, epoch)
-        for key, curve in curves.items()
-        for epoch, value in enumerate(curve, start=1)
-    ]
+    now, metrics = int(time.time() * 1000), []
+    for period, scores in result.metrics.items():
+        metrics += [Metric(f"{period}_{key}", scores[key], now, 0) for key in METRICS]
+    for key in ("train_loss", "valid_loss"):
+        curve = getattr(result.curves, key)
+        metrics += [Metric(key, loss, now, epoch) for epoch, loss in enumerate(curve, start=1)]
+    return metrics
 
 
-def git_tags(root: Path) -> dict[str, str]:
+def _git_tags(root: Path) -> dict[str, str]:
     def git(*arguments: str) -> str:
         done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=False)
         return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else ""
 
-    commit = git("rev-parse", "HEAD")
-    if not commit:
+    if not (commit := git("rev-parse", "HEAD")):
         return {}
     changed = git("--no-optional-locks", "status", "--porcelain", "conf", "src", "params.yaml")
-    return {
-        "mlflow.source.git.commit": commit,
-        "mlflow.source.git.dirty": str(bool(changed)).lower(),
-    }
+    dirty = "true" if changed else "false"
+    return {"mlflow.source.git.commit": commit, "mlflow.source.git.dirty": dirty}

@@ -1,6 +1,5 @@
-"""Opening the MLflow store: the project's SQLite file, or the one at MLFLOW_TRACKING_URI."""
+"""Opening the MLflow store, finding its runs, and closing those whose process has died."""
 
-import logging
 import os
 import socket
 from pathlib import Path
@@ -12,23 +11,19 @@ from mlflow.entities import Experiment, Run
 
 from ridecast.settings.errors import require
 from ridecast.system import paths
-from ridecast.system.paths import real_project
 from ridecast.system.process import uninterrupted
 from ridecast.tracking.addresses import Address
 from ridecast.tracking.artifacts import Artifacts
 
-EXPERIMENT = "ridecast"
-
-# It prints the traceback of each database error that it raises, and those get a line of ours.
-logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
-
-OWNER = "mlflow.ridecast.owner"
+OWNER = "mlflow.ridecast.owner"  # the tag that names the process writing a run
 
 
 class Store:
+    """A project's MLflow experiment, in its own SQLite file or at MLFLOW_TRACKING_URI."""
+
     def __init__(self, root: Path) -> None:
-        self.root = root = real_project(root)  # DVC deletes the copy that an experiment runs in
-        self.name = os.environ.get("MLFLOW_EXPERIMENT_NAME", EXPERIMENT)  # also the model's
+        self.root = root = paths.real_project(root)  # not the copy that a DVC experiment runs in
+        self.name = os.environ.get("MLFLOW_EXPERIMENT_NAME", "ridecast")  # names the model too
         given, registry = (os.environ.get(f"MLFLOW_{of}_URI") for of in ("TRACKING", "REGISTRY"))
         self.address = address = Address.of(given or f"sqlite:///{paths.STORE}", root)
         self.registry_uri = Address.of(registry, root).uri if registry else None
@@ -45,7 +40,7 @@ class Store:
             self._close_abandoned_runs()
 
     def runs(self, condition: str = "") -> list[Run]:
-        """Newest first."""
+        """Return the runs that match an MLflow filter, newest first."""
         page = self.client.search_runs([self.experiment_id], condition)
         runs = list(page)
         while page.token:
@@ -54,17 +49,14 @@ class Store:
         return runs
 
     def own_runs(self, condition: str) -> list[Run]:
-        """Return the runs that may gain files, which those in another project's folder may not."""
+        """Return the matching runs, except those whose files are in another project's folder."""
         runs, folder = self.runs(condition), self.artifacts
         return [run for run in runs if not (folder and folder.is_elsewhere(run.info.artifact_uri))]
 
     def find(self, wanted: str) -> Run:
-        """The run with this name, or whose id starts so."""
-        found = [
-            run
-            for run in self.runs()
-            if run.info.run_id.startswith(wanted) or run.info.run_name == wanted
-        ]
+        """Return the one run that has this name, or whose id starts with this text."""
+        runs = self.runs()
+        found = [r for r in runs if r.info.run_id.startswith(wanted) or r.info.run_name == wanted]
         require(found, f"there is no run {wanted!r}: `ridecast compare` lists them")
         require(len(found) == 1, f"{wanted!r} fits {len(found)} runs: give more of the run's id")
         return found[0]
@@ -76,7 +68,7 @@ class Store:
             artifacts = self.artifacts.uri if self.artifacts else None
             kind = {"mlflow.experimentKind": "custom_model_development"}  # opens at training runs
             return self.client.get_experiment(self.client.create_experiment(name, artifacts, kind))
-        if experiment.lifecycle_stage == "deleted":  # it blocks its name: set it aside, whole
+        if experiment.lifecycle_stage == "deleted":  # it still holds the name, so rename it
             old = experiment.experiment_id
             self.client.restore_experiment(old)
             self.client.rename_experiment(old, f"{name} (deleted, {old})")
@@ -86,17 +78,18 @@ class Store:
 
     def _close_abandoned_runs(self) -> None:
         running = self.runs("status = 'RUNNING'")
-        for run_id in (r.info.run_id for r in running if is_gone(r.data.tags.get(OWNER, ""))):
+        for run_id in (r.info.run_id for r in running if _has_died(r.data.tags.get(OWNER, ""))):
             if self.client.get_run(run_id).info.status == "RUNNING":  # it may have just finished
                 self.client.set_terminated(run_id, "KILLED")
 
 
 def this_process() -> str:
+    """Return this process's host, id and start time, which tell it from any that reuses the id."""
     return _identity(psutil.Process())
 
 
-def is_gone(owner: str) -> bool:
-    """Only this machine can tell, and a process id may have been given out again."""
+def _has_died(owner: str) -> bool:
+    """Whether the process that owns a run has ended. One on another host counts as alive."""
     host, _, rest = owner.partition(" ")
     if host != socket.gethostname():
         return False
@@ -108,5 +101,5 @@ def is_gone(owner: str) -> bool:
 
 
 def _identity(process: psutil.Process) -> str:
-    since_boot = process.create_time() - psutil.boot_time()  # which setting the clock leaves alone
+    since_boot = process.create_time() - psutil.boot_time()  # unaffected by changes of the clock
     return f"{socket.gethostname()} {process.pid} {since_boot:.1f}"

@@ -1,4 +1,4 @@
-"""The MLflow UI on a project's store."""
+"""Serving the MLflow UI for a project's store, opened on a view that suits its runs."""
 
 import json
 import os
@@ -9,13 +9,11 @@ import time
 import webbrowser
 from pathlib import Path
 
-from mlflow.cli import server
-
 from ridecast.settings.errors import require
+from ridecast.tracking.mlflow_internals import run_server
 from ridecast.tracking.store import Store
 
 HOST = "127.0.0.1"
-
 VIEW = "ridecast"
 METRICS, PARAMS = ("valid_mae", "train_mae"), ("train.lr", "model.hidden", "seed")
 
@@ -28,11 +26,13 @@ def serve(root: Path, port: int) -> None:
     page = f"/#/experiments/{store.experiment_id}/runs?{query}"
     if store.address.is_http:
         _show(store.address.uri.rstrip("/") + page)
-        return
-    if store.address.is_server:
-        print(f"The runs are in the experiment {store.name}, in the UI of {store.address.place}.")
-        return
+    elif store.address.is_server:
+        print(f"The runs are in the experiment {store.name}, in the UI of {store.address.label}.")
+    else:
+        _start_server(store, port, page)
 
+
+def _start_server(store: Store, port: int, page: str) -> None:
     require(0 < port < 65536, "--port must be between 1 and 65535")
     require(not _is_listening(port), f"port {port} is in use: choose another with --port")
     threading.Thread(target=_show_once_ready, args=(port, page), daemon=True).start()
@@ -47,11 +47,11 @@ def serve(root: Path, port: int) -> None:
         "--workers": "1",
         "--uvicorn-opts": "--log-level warning",
     }
-    server.main([*(f"{key}={value}" for key, value in options.items()), "--no-serve-artifacts"])
+    run_server([*(f"{key}={value}" for key, value in options.items()), "--no-serve-artifacts"])
 
 
 def _save_view(store: Store) -> None:
-    """MLflow's own view has no metric in its table, and opens its charts on the test errors."""
+    """Save a view that shows validation errors, as MLflow's default charts the test errors."""
     charts = [("LINE", "valid_loss"), ("LINE", "train_loss"), ("BAR", "valid_mae")]
     layout = {"metricSectionId": "first", "xAxisKey": "step", "lineSmoothness": 0}
     view = {

@@ -1,4 +1,4 @@
-"""What a new project will forecast, settled and tried before any file is written."""
+"""Choosing a new project's settings from its table, and writing them as commented YAML."""
 
 import json
 import math
@@ -23,7 +23,8 @@ from ridecast.settings.spans import spell
 
 MOST_STEPS_AHEAD = 360  # by default: six hours of minutes
 
-ALWAYS = {
+# The keys of the new data config, with their comments.
+ALWAYS_WRITTEN = {
     "time": "",
     "step": "from one row of a series to the next",
     "target": "",
@@ -36,7 +37,7 @@ ALWAYS = {
     "categories": "",
     "known": "",
 }
-WHERE_SET = {
+WRITTEN_IF_SET = {
     "count_rows": "each row is one event, and a step without any is 0",
     "duplicates": "of rows with the same series and time",
     "missing": "these stand for no value",
@@ -45,14 +46,16 @@ WHERE_SET = {
     "encoding": "",
 }
 COVARIATES = ("numbers", "categories", "known")
-ON_KNOWN = (
+KNOWN_ADVICE = (
     "A covariate is past-only unless `known` lists it. List one only if you will have its values "
     "for the horizon when you forecast: a plan, a calendar or a weather forecast."
 )
 
 
 @dataclass(frozen=True)
-class Outline:
+class InitialSettings:
+    """The settings that `ridecast init` chose for a table, tried on it before any is written."""
+
     guess: Guess
     inspection: Inspection
     lengths: Tree  # the horizon and the split, by their keys in params.yaml
@@ -73,14 +76,14 @@ class Outline:
         if country:
             find_region(country)  # which refuses an unknown one
         cuts = split_periods(to_panel(table, settings), settings)
-        lengths = {f"split.{name}": spell(grid.span(len(cuts[name]))) for name in ("valid", "test")}
-        return cls(
-            replace(guessed, settings=data), inspection, {"forecast.horizon": horizon} | lengths
-        )
+        lengths = {"forecast.horizon": horizon}
+        for name in ("valid", "test"):
+            lengths[f"split.{name}"] = spell(grid.span(len(cuts[name])))
+        return cls(replace(guessed, settings=data), inspection, lengths)
 
 
 def _steps_ahead(grid: Grid, times: int) -> int:
-    """A day, or a week of days, or four longer steps; and less where the table is short."""
+    """Return the default horizon: a day, 7 daily steps or 4 longer; fewer for a short table."""
     usual = math.ceil(grid.per_day) if grid.is_subdaily else 7 if grid.is_daily else 4
     return max(min(usual, MOST_STEPS_AHEAD, times // FOLDS_IN_A_TABLE), 1)
 
@@ -91,10 +94,12 @@ def _unit(data: DataSettings) -> str:
     return some(data.target) if len(data.target) <= 2 else ""
 
 
-def describe(outline: Outline) -> bytes:
-    data, seen = outline.guess.settings, outline.inspection
+def data_yaml(initial: InitialSettings) -> bytes:
+    """Return the text of conf/data/own.yaml, which describes the user's table."""
+    guessed, data, seen = initial.guess, initial.guess.settings, initial.inspection
     usual = DataSettings(path="", time=data.time, target=data.target)
-    shown = ALWAYS | {k: v for k, v in WHERE_SET.items() if getattr(data, k) != getattr(usual, k)}
+    is_set = {key for key in WRITTEN_IF_SET if getattr(data, key) != getattr(usual, key)}
+    shown = ALWAYS_WRITTEN | {key: note for key, note in WRITTEN_IF_SET.items() if key in is_set}
     for key in ("absent", *COVARIATES) if data.count_rows else ():
         del shown[key]
     lines = _comment(
@@ -105,17 +110,14 @@ def describe(outline: Outline) -> bytes:
     lines += ["defaults: [table, _self_]", ""]
     for key in sorted(shown, key=lambda key: key in COVARIATES):
         if key == "known":
-            lines += ["", *_comment(ON_KNOWN + _suggestion(outline.guess))]
+            hint = f" Likely ones: {quoted(guessed.likely_known)}." if guessed.likely_known else ""
+            lines += ["", *_comment(KNOWN_ADVICE + hint)]
         # JSON is YAML that is never taken for something else, as a bare NO or 010 is.
         value = json.dumps(as_literal(getattr(data, key)), ensure_ascii=False)
         lines += [f"{key}: {value} # {shown[key]}".removesuffix(" # ")]
-    if outline.guess.unused:
-        lines += ["", "# Not used:", *(f"#   {line}" for line in outline.guess.reasons)]
+    if guessed.unused:
+        lines += ["", "# Not used:", *(f"#   {line}" for line in guessed.reasons)]
     return "\n".join([*lines, ""]).encode()
-
-
-def _suggestion(guess: Guess) -> str:
-    return f" Likely ones: {quoted(guess.likely_known)}." if guess.likely_known else ""
 
 
 def _comment(text: str) -> list[str]:

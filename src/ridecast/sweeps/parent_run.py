@@ -1,0 +1,108 @@
+"""A sweep's record in MLflow: a parent run with the leaderboard, and a child run for each job.
+
+The child runs are also how a repeated sweep knows which jobs are already done.
+"""
+
+import json
+from pathlib import Path
+
+lazy from mlflow.entities import Run
+
+from ridecast.config.plan import Plan
+from ridecast.report.sweep_figures import sweep_figures
+from ridecast.report.terminal import logged_as, progress_bar
+from ridecast.sweeps.jobs import Failure, Finished, Job
+from ridecast.sweeps.leaderboard import Entry, rank
+from ridecast.system.process import uninterrupted
+from ridecast.tracking.results import Result
+from ridecast.tracking.runs import MILESTONES, PARENT, PRUNED, ROWS, Tracker
+from ridecast.tracking.store import OWNER, this_process
+
+SWEEP, JOB = "mlflow.ridecast.sweep", "mlflow.ridecast.job"  # tags that hold their keys
+ROWS_PRINTED = 5
+
+
+class ParentRun:
+    """The MLflow run of the sweep with a given key, reopened if that sweep has run before."""
+
+    def __init__(self, root: Path, plan: Plan, key: str, total: int | None) -> None:
+        self.plan, self.tracker = plan, Tracker(root)
+        self.finished: dict[str, Finished] = {}  # by the job's name
+        self.failures: list[Failure] = []
+        self.earlier: dict[str, Run] = {}  # the runs of earlier attempts, by the job's key
+        self.reused = 0
+        if found := self.tracker.own_runs(f"tags.`{SWEEP}` = '{key}'"):
+            self.id = found[0].info.run_id
+            self._reopen()
+        else:
+            self.id = self.tracker.start(plan.name, {SWEEP: key})
+        self.progress = progress_bar(total, "job")
+
+    def _reopen(self) -> None:
+        self.tracker.client.set_tag(self.id, OWNER, this_process())
+        self.tracker.client.update_run(self.id, "RUNNING")
+        for run in self.tracker.children(self.id):
+            if run.info.status == "FINISHED":
+                self.earlier[run.data.tags[JOB]] = run
+            else:  # failed or cut short: it runs again, and gets a new record
+                self.tracker.client.delete_run(run.info.run_id)
+
+    @uninterrupted()
+    def reuse(self, job: Job, run: Run) -> None:
+        """Count a job as finished, with the scores of its run from an earlier attempt."""
+        tags, mae, run_id = run.data.tags, run.data.metrics.get("valid_mae"), run.info.run_id
+        loss = "valid_loss" if "valid_loss" in run.data.metrics else "train_loss"
+        points = self.tracker.client.get_metric_history(run_id, loss)
+        curve = [point.value for point in sorted(points, key=lambda point: point.step)]
+        milestones = tuple(json.loads(tags.get(MILESTONES, "[]")))
+        self.reused += 1
+        self._add(Finished(run_id, job, tags[ROWS], mae, curve, milestones, PRUNED in tags))
+
+    def log(self, job: Job, key: str, result: Result) -> None:
+        run_id = self.tracker.log(result, job.name, {PARENT: self.id, JOB: key})
+        rows, mae = result.rows_hash, result.metrics.get("valid", {}).get("mae")
+        curve = result.curves.valid_loss or result.curves.train_loss
+        self._add(Finished(run_id, job, rows, mae, curve, result.milestones, result.pruned))
+
+    def log_failure(self, failure: Failure) -> None:
+        self.tracker.log_failure(failure.name, failure.cause, {PARENT: self.id})
+        self.failures.append(failure)
+        self.progress.update()
+
+    def _add(self, finished: Finished) -> None:
+        self.finished[finished.job.name] = finished
+        self.progress.update()
+
+    @uninterrupted()
+    def summarise(self) -> None:
+        """Log the sweep's leaderboard, figures and winners, and print the best settings."""
+        if not (finished := [done for _, done in sorted(self.finished.items())]):
+            return
+        boards = rank([Entry.of(done) for done in finished if not done.pruned])
+        files = {"leaderboard.txt": "\n\n".join(board.text() for board in boards).encode()}
+        for number, board in enumerate(boards, 1):
+            suffix = f"_{number}" if len(boards) > 1 else ""
+            figures = _figures([done for done in finished if Entry.of(done).rows == board.rows])
+            files |= {f"{name}{suffix}.png": png for name, png in figures.items()}
+        self.tracker.log_files(self.id, files)
+        if len(boards) == 1 and boards[0].is_ranked:
+            candidates, set_tag = boards[0].candidates, self.tracker.client.set_tag
+            entries = [*candidate.entries for candidate in candidates]
+            set_tag(self.id, "best_run", min(entries, key=lambda one: one.valid_mae or 0).run_id)
+            set_tag(self.id, "first_seed_of_best_settings", candidates[0].run_id)
+
+        pruned = sum(done.pruned for done in finished)
+        counts = {"finished earlier": self.reused, "stopped early": pruned}
+        notes = "".join(f", {count} {what}" for what, count in counts.items() if count)
+        print(f"{self.plan.name}: {len(finished)} jobs{notes}")
+        print("\n\n".join(board.text(ROWS_PRINTED) for board in boards))
+        in_force = self.plan.composer.params.in_force(finished[0].job.config.changes)
+        print(in_force + logged_as(self.id))
+
+
+def _figures(finished: list[Finished]) -> dict[str, bytes]:
+    scored = [done for done in finished if done.valid_mae is not None]
+    by_error = sorted(finished, key=lambda done: (done.pruned, done.valid_mae or 0))
+    curves = {done.job.name: done.curve for done in by_error}
+    points = [(Entry.of(done).settings, done.valid_mae or 0) for done in scored if not done.pruned]
+    return sweep_figures(curves, points, is_validated=bool(scored))

@@ -1,0 +1,44 @@
+"""What ridecast uses of MLflow beyond its public API, so that an upgrade breaks only this file.
+
+The one exception is in ridecast_loader.py, which saved models run without this package.
+"""
+
+import logging
+
+from mlflow.store.db.utils import create_sqlalchemy_engine
+from sqlalchemy import text
+lazy from mlflow.cli import server
+
+# The columns that hold artifact URIs, which no MLflow call can change: (table, key, column).
+type Column = tuple[str, str, str]
+EXPERIMENTS = ("experiments", "name", "artifact_location")
+RUNS = ("runs", "run_uuid", "artifact_uri")
+VERSIONS = [("model_versions", "version", name) for name in ("source", "storage_location")]
+
+# This logger prints a traceback for each database error, which ridecast reports in one line.
+logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
+
+
+class Database:
+    """Direct access to MLflow's tables, with its connection settings such as MLFLOW_MYSQL_SSL_*."""
+
+    def __init__(self, uri: str) -> None:
+        self.engine = create_sqlalchemy_engine(uri)
+
+    def read_uris(self, column: Column) -> list[tuple[object, str]]:
+        """Return the key and the URI of each row that has one."""
+        query = "SELECT {1}, {2} FROM {0} WHERE {2} IS NOT NULL".format(*column)
+        with self.engine.connect() as connection:
+            return [(key, uri) for key, uri in connection.execute(text(query))]
+
+    def replace_uris(self, column: Column, changes: list[dict[str, object]]) -> None:
+        """Apply changes, each with a row's `key`, its `old` URI and the `new` one."""
+        update = "UPDATE {0} SET {2} = :new WHERE {1} = :key AND {2} = :old".format(*column)
+        if changes:
+            with self.engine.begin() as connection:
+                connection.execute(text(update), changes)
+
+
+def run_server(options: list[str]) -> None:
+    """Run `mlflow server` in this process, which saves importing MLflow a second time."""
+    server.main(options)
