@@ -124,11 +124,7 @@ stages:
       - src/ridecast/series
       - src/ridecast/settings
       - src/ridecast/system
-      - src/ridecast/tracking/addresses.py
-      - src/ridecast/tracking/artifacts.py
-      - src/ridecast/tracking/results.py
-      - src/ridecast/tracking/runs.py
-      - src/ridecast/tracking/store.py
+      - src/ridecast/tracking
       - uv.lock
     outs:
       - reports/plots: {persist: true}
@@ -175,7 +171,9 @@ stages:
       - data/prepared/table.parquet
       - data/prepared/example.parquet
       - src/ridecast/api.py
-      - src/ridecast/config
+      - src/ridecast/config/resolved.py
+      - src/ridecast/config/trees.py
+      - src/ridecast/config/validation.py
       - src/ridecast/features
       - src/ridecast/forecasting
       - src/ridecast/ingest
@@ -241,8 +239,11 @@ stages:
       - src/ridecast/ingest/columns.py
       - src/ridecast/ingest/formats
       - src/ridecast/ingest/future.py
+      - src/ridecast/ingest/inspection.py
       - src/ridecast/ingest/offsets.py
+      - src/ridecast/ingest/read.py
       - src/ridecast/ingest/row_times.py
+      - src/ridecast/ingest/target_parts.py
       - src/ridecast/ingest/values
       - src/ridecast/models
       - src/ridecast/nn

@@ -117,7 +117,7 @@ def forecast(arguments: Namespace) -> None:
     if not (files := arguments.history):
         root, own = paths.find_root(), data.path if arguments.model else ""
         files = [root / (own or Params.read(root).data_path)]
-    history = read_table(Cells.read(files, data), data, model.ranges.grid)
+    history = read_table(Cells.read(files, data), data, model.ranges.grid, model.ranges.targets)
     future = Cells.read([arguments.future], data) if arguments.future else None
     result = make_forecast(model, history, future, arguments.total)
     print(deliver_forecast(result, _out(arguments)))

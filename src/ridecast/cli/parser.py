@@ -24,7 +24,7 @@ MEANING: dict[str, dict[str, Any]] = {
     "count_rows": {"action": "store_true", "help": "count a log with one row for each event"},
     "step": {"metavar": "1h", "help": "the step to count, sum or average rows in"},
     "duplicates": {"choices": ["sum", "mean"], "help": "combine the rows of a series and step"},
-    "absent": {"choices": ["unknown", "zero"], "help": "what a step without a row means"},
+    "absent": {"choices": ["unknown", "zero", "sparse"], "help": "what a step without a row means"},
 }
 SPELLING: dict[str, dict[str, Any]] = {
     "dates": {"choices": ["day-first", "month-first", "year-first"], "help": "as in 01/02/03"},

@@ -31,6 +31,7 @@ from ridecast.series.rows import (
 from ridecast.series.steps import coarsest_grid
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import RidecastError, option, quoted, require
+from ridecast.settings.spans import parse_span
 from ridecast.system.files import digest, intact, to_json
 
 
@@ -151,7 +152,7 @@ def _with_finer_zeros(
     """Settle what an absent day or hour means before it vanishes into a longer step."""
     times = pd.unique(rows[TIME].to_numpy()[:10_000])
     own = coarsest_grid(times) if len(times) > 1 else None
-    if not own or own.steps_per(HOUR) > 1 or own.step >= Grid.of(settings.step).step:
+    if not own or own.steps_per(HOUR) > 1 or own.steps_per(parse_span(settings.step)) <= 1:
         return rows, settings
     if (absent := meaning_of_absent(rows := in_order(rows), own, settings)) == "unknown":
         return rows, settings
