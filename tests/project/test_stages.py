@@ -134,9 +134,9 @@ def test_a_stage_depends_on_the_code_that_it_imports_and_on_no_other(stage):
     imported = graph.find_upstream_modules(own) | {own}
     if "ridecast.models.protocol" in imported:  # which imports the models by name
         imported |= graph.find_upstream_modules("ridecast.models", as_package=True)
-    if STAGES.index(stage) < STAGES.index(
-        "train"
-    ):  # they use its types, and none of its arithmetic
+    if stage == "refit":  # which copies these into the saved model
+        imported |= {"ridecast.api", "ridecast.ingest.read", "ridecast.tracking.ridecast_loader"}
+    if stage in STAGES[: STAGES.index("train")]:  # they use the types of nn, and not its arithmetic
         imported = {
             name for name in imported if "ridecast.nn" not in name or name in watched(stage)
         }

@@ -19,13 +19,7 @@ from ridecast.features.demand import Demand
 from ridecast.features.encoding import CALENDAR, Encoding, Input, Named, Rows
 from ridecast.features.lags import Lags, freshness, usual_and_deviations
 from ridecast.features.regression import Regression
-from ridecast.features.sampling import (
-    draw_queries,
-    drifted,
-    number_of_draws,
-    series_to_train_on,
-    share_to_blank,
-)
+from ridecast.features import sampling
 from ridecast.features.windows import Track
 from ridecast.nn import Array, Examples
 from ridecast.series.panel import Panel
@@ -54,7 +48,7 @@ class HistoryEncoding(Encoding):
     @classmethod
     def fit(cls, past: Panel, settings: Settings) -> tuple[Self, Examples]:
         """Learn from this panel and nothing else, and draw the examples to train on from it."""
-        panel, features = past.select(series_to_train_on(past)), settings.features
+        panel, features = past.select(sampling.series_to_train_on(past)), settings.features
         calendar = Calendar.of(panel, settings.data.country)
         typical_level = float(np.nanmedian(np.abs(panel.target))) or 1.0
         anomalies = Demand(panel.target, calendar, typical_level).anomaly.values
@@ -72,17 +66,17 @@ class HistoryEncoding(Encoding):
 
         # Not from the run's seed: jobs that differ in that must share examples to train together.
         random = np.random.default_rng(0)
-        draws = number_of_draws(panel, features.draws)
+        draws = sampling.number_of_draws(panel, features.draws)
         versions = int(np.clip(np.ceil(draws / panel.target.size), 1, MOST_VERSIONS))
         parts = []
         for _ in range(versions):
-            target = drifted(panel, calendar, features.drift, random)
-            queries = draw_queries(panel, -(-draws // versions), random)
+            target = sampling.drifted(panel, calendar, features.drift, random)
+            queries = sampling.draw_queries(panel, -(-draws // versions), random)
             rows, inputs = _Encoder(encoding, panel, calendar, target, 0).encode(queries)
             parts += [replace(rows, actual=target[queries.series, queries.steps])]
         rows = Rows.joined(parts)
 
-        values, blank = rows.inputs, share_to_blank(panel, features.blank)
+        values, blank = rows.inputs, sampling.share_to_blank(panel, features.blank)
         values -= (means := values.mean(axis=0, dtype=float).astype(np.float32))
         values *= random.random(values.shape, np.float32) >= blank
         values /= 1 - blank
