@@ -73,7 +73,7 @@ def read(files: File | Sequence[File], settings: Settings) -> pd.DataFrame:
 
 
 def fit(table: pd.DataFrame, settings: Settings) -> TrainedModel:
-    """Train a model through the newest rows, with intervals from its errors on held-out ones."""
+    """Train a model on all rows, with intervals calibrated on a holdout of the newest ones."""
     return fit_model(*_to_learn_from(table, settings))
 
 
@@ -83,7 +83,7 @@ def predict(
     future: pd.DataFrame | None = None,
     total: bool = False,
 ) -> Forecast:
-    """Forecast the horizon after the history's last target. `future` has its known covariates."""
+    """Forecast the horizon after the last actual. `future` holds known covariates for it."""
     data = model.settings.data
     cells = None if future is None else Cells.of_frame(future, data, "the future rows")
     past = read_table(cells_of(history, data), data, model.ranges.grid, model.ranges.targets)
@@ -93,7 +93,7 @@ def predict(
 def backtest(
     table: pd.DataFrame, settings: Settings, map_folds: Callable[..., Any] = map
 ) -> Backtest:
-    """Forecast the newest folds, each from its own past. An executor's `map` spreads them."""
+    """Run a rolling-origin backtest. Pass an executor's `map` to run the folds in parallel."""
     return run_backtest(*_to_learn_from(table, settings), map_folds)
 
 
@@ -114,7 +114,7 @@ def _to_learn_from(rows: pd.DataFrame, settings: Settings) -> tuple[Table, Setti
 
 
 def _read(cells: Cells, settings: Settings) -> tuple[Table, Settings]:
-    """Read the table, and settle by it which covariates are text and what an absent row means."""
+    """Read the table, and infer which covariates are categories and if absent rows mean 0."""
     data, held = settings.data, cells.sheets[0].rows.attrs.get("absent")
     text = tuple(name for name in data.numbers if cells.has(name) and _holds_text(cells, name))
     numbers = tuple(name for name in data.numbers if name not in text)

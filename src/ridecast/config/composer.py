@@ -43,7 +43,7 @@ class Composer:
         return self.finish(self.compose(overrides), overrides)
 
     def compose(self, overrides: Sequence[str]) -> Composed:
-        """Compose the config. Jobs that use the same files share one 50 ms call of Hydra."""
+        """Compose the config, caching Hydra's slow call for jobs that use the same files."""
         plain = values_of(filter(_is_plain, overrides))
         others = tuple(text for text in overrides if not _is_plain(text))
         if others not in self._composed:
@@ -76,7 +76,7 @@ class Composer:
         return with_values({}, _with_literal_names(self.params.values))
 
     def with_choices(self, overrides: Sequence[str]) -> list[str]:
-        """Return Hydra's arguments: the choices of params.yaml not overridden, then these."""
+        """Return the overrides, preceded by the config groups that only params.yaml chooses."""
         typed = values_of(overrides)
         for group in (*GROUPS, "sweep"):
             is_null = f"{group}=null" in overrides and group != "experiment"

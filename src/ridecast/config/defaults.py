@@ -1,4 +1,4 @@
-"""Settings outside any project, from the conf/ that ridecast itself carries."""
+"""The default settings for use without a project, from the conf/ packaged with ridecast."""
 
 from collections.abc import Sequence
 from pathlib import Path

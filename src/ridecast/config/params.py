@@ -51,7 +51,7 @@ class Params:
 
     @property
     def task(self) -> frozenset[str]:
-        """The keys set here that say what is forecast, not how, such as the horizon."""
+        """The keys in params.yaml that define the task: the data, horizon and split."""
         return frozenset(self.choices | self.values) & TASK
 
     def in_force(self, changes: Tree) -> str:

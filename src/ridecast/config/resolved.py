@@ -15,7 +15,7 @@ class Config:
     settings: Settings
     choices: dict[str, str | None]  # the file used from each folder of conf/
     changes: Tree = field(default_factory=dict)  # what params.yaml or the command line set
-    unsaid: frozenset[str] = frozenset()  # changes that all runs share, which the label omits
+    unsaid: frozenset[str] = frozenset()  # keys of `changes` that the label omits
 
     @property
     def label(self) -> str:

@@ -11,14 +11,14 @@ from ridecast.series.grid import DAY, Grid, Mask, Positions
 from ridecast.series.panel import Panel
 
 HARMONICS = 6  # of the time of day
-NEARBY = 7  # days either side of a holiday that feel it
-FADING = 0.7  # for each of them
+NEARBY = 7  # days before and after a holiday that it affects
+FADING = 0.7  # a holiday's weight is multiplied by this for each day of distance
 WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 NEIGHBOURS = {"today": 0, "yesterday": -1, "tomorrow": 1}
 
 
 class Calendar:
-    """The days of a grid. Where a step is longer than a day, each counts as one ordinary day."""
+    """The weekday and holiday status of each step. Steps over a day long have no weekday."""
 
     def __init__(self, grid: Grid, steps: int, country: str) -> None:
         times, by_day = grid.times(np.arange(steps)), grid.by_day()
@@ -54,7 +54,7 @@ class Calendar:
         return {**feature(steps) for feature in features}
 
     def time_of_day(self, steps: Positions) -> Named:
-        """Sines and cosines with one to six cycles a day, as many as the step can show."""
+        """Fourier terms of the time of day: up to 6 harmonics, fewer for long steps."""
         cycles = np.arange(1, HARMONICS + 1, dtype=np.float32)[: int(self.grid.per_day / 2)]
         angles = 2 * np.pi * cycles[:, None] * self.phase[steps]
         waves = {"sine": np.sin(angles), "cosine": np.cos(angles)}
@@ -65,12 +65,12 @@ class Calendar:
         }
 
     def weekday(self, steps: Positions) -> Named:
-        """A flag for each weekday. A Saturday that is worked counts as a Friday."""
+        """One-hot encode the weekday. An official make-up working Saturday counts as Friday."""
         own = self._on(self._weekday, steps)
         return {name: (own == day).astype(np.float32) for day, name in enumerate(WEEKDAYS)}
 
     def days_off(self, steps: Positions) -> Named:
-        """Flags for a day off and for a holiday: on the step's day, and on those beside it."""
+        """Flag whether the step's day, the day before and the day after are off or holidays."""
         flags = {"day off": self._is_off, "holiday": self._is_holiday}
         return {
             f"{name} {when}": self._on(flag, steps, shift).astype(np.float32)
@@ -79,7 +79,7 @@ class Calendar:
         }
 
     def holidays_nearby(self, steps: Positions) -> Named:
-        """The holidays of the week before and of the week after, each fading with its distance."""
+        """Count the holidays in the 7 days before and after, weighting nearer ones more."""
         days, distances = self.day[steps] + NEARBY, range(1, NEARBY + 1)
         sides = {"holidays in the week before": -1, "holidays in the week after": 1}
         return {
@@ -88,7 +88,7 @@ class Calendar:
         }
 
     def regressors(self, steps: Positions) -> list[Array]:
-        """Inputs for a linear model: the weekday, and daily shapes for work and for days off."""
+        """Return weekday and day-off flags, and Fourier terms for working days and days off."""
         is_off = self._on(self._is_off, steps).astype(np.float32)
         waves = [2 * wave for wave in self.time_of_day(steps).values()]
         shapes = [wave * is_used for is_used in (is_off, 1 - is_off) for wave in waves]
@@ -98,21 +98,21 @@ class Calendar:
         return self._on(self._is_holiday, steps)
 
     def as_acting_weekday(self, steps: Positions) -> Positions:
-        """Move each step of a worked weekend day to that time on the weekday that it acts as."""
+        """Move steps on official make-up working days to the nearest ordinary working day."""
         return self._back(steps, -self._on(self._to_acting, steps))
 
     # These three return (count, queries) steps before the limits, newest first.
 
     def similar_days(self, steps: Positions, limits: Positions, count: int) -> Positions:
-        """Find the same time on the same weekday, passing over holidays. A holiday gets Sundays."""
+        """Find this time of the week in past weeks, skipping holidays. A holiday uses Sundays."""
         return self._same_time(self._similar, steps, limits, count)
 
     def same_type_days(self, steps: Positions, limits: Positions, count: int) -> Positions:
-        """Find the same time on working days for a working day, and on days off for a day off."""
+        """Find the same time on earlier days of the step's type: working day or day off."""
         return self._same_time(self._same_type, steps, limits, count)
 
     def previous_days(self, steps: Positions, limits: Positions, count: int) -> Positions:
-        """Find the same time on the latest days, of whatever kind."""
+        """Find the same time of day on the last `count` days before each limit."""
         return self._back(steps, self._days_unknown(steps, limits) + np.arange(count)[:, None])
 
     def _on(self, by_day: np.ndarray, steps: Positions, shift: int = 0) -> np.ndarray:
@@ -128,7 +128,7 @@ class Calendar:
         return np.asarray((steps - limits) // self.grid.per_day + 1, np.intp)
 
     def _back(self, steps: Positions, days: Positions) -> Positions:
-        """Go back so many days, to the nearest step if the step does not divide a day."""
+        """Move each step back by `days` days, rounded to the nearest step."""
         return np.asarray(steps - np.rint(days * self.grid.per_day).astype(np.intp))
 
 

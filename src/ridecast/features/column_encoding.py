@@ -41,7 +41,7 @@ class ColumnEncoding(Encoding):
 
     @classmethod
     def fit(cls, past: Panel, whole: Panel, chosen: Settings) -> tuple[Self, Examples]:
-        """Learn levels and scales from the past alone, unless the settings ask for the leak."""
+        """Fit one-hot levels and scalers on `past`, or on `whole` if `fit_on_all_rows` is set."""
         settings = chosen.features
         rows = (whole if settings.fit_on_all_rows else past).rows
         by_series = _by_series(rows)
@@ -63,7 +63,7 @@ class ColumnEncoding(Encoding):
         return replace(encoding, inputs=encoding._names(past)), encoding.examples(examples)
 
     def apply(self, panel: Panel, queries: Queries) -> Rows:
-        """Where a step's covariates are unknown, those of the latest known week stand in."""
+        """Encode the queries. Missing covariates come from the same time of the last known week."""
         scalers = [self.targets.get(name, self.targets[POOLED]) for name in panel.series]
         center, unit = np.array([[scaler.center, scaler.scale] for scaler in scalers]).T
         named = [name for name in self.settings.columns if name in panel.rows]
@@ -113,7 +113,7 @@ class ColumnEncoding(Encoding):
 
     @property
     def _flagged_series(self) -> list[str]:
-        """The series of training, each of which has an input of its own if there are several."""
+        """The training series that get a one-hot input: all, or none if there is only one."""
         names = [name for name in self.targets if name != POOLED]
         return names if len(names) > 1 else []
 
@@ -127,7 +127,7 @@ class ColumnEncoding(Encoding):
 
 
 def cyclical(table: pd.DataFrame, name: str, period: float) -> dict[str, Any]:
-    """The sine and cosine of a value that comes round again after a period."""
+    """Encode a periodic column, such as the hour of the day, as a sine and a cosine."""
     angle = 2 * np.pi * _numeric(table, name) / period
     return {f"sin {name}": np.sin(angle), f"cos {name}": np.cos(angle)}
 
@@ -155,7 +155,7 @@ def _numeric(table: pd.DataFrame, name: str) -> pd.Series:
 
 
 def source(table: pd.DataFrame, name: str) -> pd.Series:
-    """Return a column of the table, or one of CLOCK computed from its times."""
+    """Return a table's column, or else derive hour_of_day, day_of_week or day_of_year."""
     if name in table:
         return table[name]
     require(
@@ -172,7 +172,7 @@ def elapsed_years(table: pd.DataFrame) -> pd.Series:
 
 
 def recent_means(values: pd.DataFrame, windows: tuple[str, ...]) -> dict[str, pd.Series]:
-    """Each column's mean over each window of time up to the row. A gap shortens a window."""
+    """Return each column's trailing mean over each time window, the current row included."""
     return {
         f"{name} over {window}": means
         for window in windows

@@ -1,4 +1,4 @@
-"""Features of covariates: each as a rank from -2 to 2, compared with other times; and closures."""
+"""Covariate features, on a rank scale from -2 to 2, and finding values that mean "closed"."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -19,8 +19,8 @@ from ridecast.settings.errors import counted
 KNOTS = 17
 PRIOR_ROWS = 20  # a level with this few rows is credited with half its effect
 
-MOST_SETTINGS = 10  # in a column that can be a switch
-FEWEST_ROWS = 5  # that were 0 where they usually are not
+MOST_SETTINGS = 10  # distinct values of a covariate that may signal closures
+FEWEST_ROWS = 5  # with a target of 0 at a usually open time, to infer a closure
 
 # For each known covariate that acts as a switch, the values that mean closed.
 Closures = dict[str, tuple[str | float, ...]]
@@ -74,7 +74,7 @@ class Covariate:
         return self.track.mean(self.queries.series, start, stop, self.limits)
 
     def lately(self, days: float) -> Array:
-        """Return the mean over the last days of the target's history."""
+        """Return the covariate's mean over the `days` days before the target's history ends."""
         return self.between(self.queries.limits - self.days(days), self.queries.limits)
 
 
@@ -88,12 +88,12 @@ def latest_changes(covariate: Covariate) -> Named:
 
 
 def known_value(covariate: Covariate) -> Named:
-    """The value at the step or, where that is unknown, the mean of the last week."""
+    """The covariate at the forecast step, or else last week's mean, with a missing flag."""
     return {"value": covariate.value, "is unknown": np.isnan(covariate.now).astype(np.float32)}
 
 
 def nearby_values(covariate: Covariate) -> Named:
-    """How the hours before, after and around the step differ from the step itself."""
+    """The covariate's means before, after and around the step, less its value at the step."""
     steps, days = covariate.queries.steps, covariate.days
     lengths = sorted({days(hours / 24) for hours in (1, 3, 8)})
     windows = {f"{counted(n, 'step')} before": (steps - n, steps) for n in lengths}
@@ -103,7 +103,7 @@ def nearby_values(covariate: Covariate) -> Named:
 
 
 def values_behind_lags(covariate: Covariate) -> Named:
-    """How the times of the target's lags differ from the step, and so how far those lags hold."""
+    """The covariate at the times of the target's lags, less its value at the forecast step."""
     steps, limits, calendar = covariate.queries.steps, covariate.queries.limits, covariate.calendar
     values = {
         "last 3 hours": covariate.lately(1 / 8),
@@ -151,7 +151,7 @@ def _is_usually_open(panel: Panel) -> Mask:
 
 
 def closed_steps(panel: Panel, closures: Closures) -> dict[str, Mask]:
-    """Return for each switch a mask of the (series, steps) that it closes."""
+    """For each covariate that signals closures, mask the (series, steps) that are closed."""
     return {
         name: np.asarray(panel.spread(panel.rows[name].isin(values)) == 1)
         for name, values in closures.items()

@@ -32,7 +32,7 @@ class TrainingSet(NamedTuple):
 
     @classmethod
     def of(cls, past: Panel, settings: Settings, whole: Panel | None = None) -> Self:
-        """Fit the features on the past. Only `features.fit_on_all_rows` looks at the whole."""
+        """Fit the features on `past`, or on `whole` if `features.fit_on_all_rows` is set."""
         if settings.features.history:
             return cls(*HistoryEncoding.fit(past, settings))
         return cls(*ColumnEncoding.fit(past, whole or past, settings))
@@ -92,7 +92,7 @@ class Dataset:
 
     @property
     def rows_hash(self) -> str:
-        """Equal for datasets that score the same values from as far ahead, so errors compare."""
+        """A hash of the validation and test actuals, horizon and delay: equal if errors compare."""
         scored = [self.parts[name] for name in ("valid", "test") if name in self.parts]
         values = [values.tobytes() for rows in scored for values in (rows.times, rows.actual)]
         return digest(b"".join(values) + to_json([self.series, self.reach]))
@@ -107,7 +107,7 @@ class Dataset:
         return (self.data_hash, self.rows_hash) == (other.data_hash, other.rows_hash)
 
     def to_files(self) -> dict[str, bytes]:
-        """Store the rows of all periods together. `split_files` says where to cut them."""
+        """Serialise the dataset by file name, with the rows of all periods joined together."""
         plain = ("series", "variances", "reach", "data_hash", "without_target")
         facts = {name: getattr(self, name) for name in plain}
         facts |= {"encoding": asdict(self.encoding), "ranges": asdict(self.ranges)}
@@ -136,7 +136,7 @@ class Dataset:
 
 
 def split_files(features: Path, panel: Panel, settings: Settings) -> dict[str, bytes]:
-    """Count the stored rows in each period. They lie in the order of the periods."""
+    """Return periods.json: each period's start time, and its number of encoded rows."""
     with intact(features), np.load(features / f"{ALL}.npz") as rows:
         steps = panel.grid.floor(rows["times"])
     periods = split_periods(panel, settings)

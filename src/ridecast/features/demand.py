@@ -48,7 +48,7 @@ class Demand:
 
 
 def _without_spikes(target: Array, week: int) -> Array:
-    """Cap wild readings, which would set the level for weeks. A real jump loses only one step."""
+    """Cap each value at 10 times the largest absolute value of the preceding week."""
     largest = pd.DataFrame(np.abs(target).T).ffill().rolling(week, min_periods=week // 7).max()
     most = SPIKE * positive(largest.shift().to_numpy().T)
     return np.where(np.abs(target) > most, np.sign(target) * most, target)

@@ -23,7 +23,7 @@ Named = dict[str, Array]  # a feature's inputs by name, with a value for each qu
 
 class Input(NamedTuple):
     name: str
-    column: str  # that it is computed from: TARGET, a covariate or CALENDAR
+    column: str  # the input's source: TARGET, a covariate or CALENDAR
 
 
 @dataclass(frozen=True, eq=False)

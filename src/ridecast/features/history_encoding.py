@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ridecast.features import sampling
 from ridecast.features.calendar import Calendar
 from ridecast.features.covariates import (
     KNOWN_FEATURES,
@@ -19,7 +20,6 @@ from ridecast.features.demand import Demand
 from ridecast.features.encoding import CALENDAR, Encoding, Input, Named, Rows
 from ridecast.features.lags import Lags, freshness, usual_and_deviations
 from ridecast.features.regression import Regression
-from ridecast.features import sampling
 from ridecast.features.windows import Track
 from ridecast.nn import Array, Examples
 from ridecast.series.panel import Panel
@@ -47,7 +47,7 @@ class HistoryEncoding(Encoding):
 
     @classmethod
     def fit(cls, past: Panel, settings: Settings) -> tuple[Self, Examples]:
-        """Learn from this panel and nothing else, and draw the examples to train on from it."""
+        """Fit the encoding on `past` alone, and sample the training examples from it."""
         panel, features = past.select(sampling.series_to_train_on(past)), settings.features
         calendar = Calendar.of(panel, settings.data.country)
         typical_level = float(np.nanmedian(np.abs(panel.target))) or 1.0
@@ -102,7 +102,7 @@ class HistoryEncoding(Encoding):
 
 
 def lead(queries: Queries, horizon: int) -> Named:
-    """How far into the horizon the step lies, from 0 to 2."""
+    """The lead time as an input, scaled so that the horizon runs from 0 to 2."""
     return {"lead": 2 * (queries.steps - queries.origins) / horizon}
 
 
@@ -112,7 +112,7 @@ class _Encoder:
     def __init__(
         self, encoding: HistoryEncoding, panel: Panel, calendar: Calendar, target: Array, since: int
     ) -> None:
-        """No query's history may end before the step `since`."""
+        """Prepare the history for queries whose cut-off is at the step `since` or later."""
         self.encoding, self.panel, self.calendar = encoding, panel, calendar
         self.closed = closed_steps(panel, encoding.closures)
         for is_closed in self.closed.values():
@@ -169,7 +169,7 @@ class _Encoder:
         return Rows.of(panel, queries, values, usual, unit), inputs
 
     def _limited(self, deviations: Named) -> Named:
-        """Scale deviations to about 1, with a soft limit so that none strays far from training."""
+        """Divide deviations by their typical size, and squash them smoothly into (-2, 2)."""
         gain = DEVIATION_GAIN / (self.encoding.spread or 1)
         values = np.array([*deviations.values()], np.float32) * gain
         values /= np.hypot(1, values / DEVIATION_LIMIT)

@@ -1,4 +1,4 @@
-"""Features of a series' own past: estimates of a step's value, and signs that it will differ.
+"""Lag features: estimates of a step's value from its series' past, and recent deviations.
 
 Each feature is a function that returns named inputs, with NaN where history has none. Values are
 on the asinh scale of demand.py, which also defines profile and anomaly. calendar.py defines similar
@@ -16,11 +16,11 @@ from ridecast.series.grid import DAY, Positions
 from ridecast.series.queries import Queries
 from ridecast.settings.errors import counted
 
-IDLE = 0.01  # of the typical level: that of a series which has only ever been 0
+IDLE = 0.01  # the level of an all-zero series, as a share of the typical level
 
 
 class Lags:
-    """Reads the history of some queries. Every read stops before the query's limit."""
+    """Reads lagged demand for a batch of queries, never at or past a query's cut-off."""
 
     def __init__(self, demand: Demand, queries: Queries, fits: dict[str, RegressionFit]) -> None:
         self.demand, self.fits, calendar = demand, fits, demand.calendar
@@ -55,7 +55,7 @@ class Lags:
         return np.arcsinh(values / self.unit)
 
     def anomaly(self, start: Positions, stop: Positions) -> Array:
-        """Return how far the mean of demand lay above the mean of its profile in these steps."""
+        """Return mean demand less its mean seasonal profile in a window, on the asinh scale."""
         actual = self.between(self.demand.actual, start, stop)
         return self.scaled(actual) - self.scaled(self.between(self.demand.expected, start, stop))
 
@@ -77,7 +77,7 @@ def same_type_averages(lags: Lags) -> Named:
 
 
 def weekly_shape(lags: Lags) -> Named:
-    """The step's usual ratio to its week's mean, times the level of the last weeks."""
+    """Estimate a step as its median ratio to the trailing weekly mean, times recent levels."""
     ratios, size = lags.at(lags.demand.shape, lags.similar), lags.demand.size
     usual, recent = median(ratios), median(ratios[:8])
     return {
@@ -88,7 +88,7 @@ def weekly_shape(lags: Lags) -> Named:
 
 
 def regression_estimates(lags: Lags) -> Named:
-    """Each daily regression's prediction, also corrected by its errors at this time of day."""
+    """Each regression's prediction, raw and plus its recent median residual at this time."""
     estimates = {}
     for name, fit in lags.fits.items():
         estimates[name] = estimate = fit.prediction - np.log(lags.unit / lags.demand.typical_level)
@@ -99,7 +99,7 @@ def regression_estimates(lags: Lags) -> Named:
 
 
 def single_days(lags: Lags) -> Named:
-    """The value at this time on each of the latest days of each kind. Day 1 is the newest."""
+    """Single lags at this time of day: on the last days, same weekdays and days of its type."""
     kinds = {"previous": lags.on_previous[:2], "similar": lags.on_similar[:3]}
     kinds["same-type"] = lags.on_same_type[:2]
     return {
@@ -116,7 +116,7 @@ def short_averages(lags: Lags) -> Named:
 
 
 def extremes(lags: Lags) -> Named:
-    """Bad weather and outages only lower demand, so the highest tells what a good day brings."""
+    """The highest and lowest demand at this time of day on recent comparable days."""
     return {
         "highest of 4 similar days": np.fmax.reduce(lags.on_similar[:4]),
         "highest of 7 same-type days": np.fmax.reduce(lags.on_same_type[:7]),
@@ -129,7 +129,7 @@ def last_value(lags: Lags) -> Named:
 
 
 def recent_anomalies(lags: Lags) -> Named:
-    """The anomaly of the last steps, hours, days and weeks. Two also fade as the lead grows."""
+    """Demand less its seasonal profile, over windows from the last step to the last 14 days."""
     lengths = sorted({1, 2, *map(lags.days, (1 / 6, 1 / 3, 1, 3, 7, 14))})
     anomalies = {length: lags.anomaly(lags.limits - length, lags.limits) for length in lengths}
     slowly = np.exp(-lags.lead / (1 + lags.days(1 / 4)))
@@ -140,18 +140,18 @@ def recent_anomalies(lags: Lags) -> Named:
 
 
 def capped_anomalies(lags: Lags) -> Named:
-    """The mean anomaly of the last days, each step's capped so that one event counts little."""
+    """The mean deviation from the seasonal profile over 1 to 14 days, with outliers clipped."""
     track = lags.demand.capped_anomaly
     return {f"capped anomaly of {counted(n, 'day')}": lags.lately(track, n) for n in (1, 3, 7, 14)}
 
 
 def volatility(lags: Lags) -> Named:
-    """The mean size of the last days' anomalies, whatever their sign."""
+    """The mean absolute deviation from the seasonal profile over the last 2 and 14 days."""
     return {f"volatility of {n} days": lags.lately(lags.demand.volatility, n) for n in (2, 14)}
 
 
 def time_of_day_anomalies(lags: Lags) -> Named:
-    """The anomalies at this time of day, and in the four hours around it, over the last days."""
+    """Recent days' deviations from the seasonal profile, at and around this time of day."""
     inputs, demand = {}, lags.demand
     for kind, steps in (("previous", lags.previous), ("same-type", lags.same_type[:7])):
         anomalies = lags.at(demand.anomaly, steps)
@@ -168,7 +168,7 @@ def similar_day_spread(lags: Lags) -> Named:
 
 
 def level_changes(lags: Lags) -> Named:
-    """How the mean of the last days and weeks differs from that of the last 28 days."""
+    """The mean absolute demand of the last 1, 7, 14 and 56 days, less that of the last 28."""
     level, size = lags.scaled(lags.level), lags.demand.size
     return {
         f"level of {counted(days, 'day')}": lags.scaled(lags.lately(size, days)) - level
@@ -177,7 +177,7 @@ def level_changes(lags: Lags) -> Named:
 
 
 def last_year_anomalies(lags: Lags) -> Named:
-    """How the same weekday and the same date stood out a year ago: at this time, and all day."""
+    """Deviations from the seasonal profile 364 and 365 days ago: near this time, and all day."""
     calendar, day, inputs = lags.demand.calendar, lags.days(1), {}
     into_day = (calendar.phase[lags.steps] * day).round().astype(np.intp) % day
     for kind, days in (("weekday", 364), ("date", 365)):
@@ -192,7 +192,7 @@ def last_year_anomalies(lags: Lags) -> Named:
 
 
 def last_year_season(lags: Lags) -> Named:
-    """How the level moved a year ago from the origin to this step, and how that week stood out."""
+    """A year ago: the change of level from origin to step, and the prior week's anomaly."""
     grid, size = lags.demand.calendar.grid, lags.demand.size
     year, week = round(grid.steps_per(364 * DAY)), grid.week
     then, limits = lags.steps - year, lags.limits - year
@@ -205,7 +205,7 @@ def last_year_season(lags: Lags) -> Named:
 
 
 def regression_errors(lags: Lags) -> Named:
-    """How each daily regression missed of late, and around this time of the previous day."""
+    """Each regression's mean residual in the last 1 to 72 hours, and near this time a day ago."""
     then, near, errors = lags.previous[0], lags.days(1 / 12), {}
     for name, fit in lags.fits.items():
         for hours in (1, 3, 24, 72):
@@ -237,7 +237,7 @@ DEVIATIONS = (
 
 
 def usual_and_deviations(lags: Lags) -> tuple[Array, Named]:
-    """Return the usual value, and the inputs that are differences from it or from a profile."""
+    """Return the base forecast that the network corrects, and the deviation features."""
     steady = {**feature(lags) for feature in STEADY_ESTIMATES}
     value = lags.demand.value
     flat = first_there(lags.lately(value, LEVEL_DAYS), lags.ever(value), lags.level)

@@ -32,7 +32,7 @@ class Region:
         return tuple(day.weekday() for day in week if listed.is_weekend(day))
 
     def require_year(self, year: int) -> None:
-        """Refuse to forecast a year in which every holiday would pass for an ordinary day."""
+        """Refuse a year for which the holidays package has no data on this region."""
         if year in self.years:
             return
         known = f"holidays {release('holidays')} has the holidays of {self.code} only"

@@ -18,21 +18,21 @@ from ridecast.settings.spans import parse_span
 from ridecast.system.threads import one_thread
 
 PENALTY = 5.0
-FADED = 1e-6  # as the root of a weight: below the rounding of the sums
+FADED = 1e-6  # rows are skipped once the square root of their weight is below this
 LOOKBACK_DAYS = 63  # the errors on four similar days are inputs, and holidays may lie between them
 ROWS_AT_ONCE = 512  # which stay in the processor's cache
 INTERCEPT = 100  # as an input, so large that the penalty spares it
 
 
 class RegressionFit(NamedTuple):
-    """What one regression predicts for some queries, and how it missed at each earlier step."""
+    """One regression's predictions for some queries, and its residuals at earlier steps."""
 
     prediction: Array
     residuals: Track
 
 
 class Regression:
-    """Ridge regression in which each day weighs less as it ages, once for each half-life."""
+    """Ridge regressions refitted daily with exponential forgetting, one for each half-life."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class Regression:
         since: int,
         centered: bool,
     ) -> None:
-        """Fit the days that queries can ask about, if no history of theirs ends before `since`."""
+        """Fit daily coefficients for queries whose cut-off is at the step `since` or later."""
         self.known, self.calendar, self.half_lives = known, calendar, half_lives
         by_day = calendar.grid.by_day()
         fading = np.array([0.5 ** (1 / by_day.steps_per(parse_span(text))) for text in half_lives])
@@ -65,7 +65,7 @@ class Regression:
         self.residuals = list(map(Track, residuals))
 
     def predict(self, queries: Queries, limits: Sequence[Positions]) -> dict[str, RegressionFit]:
-        """Predict from the days complete at each query's limit. `limits` are the covariates'."""
+        """Predict with the last fit before each cut-off. `limits` are the covariates' cut-offs."""
         series, days = queries.series, self.calendar.day[np.maximum(queries.limits, 0)]
         regressors = self._regressors(series, queries.steps, queries.limits, limits)
         coefficients = self.coefficients[:, series, days - self.first_day]
@@ -100,7 +100,7 @@ class Regression:
 
 
 def _refit_daily(x: Array, y: Array, day: Positions, fading: Array) -> Array:
-    """Fit each day from 0 on to the days before it, as (half-lives, days, regressors)."""
+    """Fit ridge coefficients on each day's past, as (half-lives, days from 0, regressors)."""
     is_there, size = ~np.isnan(y), x.shape[1]
     rows = np.column_stack([x[is_there], y[is_there]])
     days, starts, counts = np.unique(day[is_there], return_index=True, return_counts=True)

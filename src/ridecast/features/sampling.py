@@ -1,4 +1,4 @@
-"""Sampling: the examples that a network trains on, and the rows that stand for a large table."""
+"""Sampling the training examples, and subsampling a large table's series and scored rows."""
 
 import math
 
@@ -30,13 +30,13 @@ def number_of_draws(panel: Panel, per_time: float) -> int:
 
 
 def share_to_blank(panel: Panel, usual: float) -> float:
-    """Return the share of inputs to hide: up to threefold in a short table, which overfits."""
+    """Return the input dropout rate: `usual`, or up to about threefold for a short table."""
     passes = np.clip((AMPLE / _evidence(panel)) ** 0.5, 1, 3)
     return float(1 - (1 - usual) ** passes)
 
 
 def _evidence(panel: Panel) -> float:
-    """Measure a table in times. Series share their days, so ten tell about twice what one does."""
+    """Return the effective sample size: observed steps times the series count to the power 0.3."""
     return float(len(panel.observed) * len(panel.series) ** 0.3)
 
 
@@ -75,7 +75,7 @@ def drifted(panel: Panel, calendar: Calendar, drift: float, random: np.random.Ge
 
 
 def series_to_train_on(past: Panel) -> Positions:
-    """Choose series of a large table, spread evenly by size, and running ones before ended ones."""
+    """Subsample a large table's series evenly by volume, preferring those still active."""
     count = min(max(MOST_VALUES_TRAINED_ON // past.shape[1], FEWEST_SERIES), len(past.series))
     has_ended = past.has_ended(past.end + past.delay)
     order = np.lexsort((np.nansum(np.abs(past.target), axis=1), has_ended))
@@ -84,7 +84,7 @@ def series_to_train_on(past: Panel) -> Positions:
 
 
 def queries_to_score(panel: Panel, name: str, period: range) -> Queries:
-    """Ask for a period's targets. A large table is thinned in time, but keeps every series."""
+    """Return queries for a period's actuals, subsampled in time if there are too many."""
     if name == "train":  # its newest rows
         counts = np.isfinite(panel.target[:, : period.stop]).sum(axis=0)
         newest = int(counts[::-1].cumsum().searchsorted(MOST_ROWS_SCORED)) + 1

@@ -42,7 +42,7 @@ class Scaler:
 
     @classmethod
     def standard(cls, values: pd.Series) -> Self:
-        """Scale to a mean of 0 and a deviation of 1."""
+        """Fit a scaler to a mean of 0 and a standard deviation of 1."""
         # A constant's computed deviation is rounding noise, and dividing would magnify it.
         if not values.min() < values.max():
             return cls(float(np.nan_to_num(values.min())), 1.0)
@@ -50,7 +50,7 @@ class Scaler:
 
     @classmethod
     def by_size(cls, values: pd.Series) -> Self:
-        """Scale to a mean size of 1, with every sign kept.
+        """Fit a scaler to a mean absolute value of 1, keeping every value's sign.
 
         Zero stays at zero unless it is so far from the values that they would all look alike.
         """

@@ -48,7 +48,7 @@ class TrainingRanges:
         return Grid.of(timedelta(seconds=self.step_seconds))
 
     def out_of_range(self, rows: pd.DataFrame) -> list[str]:
-        """Write a note for each column of these rows that holds a value unlike training's."""
+        """Return warnings on values far outside the training range, and on unseen categories."""
         by_series = rows.groupby("series")[TARGET]
         own = [(str(name), one) for name, one in by_series if name in self.targets]
         notes = [_far(f"The target of {name}", one, *self.targets[name]) for name, one in own]

@@ -1,4 +1,4 @@
-"""Reading a (series, steps) array up to a limit, and averages that pass over what is missing.
+"""Reading a (series, steps) array up to a cut-off, and averages that ignore NaN.
 
 History features read data only through `Track`, which is what keeps the future out of them.
 """
@@ -15,7 +15,7 @@ NAN = np.float32(np.nan)
 
 
 class Track:
-    """A (series, steps) array whose reads stop at a limit, and keep its precision."""
+    """A (series, steps) array of which each read sees only the steps before a cut-off."""
 
     def __init__(self, values: Array) -> None:
         self.values = values
@@ -64,7 +64,7 @@ def median(values: Array) -> Array:
 
 
 def average(values: Array, decay: float = 1) -> Array:
-    """Average the first axis without NaN. Each row counts `decay` times as much as the last."""
+    """Average the first axis, ignoring NaN, with a weight of `decay ** i` for row i."""
     weights = decay ** np.arange(len(values), dtype=values.dtype)[:, None]
     is_there = ~np.isnan(values)
     total = (np.where(is_there, values, 0) * weights).sum(axis=0)

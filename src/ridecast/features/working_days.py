@@ -27,18 +27,18 @@ class Days:
     holidays: dict[date, str]
     weekend: tuple[int, ...]  # the weekdays of the region's latest weekend
     is_weekend: Mask  # under the rule of that date
-    is_made_up: Mask  # a day of the weekend that is worked, to make up for a day off
+    is_made_up: Mask  # an official make-up working day, which falls on a weekend
 
     @property
     def is_rest_day(self) -> Mask:
-        """Whether each day is off even if it is no holiday."""
+        """Whether each day is a weekend day, other than an official make-up working day."""
         return self.is_weekend & ~self.is_made_up
 
     def acting_weekdays(self) -> Positions:
-        """Return the weekday whose part each day plays in the region's latest working week.
+        """Map each date to the equivalent weekday in the region's current working week.
 
-        Before a weekend moved from Friday and Saturday, a Thursday played the part of a Friday.
-        So does a Saturday that is worked.
+        A Thursday from before the weekend moved from Friday-Saturday maps to Friday.
+        So does a Saturday that is an official make-up working day.
         """
         shifted = (np.arange(7)[:, None] + SHIFTS) % 7  # (weekdays, shifts)
         lands_on_weekend = np.isin(shifted, self.weekend)
@@ -82,7 +82,7 @@ class CalendarRecord:
     years: list[int]  # the first and the last
     holidays: dict[str, str]  # names by ISO date
     weekend: list[int]  # Monday is 0
-    exceptions: list[str]  # to that weekend: its days that are worked, and an earlier one's days
+    exceptions: list[str]  # make-up working days, and days changed by an earlier weekend rule
 
     @classmethod
     def of(cls, country: str, first_year: int, last_year: int) -> Self:
@@ -99,7 +99,7 @@ class CalendarRecord:
         )
 
     def note_on_changes(self, country: str, through: date) -> str:
-        """Name the days up to a date on which the installed calendar differs, or return ""."""
+        """Return a note on days up to `through` whose holiday status has changed, or ""."""
         changes = self._changes(country)
         days = sorted((day for day in changes if day <= through), reverse=True)
         if not days:
@@ -111,7 +111,7 @@ class CalendarRecord:
         )
 
     def _changes(self, country: str) -> dict[date, str]:
-        """Say what has become of each day that changed. A holiday's new name is no change."""
+        """Describe each date whose status in the installed calendar differs from this record."""
         days = days_of(country, range(self.years[0], self.years[1] + 1))
         is_exception = np.isin(days.dates, np.array(self.exceptions, days.dates.dtype))
         is_changed = days.is_rest_day != (is_on(self.weekend, days.dates) ^ is_exception)

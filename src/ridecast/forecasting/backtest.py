@@ -38,7 +38,7 @@ class Backtest:
     scores: dict[str, Any]
     breakdown: pd.DataFrame  # the same scores by lead, hour, weekday, holiday, series and fold
     baselines: dict[str, str]  # the title of each kind of model that it was compared with
-    step: str  # the length of one, such as 1h
+    step: str  # the length of a step, such as 1h
 
 
 def run_backtest(
@@ -48,7 +48,7 @@ def run_backtest(
     checkpoints: Path | None = None,
     baselines: Sequence[type[Model]] = BASELINES,
 ) -> Backtest:
-    """Backtest beside baselines. `map_folds` acts as `map` does, and may spread the folds."""
+    """Backtest the model and the baselines. `map_folds` is `map`, or a parallel version of it."""
     panel = to_panel(table, settings)
     folds = backtest_folds(panel, settings)
     run_fold = partial(_run_fold, table, settings, checkpoints, baselines)
@@ -74,16 +74,16 @@ def _run_fold(
 ) -> Forecasts:
     past = to_panel(table, settings).known_at(fold.start)
     rivals, known = [baseline.fit(past, FitContext(settings)) for baseline in baselines], past.table
-    del past  # to hold less during the fit
+    del past  # frees memory for the fit
     return replay(fit_model(known, settings, checkpoints), to_panel(table, settings), fold, rivals)
 
 
 def replay(
     model: TrainedModel, panel: Panel, fold: range, baselines: Sequence[Model] = ()
 ) -> Forecasts:
-    """Forecast a fold for each series that was running at an origin, or reported after it.
+    """Forecast a fold, for each series that is active at an origin or has actuals after it.
 
-    Only the first kind is in the total, which must not learn who is about to report.
+    Only the active ones are in the total, as including the others would leak the future.
     """
     asked, summed, is_part = [], [], parts_of_total(panel, model.settings.forecast.total)
     for origin in fold[:: panel.horizon]:

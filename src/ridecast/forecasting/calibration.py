@@ -19,7 +19,7 @@ WITH_FUTURE, WITHOUT_FUTURE = "with_future", "without_future"  # covariates, tha
 
 @dataclass(frozen=True)
 class Calibration:
-    """How forecasts did on held-out rows, either with future covariates or without."""
+    """Interval scale factors and MAE from held-out rows, with or without future covariates."""
 
     factors: list[float]  # for each level of interval
     total_factors: list[float]  # errors partly cancel in a sum, so it has its own
@@ -55,7 +55,7 @@ def predict_both_ways(
 
 
 def _factors_to_cover(forecast: Distribution, actual: Array, days: int) -> list[float]:
-    """Apply split conformal prediction, as in Romano, Patterson and Candès (2019), by ratio.
+    """Find each interval's scale factor by split conformal prediction (Romano et al., 2019).
 
     Its margin for a finite sample counts days, since the rows of one day err together. The margin
     is capped, or a short table's intervals would have to cover its very worst row.

@@ -21,7 +21,7 @@ MOST_HISTORY = 400  # days: no input looks further back
 
 @dataclass(frozen=True)
 class Drivers:
-    series: int  # the number that were probed
+    series: int  # the number of series that were measured
     first: pd.Timestamp
     last: pd.Timestamp
     mae: float
@@ -32,7 +32,7 @@ class Drivers:
 
     @classmethod
     def of(cls, model: TrainedModel, whole: Panel, period: range) -> Self:
-        """Probe a model on a period that it was not trained on."""
+        """Measure permutation importance and partial dependence on a held-out period."""
         probe = _Probe(model, whole, period)
         named = [*one.inputs for one in model.models]
         columns = (TARGET, *whole.table.covariates)
@@ -55,7 +55,7 @@ class Drivers:
 
 
 class _Probe:
-    """Forecasts one period of a few series, again and again."""
+    """Forecasts one period of the largest series with one column changed at a time."""
 
     def __init__(self, model: TrainedModel, whole: Panel, period: range) -> None:
         sizes = np.nansum(np.abs(whole.target[:, period.start : period.stop]), axis=1)
@@ -78,7 +78,7 @@ class _Probe:
         return Errors(self.queries.actuals(self.panel), forecast).mae
 
     def shuffled(self, name: str) -> pd.Series:
-        """Shuffle a column's whole days, in the period and in the 28 days before that lags read."""
+        """Return a column with whole days permuted, over the period and the 28 days before it."""
         panel, day = self.panel, self.panel.grid.steps_in(1)
         start = max(self.period.start - panel.grid.steps_in(28), 0)
         days = np.unique((self.steps[self.steps >= start] - start) // day)

@@ -1,4 +1,4 @@
-"""Fitting a model to forecast with: a trial on all but the newest rows, then a refit on all."""
+"""Fitting a final model: a trial fit that holds out the newest rows, then a refit on all."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from ridecast.settings.run import Settings
 
 
 def fit_model(table: Table, settings: Settings, checkpoints: Path | None = None) -> TrainedModel:
-    """Fit the models of `forecast.models`. Their trial gives the intervals and the quoted error."""
+    """Fit `forecast.models`, calibrate them on the newest rows held out, and refit on all."""
     settings = replace(settings, features=replace(settings.features, fit_on_all_rows=False))
     panel = to_panel(table, settings)
     period = holdout_period(panel, settings)

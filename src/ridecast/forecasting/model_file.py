@@ -1,4 +1,4 @@
-"""A model's folder: two sealed files, with no pickle. docs/models.md gives the format."""
+"""A saved model: two checksummed files, with no pickle. docs/models.md gives the format."""
 
 import io
 import json
@@ -71,7 +71,7 @@ def require_model_folder(folder: Path) -> None:
 def _from_format_1(
     saved: dict[str, Any], arrays: dict[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Format 1 held one network, whose features took some of their settings from the config."""
+    """Migrate a saved model from format 1, which held a single network, to format 2."""
     settings = from_json(Settings, saved["config"])
     encoding = saved["encoding"] | {"country": settings.country_in_use, "inputs": []}
     if settings.features.history:

@@ -1,4 +1,4 @@
-"""The times of the week at which a series is closed, going by the rows that it lately lacks."""
+"""Inferring opening hours: a time of the week with no values for weeks counts as closed."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from ridecast.series.grid import Mask, Positions
 from ridecast.series.panel import Panel
 
 WEEKS_LOOKED_AT, FEWEST_WEEKS, FEWEST_WEEKS_IF_NEVER_OPEN = 26, 4, 2
-CHANCE = 1e-4  # that random gaps would leave a time empty for as many weeks in a row
+CHANCE = 1e-4  # a run of empty weeks less likely than this is taken for a closure
 
 
 def is_open(panel: Panel, series: Positions, steps: Positions, limit: int, country: str) -> Mask:
-    """For each series and step, whether to expect a value, judged by the steps before `limit`."""
+    """Whether each series is open at each step, inferred from its gaps before `limit`."""
     week = panel.grid.week
     if not panel.grid.has_times_of_week:
         return np.ones(steps.shape, bool)
@@ -23,7 +23,7 @@ def is_open(panel: Panel, series: Positions, steps: Positions, limit: int, count
     is_closed = _closed(by_week) | _closed(by_week.any(axis=0, keepdims=True))
     if not is_closed.any():
         return np.ones(np.broadcast(series, steps).shape, bool)
-    # A Saturday that the whole country works has the hours of a working day.
+    # An official make-up working day may have the opening hours of a working day.
     acting = Calendar.of(panel, country).as_acting_weekday(steps)
     usual, as_acting = (is_closed[series, (one - limit) % week] for one in (steps, acting))
     return np.asarray(~(usual & as_acting))

@@ -37,7 +37,7 @@ class Forecast:
     table: pd.DataFrame  # series, origin, time, forecast and the four bounds
     notes: list[str]
     facts: dict[str, Any]  # what it was made from, and how far such forecasts have missed
-    step: str  # the length of one, such as 1h
+    step: str  # the length of a step, such as 1h
 
 
 def make_forecast(

@@ -1,4 +1,4 @@
-"""The last step of a forecast or a backtest: from a Distribution to rows at real times."""
+"""Turning a Distribution into the rows of a forecast or a backtest, with timestamps."""
 
 import numpy as np
 import pandas as pd
@@ -22,13 +22,13 @@ SUMMED = " summed"  # whether it is part of the total
 
 
 def missing_covariates(model: TrainedModel, panel: Panel, queries: Queries) -> dict[str, Mask]:
-    """Find, for each known covariate that the model counts on, the queries that lack its value."""
+    """For each known covariate that the model expects, mask the queries that lack its value."""
     places, names = panel.places[queries.series, queries.steps], model.ranges.expected
     return {name: pd.isna(panel.rows[name].array[places]) | (places < 0) for name in names}
 
 
 def parts_of_total(panel: Panel, is_wanted: bool) -> Mask:
-    """Select the series to add up: none if no total is wanted, or all that are no totals."""
+    """Mask the series to sum into a total: all but existing totals, or none if not wanted."""
     if not is_wanted:
         return np.zeros(len(panel.series), bool)
     is_part = ~np.isin(panel.series, all_totals(panel.rows[TARGET]))
@@ -43,7 +43,7 @@ def parts_of_total(panel: Panel, is_wanted: bool) -> Mask:
 def tabulate(
     model: TrainedModel, panel: Panel, queries: Queries, answer: Distribution, summed: Mask
 ) -> pd.DataFrame:
-    """Calibrate the answer, and make a row for each query and for the total of those summed."""
+    """Return a row with calibrated intervals for each query, and totals of those in `summed`."""
     informed, blind = (model.calibration(with_future=flag) for flag in (True, False))
     missing = missing_covariates(model, panel, queries).values()
     lacks = np.any([*missing, queries.hidden.any(axis=1)], axis=0)
@@ -94,12 +94,12 @@ def at_real_times(
 
 
 def input_name(covariate: str) -> str:
-    """Name a covariate's column in backtest.csv, where a name such as `forecast` is taken."""
+    """Name a covariate's column in backtest.csv, adding " (input)" if its name is taken."""
     return f"{covariate} (input)" if covariate in COLUMNS else covariate
 
 
 def _with_actuals(rows: pd.DataFrame, panel: Panel) -> pd.DataFrame:
-    """Join the actuals and the known covariates. The total has one where all its parts have."""
+    """Join the actuals and known covariates. A total's actual is NaN if any part's is."""
     instant = ["time", REPEAT]
     near = panel.table.rows[times_of(panel.table.rows) >= rows["time"].min()]
     known = near.set_index(REPEAT, append=True)[[TARGET, *panel.table.known]]

@@ -32,7 +32,7 @@ class TrainedModel:
         return Distribution.average([model.predict(panel, queries) for model in self.models])
 
     def calibration(self, *, with_future: bool) -> Calibration:
-        """Return the calibration with or without future covariates: the same if none is known."""
+        """Return the calibration for forecasts made with, or without, future covariates."""
         require(
             self.calibrations,
             "this model had no validation rows, so it has no intervals: use the final model",

@@ -134,7 +134,7 @@ class Cells:
         return np.asarray(self.starts.searchsorted(positions, side="right") - 1)
 
     def place(self, position: int) -> str:
-        """Return where a row stands, in words such as "sales.csv, line 7"."""
+        """Return a row's file and line, such as "sales.csv, line 7"."""
         at = int(self.sheet_at(position))
         sheet = self.sheets[at]
         lines = sheet.rows.index
@@ -188,7 +188,7 @@ class Cells:
         return Times(*map(_joined, zip(*parts, strict=True)))
 
     def zone_names(self, name: str) -> pd.Series | None:
-        """Return the zone name in which each time ends, or None if no file writes them."""
+        """Return the time zone name that follows each time, or None if no file has any."""
         parts = [(cells, written_zones(cells)) for _, cells in self._parts(name)]
         if all(zones is None for _, zones in parts):
             return None
@@ -196,7 +196,7 @@ class Cells:
 
     @_cached
     def date_order(self, name: str) -> str:
-        """Return the order of day and month, judged on all files since one may leave it open."""
+        """Return a column's date order, such as day-first: as set, or inferred from all files."""
         dates = (written_dates(cells) for _, cells in self._parts(name))
         try:
             return self.options.dates or date_order(pd.concat(dates, ignore_index=True), name)

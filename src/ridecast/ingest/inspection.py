@@ -62,7 +62,7 @@ class Inspection:
 
 
 def example_rows(cells: Cells, data: DataSettings) -> pd.DataFrame:
-    """Return the newest rows with a target as the file has them, as a sample request to serve."""
+    """Return the file's newest rows that have a target, as the input example for MLflow."""
     names = list(dict.fromkeys(data.columns + data.covariates))
     cells.require_columns(names)
     numbers = data.numbers if data.count_rows else data.target + data.numbers

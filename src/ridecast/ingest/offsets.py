@@ -55,7 +55,7 @@ def _header_zone(cells: Cells, names: Sequence[str], clock: pd.Series) -> Zone |
 
 
 def _of_header(cells: Cells, zone: Zone, clock: pd.Series) -> pd.Series | float:
-    """Return the offsets of a header's zone. CET is that region's clock, summer time included."""
+    """Return the UTC offsets for a zone named in a header, where CET includes summer time."""
     if zone.place:
         return _of_place(cells, zone, clock)
     if zone.offset is None:
@@ -78,7 +78,7 @@ def _of_place(cells: Cells, zone: Zone, clock: pd.Series) -> pd.Series:
 
 
 def _of_cells(cells: Cells, column: str, name: str, clock: pd.Series) -> pd.Series:
-    """Return the offsets of times that end in a zone's name. CET is then exactly UTC+1."""
+    """Return the UTC offsets for a zone named in the cells, where CET is always UTC+1."""
     timezone, name = cells.options.timezone, name.upper()
     zone = abbreviated_zone(name, timezone)
     if not (zone or has_abbreviation(timezone)):
@@ -102,13 +102,13 @@ def _of_cells(cells: Cells, column: str, name: str, clock: pd.Series) -> pd.Seri
 
 
 def _offsets_in(place: str, clock: pd.Series, is_second: pd.Series | bool = False) -> pd.Series:
-    """Return that zone's offset at each time of its clock, and NaN at one that the clock skips."""
+    """Return the UTC offset of zone `place` at each local time, or NaN if clocks skip it."""
     ahead = clock - localise(clock, place, is_second).dt.tz_convert(None)
     return pd.Series(ahead.dt.total_seconds())
 
 
 def _second_passes(cells: Cells, clock: pd.Series, place: str) -> pd.Series:
-    """In an hour that clocks repeat, a series' second row with a time is the second pass."""
+    """Flag each series' second occurrence of a time in the hour when clocks go back."""
     twice = clock[is_repeated_hour(clock, place)]
     is_rising = clock[clock.first_valid_index()] <= clock[clock.last_valid_index()]
     series = [cells.levels(name)[twice.index] for name in cells.options.series if cells.has(name)]

@@ -62,7 +62,7 @@ def read_to_learn(cells: Cells, settings: DataSettings) -> Table:
 def read_table(
     cells: Cells, settings: DataSettings, expected: Grid | None = None, trained: Container[str] = ()
 ) -> Table:
-    """Convert the cells that the settings name, and check them. This releases the cells."""
+    """Parse and check the configured columns as a Table, and free the memory of `cells`."""
     findings = [*sheet.findings for sheet in cells.sheets]
     given, is_tidy = settings, TARGET in cells.header
     settings = tidy_settings(given) if is_tidy else given
@@ -86,7 +86,7 @@ def read_table(
 def _without_total_rows(
     rows: pd.DataFrame, cells: Cells, settings: DataSettings, findings: list[Finding]
 ) -> pd.DataFrame:
-    """Before a sum, drop the rows that some other column marks as the total of the rest."""
+    """Drop subtotal rows, labelled `Total` or the like in some column, before rows are summed."""
     some = np.unique(np.random.default_rng(0).integers(len(cells), size=2000))
     taken = (*settings.time, *settings.target, *settings.series, *settings.numbers)
     for name in [name for name in cells.readable if name not in taken][:MAX_COVARIATES]:

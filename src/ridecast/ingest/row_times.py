@@ -22,7 +22,7 @@ Parts = list[tuple[str, pd.Series, str]]  # a column's name, its values, and wha
 
 
 def read_times(cells: Cells, names: Sequence[str], findings: list[Finding]) -> Times:
-    """Return each row's time, with NaT for the few remarks: rows of units, totals or footnotes."""
+    """Return each row's time, with NaT for the few rows of units, totals or footnotes."""
     offset = no_offsets(pd.RangeIndex(len(cells)))
     starts_with_year = cells.column(names[0]).iloc[:100].astype("str").str.match(YEAR).any()
     if len(names) > 3 or (len(names) == 3 and starts_with_year):
@@ -48,7 +48,7 @@ def read_times(cells: Cells, names: Sequence[str], findings: list[Finding]) -> T
 def on_local_clock(
     times: Times, series: pd.Series, timezone: str, source: str
 ) -> tuple[pd.Series, pd.Series]:
-    """Return the local times, and which are the second pass through a repeated hour.
+    """Return the local times, and flags for their second occurrence when clocks go back.
 
     Without a time zone, the local clock is the one that the file shows.
     """
@@ -90,7 +90,7 @@ def _clock_parts(cells: Cells, names: Sequence[str]) -> Parts:
 
 
 def _refuse_all_but_remarks(cells: Cells, parts: Parts) -> None:
-    """Refuse rows without a time, except a few that have no digit there or only one cell."""
+    """Refuse unparsable times, except in a few rows that look like units, totals or notes."""
     most = min(max(MAX_REMARKS, MAX_REMARK_SHARE * len(cells)), len(cells) / 2)
     is_remark = np.zeros(len(cells), bool)
     for name, values, expected in parts:

@@ -40,7 +40,7 @@ def refuse_parts(cells: Cells, settings: DataSettings) -> None:
 
 
 def _numbers_at(cells: Cells, places: np.ndarray, taken: Sequence[str]) -> pd.DataFrame:
-    """Return the columns that hold numbers at these places, other than those taken."""
+    """Return the numeric columns not in `taken`, at the row positions `places`."""
     folded = set(map(fold, taken))
     names = [name for name in cells.readable if fold(name) not in folded][:MAX_COVARIATES]
     mark = MARKS[cells.options.decimal] or cells.sheets[0].decimal_mark() or "."

@@ -1,4 +1,4 @@
-"""The forecasts that anyone could make, which every backtest scores for comparison."""
+"""The baseline forecasts, which every backtest scores for comparison."""
 
 import numpy as np
 
@@ -31,7 +31,7 @@ BASELINES = (SeasonalNaive, WeeklyProfile)  # the report's headline compares wit
 
 
 def _same_time_of_week(panel: Panel, queries: Queries, count: int) -> Array:
-    """Return (count, queries) values, newest first, reaching back over any gap."""
+    """Return the last `count` actuals at each query's time of the week, as (count, queries)."""
     (height, width), week = panel.shape, panel.grid.week
     seen = np.where(np.isnan(panel.target), -1, np.arange(width, dtype=np.int32))
     by_week = np.pad(seen, [(0, 0), (0, -width % week)]).reshape(height, -1, week)

@@ -23,7 +23,7 @@ ARRAY = "an array, numbered"
 
 class Checkpoint:
     def __init__(self, folder: Path, rows: str, settings: Settings) -> None:
-        """`rows` identifies the data, so that only the very same training finds this file."""
+        """Name the checkpoint file by a hash of the data's id `rows`, the settings and the code."""
         key = digest(to_json([rows, asdict(settings), code_hash(ARITHMETIC)]))
         self.path = folder / f"{key[:32]}.npz"
         self.due = time.monotonic() + SECONDS

@@ -1,4 +1,4 @@
-"""A model's answer: the distribution of the target at each queried step."""
+"""The predictive distribution of the target at each queried step."""
 
 import statistics
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class Distribution(Columns):
 
     @classmethod
     def from_quantiles(cls, quantiles: Array, unit: Array, floor: Array) -> Self:
-        """Take (5, rows) values in the order of nn.QUANTILES. A unit is a tenth of the level."""
+        """Build from (5, rows) values in nn.QUANTILES order. Half-widths are >= `unit` / 100."""
         median, lower, upper = quantiles[0], quantiles[1::2], quantiles[2::2]
         least = np.maximum(LEAST_SIDE * (upper - lower), unit / 100)
         below, above = np.maximum(median - lower, least), np.maximum(upper - median, least)
@@ -38,7 +38,7 @@ class Distribution(Columns):
 
     @classmethod
     def around(cls, point: Array, unit: Array, floor: Array) -> Self:
-        """Give a point forecast the spread of a count. Calibration then finds its true size."""
+        """Put Poisson-like intervals around a point forecast, for calibration to rescale."""
         reach = np.tile(np.sqrt(unit * (abs(point) + unit / 10))[:, None], len(LEVELS))
         return cls(np.maximum(point, floor), reach, reach, floor)
 
@@ -49,7 +49,7 @@ class Distribution(Columns):
         return cls(*(np.mean(values, axis=0) for values in fields))
 
     def summed(self, groups: Positions) -> Self:
-        """Add up the medians and the reaches of the rows in each group, numbered from 0."""
+        """Sum the medians and interval half-widths within each group, numbered from 0."""
 
         def total(values: Array) -> Array:
             if values.ndim == 1:
@@ -59,7 +59,7 @@ class Distribution(Columns):
         return type(self)(*map(total, vars(self).values()))
 
     def widened(self, factors: Array) -> Self:
-        """Multiply each interval's reach by a factor: one for each level, or (rows, levels)."""
+        """Scale the intervals about the median, by factors of shape (levels,) or (rows, levels)."""
         return replace(self, below=self.below * factors, above=self.above * factors)
 
     def columns(self) -> dict[str, Array]:
@@ -86,7 +86,7 @@ class Distribution(Columns):
         return np.vstack([self.median - below[::-1], self.median, self.median + above])
 
     def _at_scores(self, scores: Array) -> Array:
-        """Interpolate linearly in the normal score, and go on in a straight line in the tails."""
+        """Return the quantiles at these z-scores, by linear interpolation and extrapolation."""
         knots, rows = self._knots(), np.arange(len(self))
         left = (SCORES.searchsorted(scores) - 1).clip(0, len(SCORES) - 2)
         share = (scores - SCORES[left]) / np.diff(SCORES)[left]

@@ -26,7 +26,7 @@ class Errors:
     variance: Array | float = np.nan  # for mse_scaled: that of each row's series
 
     def losses(self, metric: str) -> Array:
-        """Return each row's part in a metric, or NaN where it has none."""
+        """Return each row's loss under a metric, or NaN where it is undefined."""
         error = self.forecast - self.actual
         match metric:
             case "bias":
@@ -50,7 +50,7 @@ class Errors:
         return ((lower <= self.actual) & (self.actual <= upper)).astype(float)
 
     def scores(self, *metrics: str) -> dict[str, Any]:
-        """Compute metrics over all rows. One that no row has is None."""
+        """Compute metrics over all rows. A metric that is undefined for every row is None."""
         losses = {metric: self.losses(metric) for metric in metrics}
         kept = {metric: values[~np.isnan(values)] for metric, values in losses.items()}
         return {
@@ -59,7 +59,7 @@ class Errors:
         }
 
     def scores_by(self, groups: Any, *metrics: str) -> pd.DataFrame:
-        """Compute metrics, and count the `rows`, for each group that pandas can form."""
+        """Compute the metrics and the number of `rows` in each group of a pandas `groupby`."""
         grouped = pd.DataFrame({metric: self.losses(metric) for metric in metrics}).groupby(groups)
         means = {str(metric): _finish(str(metric), mean) for metric, mean in grouped.mean().items()}
         return pd.DataFrame({"rows": grouped.size(), **means})
@@ -74,13 +74,16 @@ def _finish(metric: str, mean_loss: Any) -> Any:
 
 
 def naive_errors(panel: Panel, end: int) -> Array:
-    """Return MASE's divisor: each series' mean change from one week to the next, before `end`."""
+    """Return each series' MASE scale: the mean absolute difference from the value a week earlier.
+
+    Only the steps before `end` count.
+    """
     week, target = panel.grid.week, panel.target[:, :end]
     return positive(average(np.abs(target[:, week:] - target[:, :-week]).T))
 
 
 def gain(errors: Array, baseline: Array, block: int) -> dict[str, float | None]:
-    """Compute the share of a baseline's error that is saved, with a 95% interval.
+    """Compute the skill score, 1 - MAE / baseline MAE, with a 95% confidence interval.
 
     The arrays hold each origin's summed absolute error. Errors on neighbouring days are alike, so
     origins are resampled in blocks (Politis and Romano's circular block bootstrap).

@@ -32,7 +32,7 @@ class NeuralNetwork(Model):
 
     @classmethod
     def fit(cls, past: Panel, context: FitContext) -> Self:
-        """Train on the past. A refit runs for as many epochs as its trial kept."""
+        """Train on `past`. A refit runs for the median number of epochs that the trial fit kept."""
         settings, data = context.settings, TrainingSet.of(past, context.settings)
         if isinstance(context.trial, cls):
             epochs = statistics.median_high(context.trial.curves.kept_epochs)

@@ -63,7 +63,7 @@ class Model(ABC):
 
     @abstractmethod
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
-        """Answer each query from the steps before its limit, though the panel may hold more."""
+        """Forecast each query from the steps before its cut-off only, whatever the panel holds."""
 
     def state(self) -> dict[str, Any]:
         """Return what `from_state` needs. Each value is a NumPy array, or fit for JSON."""
@@ -75,7 +75,7 @@ class Model(ABC):
 
     @property
     def inputs(self) -> tuple[Input, ...]:
-        """What the model reads. The report measures how much each of these columns matters."""
+        """The model's inputs with their source columns, whose importance the report measures."""
         return (Input("past values", TARGET),)
 
     @property

@@ -14,7 +14,7 @@ from ridecast.system.threads import one_thread
 
 
 def shared_settings(settings: Settings) -> Settings:
-    """Drop the settings that each member has to itself. Models equal in the rest can stack."""
+    """Reset seed, members, lr and weight decay: models equal in the rest can train together."""
     train = replace(settings.train, lr=1.0, weight_decay=0.0)
     return replace(settings, seed=0, model=replace(settings.model, members=1), train=train)
 

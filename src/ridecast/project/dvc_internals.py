@@ -48,7 +48,7 @@ def _is_cut_json(path: Path) -> bool:
 
 
 def _may_be_cut(path: Path) -> bool:
-    """Whether dvc.lock ends oddly: a quick test, so that a usual run need not import DVC."""
+    """Whether dvc.lock may be truncated, judged by its last line to avoid importing DVC."""
     return path.is_file() and not re.search(USUAL_END, path.read_bytes())
 
 

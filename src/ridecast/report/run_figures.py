@@ -22,7 +22,7 @@ from ridecast.report.plot_style import BLUE, GREY, ORANGE, ReusableFigure
 from ridecast.series.grid import Mask
 from ridecast.settings.run import TrainSettings
 
-DAYS_SHOWN = {"train": 14, "test": 22}  # from the start of training, and up to the end of the test
+DAYS_SHOWN = {"train": 14, "test": 22}  # at the start of training, and the end of the test period
 FEWEST_STEPS = 90  # to show, even if they span more days than those
 MOST_PANELS, MOST_DAILY_TICKS = 4, 24
 LEGEND_ABOVE = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 3, "borderaxespad": 0}
@@ -56,7 +56,7 @@ def _shown_rows(dataset: Dataset, period: str) -> dict[str, Mask]:
 def _plot_actuals(
     dataset: Dataset, period: str, title: str, unit: str, colour: str
 ) -> tuple[Figure, list[Axes]]:
-    """Draw the shown rows of a period, with one panel for each series, over an axis of dates."""
+    """Plot the first training or last test actuals, with a panel for each large series."""
     rows, shown = dataset.parts[period], _shown_rows(dataset, period)
     figure, panels = plot_style.new_figure(11, len(shown))
     for axes, (name, mask) in zip(panels, shown.items(), strict=True):
@@ -111,7 +111,7 @@ def _prediction_figure(dataset: Dataset, unit: str, limits: tuple[Limits, ...]) 
 
 
 def _value_limits(predicted: Array, actual: Array) -> Limits:
-    """Widen the actuals' range by whole quarters to hold the prediction, so runs share limits."""
+    """Return y-limits for actuals and prediction, rounded coarsely so that runs share them."""
     low, high = float(actual.min()), float(actual.max())
     quarter = (high - low or 1) / 4
     below = max(math.ceil((low - float(predicted.min())) / quarter - 0.1), 0)

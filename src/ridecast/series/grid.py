@@ -43,11 +43,11 @@ class Grid:
         return replace(self, start=time)
 
     def by_day(self, days: int = 1) -> Self:
-        """Return the grid with steps of so many days, from midnight. A longer step is kept."""
+        """Return a grid from midnight with a step of `days` days, or this step if longer."""
         return type(self)(self.start.normalize(), max(self.step, days * DAY))
 
     def divide(self, times: Any) -> tuple[Positions, Positions]:
-        """Return the step that each time falls in, and how many ticks into that step it lies."""
+        """Return the step that each time falls in, and its offset into it in microseconds."""
         return np.divmod(self._ticks_since_start(times), ticks_in(self.step))
 
     def floor(self, times: Any) -> Positions:
@@ -87,7 +87,7 @@ class Grid:
         return steps
 
     def steps_in(self, days: float) -> int:
-        """Return the steps in so many days, at least one. A longer step counts as a day."""
+        """Convert days to steps, at least 1. A step longer than a day counts as one day."""
         return max(round(days * self.per_day), 1)
 
     @property

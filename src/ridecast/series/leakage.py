@@ -12,7 +12,7 @@ from ridecast.settings.errors import option, quoted, require
 
 UNEXPLAINED = 0.001  # of the target's changes. A good forecast in a column leaves far more
 GAIN = 0.9  # a further column must leave at most this share of what was unexplained
-CHANGES, FEWEST_CHANGES = 1000, 10  # the latter for each column
+CHANGES, FEWEST_CHANGES = 1000, 10  # row-to-row changes to sample; the fewest for each column
 SOUND = 0.95  # the share of rows that must follow the rule
 
 
@@ -66,7 +66,7 @@ def leaking_columns(table: pd.DataFrame, names: Sequence[str], settings: DataSet
 
 
 def _changes(table: pd.DataFrame) -> list[Array]:
-    """Sample the changes from row to row: of the values, of their logarithms and of their ranks.
+    """Sample the first differences of the values, of their logarithms and of their ranks.
 
     Unlike levels, changes are not explained by a shared trend or by the sizes of the series.
     """
@@ -95,7 +95,7 @@ def explaining_columns(target: Array, columns: Array) -> list[int]:
 
 
 def _most_telling(target: Array, columns: Array) -> list[int]:
-    """Choose columns one at a time, for as long as each explains much of what is left."""
+    """Choose columns by forward selection, while each cuts the residual by 10% or more."""
     chosen: list[int] = []
     left = 1.0
     while left > UNEXPLAINED:
@@ -109,7 +109,7 @@ def _most_telling(target: Array, columns: Array) -> list[int]:
 
 
 def _unexplained(target: Array, columns: Array) -> float:
-    """Return the share of the target that a least-squares fit leaves, ignoring outlying rows."""
+    """Return the share of the target's sum of squares left by a trimmed least-squares fit."""
     rows = np.column_stack([target, columns])
     rows = rows[np.isfinite(rows).all(axis=1)]
     if len(rows) < FEWEST_CHANGES * columns.shape[1]:

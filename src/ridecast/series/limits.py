@@ -34,7 +34,6 @@ def require_grid(series: int, grid: Grid, steps: int) -> None:
 
 
 def unpacked_limit(packed: int) -> int:
-    """Return the most bytes to which files of this total size may unpack."""
     return min(max(MAX_COMPRESSION * packed, ALWAYS_UNPACKED), MAX_BYTES)
 
 

@@ -20,14 +20,14 @@ SILENT_WEEKS, SILENT_STEPS = 1, 4  # a series silent for the longer of these has
 
 
 class Panel:
-    """The arrays go on for a delay and a horizon past the table's last row. NaN is no value."""
+    """A table as (series, steps) arrays with NaN in gaps, extended by the delay and horizon."""
 
     def __init__(self, table: Table, horizon: int, delay: int) -> None:
-        """The horizon and the delay, by which actuals arrive late, are numbers of steps."""
+        """Build the arrays. `horizon` and `delay`, the actuals' reporting lag, are in steps."""
         reach = horizon + delay
         require(reach <= MAX_REACH, f"forecast.horizon and delay span over {MAX_REACH:,} steps")
         self.table, self.grid, self.horizon, self.delay = table, table.grid, horizon, delay
-        # Of an hour that clocks repeat, the first pass serves as history.
+        # Of the hour that occurs twice when clocks go back, only the first serves as history.
         self.rows = table.rows[~table.rows[REPEAT]] if table.rows[REPEAT].any() else table.rows
         index: Any = self.rows.index
         codes, used = pd.factorize(index.codes[0])
@@ -41,7 +41,7 @@ class Panel:
         self.end = int(self.observed[-1]) + 1  # the step after the last target
 
     def spread(self, values: ArrayLike) -> Array:
-        """Lay out a number for each of `rows` as (series, steps)."""
+        """Scatter one value for each table row into a (series, steps) array, with NaN elsewhere."""
         array = np.full(self.shape, np.nan)
         array[self._cells] = values
         return array
@@ -78,7 +78,7 @@ class Panel:
         return part
 
     def has_ended(self, origin: int) -> Mask:
-        """Which series had been silent for long at this origin, while others went on."""
+        """Mask the series whose last actual trails the newest by over a week and over 4 steps."""
         last = self.last_seen[:, origin - self.delay]
         silence = max(SILENT_WEEKS * self.grid.week, SILENT_STEPS)
         return np.asarray((last >= 0) & (last < last.max() - silence))

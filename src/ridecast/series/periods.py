@@ -1,4 +1,4 @@
-"""Which steps train, validate and test, and which make each fold: one rule for every caller."""
+"""Dividing the steps into training, validation and test periods, and into backtest folds."""
 
 import math
 
@@ -17,13 +17,13 @@ FEWEST_TO_TRAIN_ON = 2  # times
 
 
 def to_panel(table: Table, settings: Settings) -> Panel:
-    """Lay out a table for the horizon and the delay that the settings give."""
+    """Return the table as a Panel, with the horizon and the delay of the settings."""
     horizon = table.grid.whole_steps(settings.forecast.horizon, "forecast.horizon")
     return Panel(table, horizon, table.grid.whole_steps(settings.forecast.delay, "forecast.delay"))
 
 
 def split_periods(panel: Panel, settings: Settings) -> dict[str, range]:
-    """Return the steps of train, valid (if any) and test. Test holds every backtest fold."""
+    """Return the training, validation (if any) and test periods. The test period has all folds."""
     split = settings.split
     test = backtest_folds(panel, settings)[0].start
     if split.test != AUTO:
@@ -44,7 +44,7 @@ def split_periods(panel: Panel, settings: Settings) -> dict[str, range]:
 
 
 def holdout_period(panel: Panel, settings: Settings) -> range:
-    """Return the newest steps, on which a trial model's errors are measured before the refit."""
+    """Return the newest steps, which are held out for calibration before the final refit."""
     start = _start(panel, panel.end, settings.split.valid)
     if start == panel.end:
         start = _start(panel, panel.end, AUTO)
@@ -54,7 +54,7 @@ def holdout_period(panel: Panel, settings: Settings) -> range:
 
 
 def backtest_folds(panel: Panel, settings: Settings) -> list[range]:
-    """Return the folds, oldest first. They end with the table, and by default divide the test."""
+    """Return the backtest's folds, oldest first. By default they divide up the test period."""
     backtest, test, valid = settings.backtest, settings.split.test, settings.split.valid
     count = backtest.folds
     if backtest.fold != AUTO:
@@ -74,7 +74,7 @@ def backtest_folds(panel: Panel, settings: Settings) -> list[range]:
 
 
 def _across_gaps(panel: Panel, start: int, end: int) -> int:
-    """Move a period's start back until it is half full, as a few rows after a gap say little."""
+    """Move a period's start back, by whole horizons, until gaps leave it enough observations."""
     earlier = panel.observed[panel.observed < end]
     fewest = min(end - start, len(earlier) // 2) // 2
     if fewest and (short := start - int(earlier[-fewest])) > 0:

@@ -61,7 +61,7 @@ def refuse_marker(table: Table, settings: DataSettings) -> None:
 
 
 def marker(values: Array) -> float | None:
-    """Find a value such as -200 or 9999 that recurs far from all others, as "no value" does."""
+    """Find a likely missing-value code, such as -200 or 9999: a recurring, far extreme."""
     distinct, counts = np.unique(_sample(values), return_counts=True)
     if len(distinct) < 10:
         return None

@@ -1,4 +1,4 @@
-"""The questions that a model answers: what will this series be at this step, seen from then?"""
+"""Forecast queries, each of which names a series, a forecast origin and a step to predict."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -45,14 +45,14 @@ class Queries(Columns):
 
     @classmethod
     def observed(cls, panel: Panel, period: range) -> Self:
-        """Ask for every target in a period, from origins a horizon apart."""
+        """Return a query for every actual in a period, from origins one horizon apart."""
         series, offsets = np.nonzero(~np.isnan(panel.target[:, period.start : period.stop]))
         steps = offsets + period.start
         return cls.of(panel, series, steps - offsets % panel.horizon, steps)
 
     @classmethod
     def ahead(cls, panel: Panel, origin: int, series: Mask) -> Self:
-        """Ask for every step of one horizon, for these series."""
+        """Return a query for every step of the horizon from `origin`, for the masked series."""
         which, leads = np.nonzero(series[:, None].repeat(panel.horizon, axis=1))
         return cls.of(panel, which, np.full(len(leads), origin), origin + leads)
 
@@ -64,5 +64,5 @@ class Queries(Columns):
         return panel.target[self.series, self.steps]
 
     def floors(self, panel: Panel) -> Array:
-        """Return the lowest possible forecast: 0 for a series that had never been below it."""
+        """Return each forecast's lower bound: 0, or -inf if its series has been negative."""
         return np.where(panel.first_negative[self.series] < self.limits, -np.inf, 0)

@@ -1,4 +1,4 @@
-"""Typed rows on their way to being a Table: their columns, their order and their source."""
+"""Helpers for parsed rows before they become a Table: column names, sorting and indexing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from ridecast.settings.data import DataSettings
 
 # No header has these names, since headers are stripped of spaces.
 SERIES, TIME, TARGET = " series", " time", " target"
-REPEAT = " repeat"  # marks the second pass through the hour in which clocks go back
+REPEAT = " repeat"  # True for the second occurrence of the hour in which clocks go back
 PARTIAL = " partial"  # marks a step whose target is unknown, as its rows cover only part of it
 
 
@@ -54,7 +54,7 @@ def series_codes(rows: pd.DataFrame) -> np.ndarray:
 
 
 def advances(rows: pd.DataFrame) -> np.ndarray:
-    """Compare each row with the last: 1 if later or of a new series, -1 if earlier, or else 0."""
+    """Compare each row with the previous: 1 if later or a new series, -1 if earlier, else 0."""
     times, repeat = rows[TIME].to_numpy().view(np.int64), rows[REPEAT].to_numpy().view(np.int8)
     signs = (times[1:] > times[:-1]).view(np.int8) - (times[1:] < times[:-1]).view(np.int8)
     is_new_series = np.diff(series_codes(rows)) != 0
@@ -62,7 +62,7 @@ def advances(rows: pd.DataFrame) -> np.ndarray:
 
 
 def indexed(rows: pd.DataFrame, grid: Grid | None) -> pd.DataFrame:
-    """Move the series and time of sorted rows into the index. A grid starts with the rows."""
+    """Index sorted rows by (series, time). `grid`, if given, must start at their first time."""
     times: pd.Index
     if grid:  # then the times' places need neither sorting nor hashing
         positions = grid.floor(rows[TIME])
@@ -79,7 +79,6 @@ def indexed(rows: pd.DataFrame, grid: Grid | None) -> pd.DataFrame:
 
 
 def times_of(rows: pd.DataFrame | pd.Series) -> pd.DatetimeIndex:
-    """Return the time of each indexed row."""
     return pd.DatetimeIndex(rows.index.get_level_values("time"))
 
 
@@ -89,7 +88,7 @@ def continues_series(rows: pd.DataFrame) -> Mask:
 
 
 def tidy_settings(settings: DataSettings) -> DataSettings:
-    """Adapt the settings to rows of a Table, which are counted, summed and hold their zeros."""
+    """Return settings for rereading a Table's rows, without aggregating or adding zeros again."""
     return replace(
         settings,
         time=(TIME,),

@@ -52,7 +52,7 @@ class Table:
         expected: Grid | None = None,
         trained: Container[str] = (),
     ) -> None:
-        """Check typed rows. A model's `expected` step is tried, and its `trained` series stay."""
+        """Check parsed rows. Try the `expected` step; never drop a `trained` series as a total."""
         self.name, self.findings = source.name, list(findings)
         self.covariates, self.known = settings.covariates, settings.known
         is_raw = settings.target != (TARGET,)
@@ -106,7 +106,7 @@ class Table:
 
     @property
     def grid(self) -> Grid:
-        """The table's steps, from its first time on. A table of single rows has none to show."""
+        """The grid of the table's steps. Refused if there are too few rows to infer a step."""
         if not self._grid:
             raise RidecastError(f"{self.name} has too few rows: two of one series are needed")
         return self._grid
@@ -122,11 +122,11 @@ class Table:
         return self if is_kept.all() else copy(self)._set_rows(self.rows[is_kept])
 
     def with_column(self, name: str, values: pd.Series) -> Self:
-        """Return the table with a column's values rearranged or replaced, to probe a model."""
+        """Return a copy of the table with one column's values replaced."""
         return copy(self)._set_rows(self.rows.assign(**{name: values}))
 
     def with_future(self, future: pd.DataFrame, start: pd.Timestamp) -> Self:
-        """Add indexed rows of known covariates from `start` on, which win over the table's own."""
+        """Return the table with future covariates added, overriding its own from `start` on."""
         require(
             not self.grid.divide(times_of(future))[1].any(),
             f"the future rows have times between the model's steps of {self.grid}",
@@ -149,7 +149,7 @@ class Table:
 def _with_finer_zeros(
     rows: pd.DataFrame, settings: DataSettings, findings: list[Finding]
 ) -> tuple[pd.DataFrame, DataSettings]:
-    """Settle what an absent day or hour means before it vanishes into a longer step."""
+    """Infer if absent rows mean 0 before aggregating to a longer step; add them for a mean."""
     times = pd.unique(rows[TIME].to_numpy()[:10_000])
     own = coarsest_grid(times) if len(times) > 1 else None
     if not own or own.steps_per(HOUR) > 1 or own.steps_per(parse_span(settings.step)) <= 1:
@@ -162,6 +162,6 @@ def _with_finer_zeros(
 
 
 def _by_pass(rows: pd.DataFrame) -> pd.DataFrame:
-    """Index rows by their pass through a repeated hour too, with categories as text to combine."""
+    """Add the daylight-saving repeat flag to the index, and convert categories to text."""
     as_text = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
     return as_text.set_index(REPEAT, append=True)

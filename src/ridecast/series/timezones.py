@@ -1,4 +1,4 @@
-"""Times on the local clock, and the two hours a year in which it differs from real time."""
+"""Local times, and the hours that daylight saving skips or repeats."""
 
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -15,7 +15,9 @@ def are_dates(times: pd.Series) -> bool:
 
 
 def localise(times: pd.Series, timezone: str, second_pass: Any, skipped: Any = "NaT") -> pd.Series:
-    """Give local times their zone. `skipped` is what pandas makes of a time that never was."""
+    """Attach a time zone. `second_pass` picks the later of a repeated time; `skipped` is
+    pandas' `nonexistent`, for times that daylight saving skips.
+    """
     is_first_pass = ~np.broadcast_to(second_pass, len(times))
     return pd.Series(times.dt.tz_localize(timezone, ambiguous=is_first_pass, nonexistent=skipped))
 
@@ -28,7 +30,7 @@ def is_repeated_hour(times: pd.Series, timezone: str) -> Mask:
 
 
 def is_second_pass(times: pd.Series) -> pd.Series:
-    """Which zoned times lie in the second pass through the hour that the clock repeats."""
+    """Flag the zone-aware times in the second occurrence of the hour when clocks go back."""
     if not times.dt.tz:
         return pd.Series(False, times.index)
     return times > localise(times.dt.tz_localize(None), str(times.dt.tz), False)

@@ -52,12 +52,12 @@ class TableOptions:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The columns that these options name. A log's target is no column, but names its count."""
+        """The columns that these options name. With `count_rows`, the target is not a column."""
         return self.time + (() if self.count_rows else self.target) + self.series + self.known
 
     @property
     def rule(self) -> str:
-        """How rows of the same series and step combine: agree, sum or mean."""
+        """How rows of one series and step combine: "sum", "mean", or "agree" (must be equal)."""
         return "sum" if self.count_rows else self.duplicates
 
     @property

@@ -19,7 +19,7 @@ def _magnitude(length: int | str, setting: str) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class SplitSettings:
-    """The lengths of the held-out periods: each a count of times, a duration, or `auto`."""
+    """The validation and test lengths: each a number of observed steps, a duration or `auto`."""
 
     valid: int | str
     test: int | str

@@ -1,4 +1,4 @@
-"""Feeding jobs to a pool: each feature set is prepared once, and like jobs train as a stack."""
+"""Sending jobs to workers, sharing features and training same-shaped networks together."""
 
 from collections import deque
 from collections.abc import Hashable, Iterator

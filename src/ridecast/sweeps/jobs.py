@@ -1,4 +1,4 @@
-"""A sweep's jobs, each one training with its own settings, and the two ways that one ends."""
+"""A sweep's job, which is one training with its own settings, and its result or failure."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable

@@ -36,7 +36,7 @@ class Entry:
 
     @property
     def rows(self) -> tuple[str, bool]:
-        """The hash of the run's rows and whether it leaks; only runs alike in both are compared."""
+        """The key that comparable runs share: their scored rows' hash, and `fit_on_all_rows`."""
         return self.rows_hash, self.settings["features.fit_on_all_rows"]
 
 
@@ -48,7 +48,7 @@ class Candidate:
 
     @property
     def run_id(self) -> str:
-        """The id of the run with the lowest seed, as the best seed's would flatter the settings."""
+        """The id of the run with the lowest seed number, since picking the best seed would bias."""
         return min(self.entries, key=lambda entry: entry.settings["seed"]).run_id
 
     @property
@@ -143,7 +143,7 @@ def rank_stored_runs(tracker: Tracker, parent: str | None) -> list[Leaderboard]:
 
 
 def rank(entries: Sequence[Entry]) -> list[Leaderboard]:
-    """Return a leaderboard for each set of rows. Of a repeated run, only the first entry counts."""
+    """Return a leaderboard for each set of scored rows, counting a repeated run only once."""
     boards = []
     for alike in grouped(entries, lambda entry: entry.rows):
         firsts = [same[0] for same in grouped(alike, lambda entry: as_text(entry.settings))]

@@ -62,7 +62,7 @@ def _model_run(tracker: Tracker, wanted: str) -> Run:
 
 
 def _params_for(root: Path, config: Config, before: Params) -> Params:
-    """Return the fewest choices and values that give this config from the present conf/."""
+    """Return the minimal params.yaml that reproduces this config from the current conf/."""
     path = config.settings.data.path
     choices: dict[str, str] = {}
 

@@ -103,7 +103,7 @@ def _number(trial: optuna.Trial, key: str, span: Any) -> float:
 
 
 def _thresholds(study: optuna.Study) -> tuple[float, ...]:
-    """Return the median MAE at each milestone, so that workers can prune without the study."""
+    """Return the pruning thresholds: earlier trials' median validation MAE at each check."""
     reports = [trial.intermediate_values for trial in study.get_trials(deepcopy=False)]
     errors = [[seen[step] for seen in reports if step in seen] for step in range(MILESTONES)]
     return tuple(statistics.median(e) if len(e) >= MIN_TRIALS else math.inf for e in errors)

@@ -27,7 +27,7 @@ AT_FDCWD, RENAME_EXCHANGE = -100, 2
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a place to write a file or folder, which becomes `path` once it is whole."""
+    """Yield a temporary path for a file or folder, which replaces `path` on success."""
     try:
         with scratch_in(path.parent) as at:
             yield (new := at / path.name)

@@ -1,4 +1,4 @@
-"""Tuning a ridecast process, replacing it with another, and deferring its interrupts."""
+"""Setting a process's BLAS threads and garbage collection, exec, and deferring interrupts."""
 
 import atexit
 import gc

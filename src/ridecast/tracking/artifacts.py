@@ -43,14 +43,14 @@ class Artifacts:
             self._point_here(RUNS, [(run.run_id, run.artifact_uri)])
 
     def follow_moves(self, experiment: Experiment) -> None:
-        """Point the experiment at this folder, and each run and model whose files are in it."""
+        """After a project moves, rewrite MLflow's artifact URIs to point at this folder."""
         self._point_here(EXPERIMENTS, [(experiment.name, experiment.artifact_location)])
         for column in (RUNS, *VERSIONS):
             rows = self.database.read_uris(column)
             self._point_here(column, [(key, uri) for key, uri in rows if self._bring_here(uri)])
 
     def _bring_here(self, uri: str) -> bool:
-        """Copy in a stale URI's files if they belong in this folder; return whether it has them."""
+        """Copy an outdated URI's files into this folder if needed; return whether they are here."""
         path = OWN_PATH.fullmatch(uri)
         if not (path and path["entry"] and self.is_elsewhere(uri)):
             return False

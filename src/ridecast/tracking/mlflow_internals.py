@@ -26,7 +26,6 @@ class Database:
         self.engine = create_sqlalchemy_engine(uri)
 
     def read_uris(self, column: Column) -> list[tuple[object, str]]:
-        """Return the key and the URI of each row that has one."""
         query = "SELECT {1}, {2} FROM {0} WHERE {2} IS NOT NULL".format(*column)
         with self.engine.connect() as connection:
             return [(key, uri) for key, uri in connection.execute(text(query))]

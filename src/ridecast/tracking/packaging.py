@@ -43,7 +43,7 @@ def save_for_mlflow(model: TrainedModel, example: pd.DataFrame, folder: Path) ->
 
 
 def _signature(data: DataSettings) -> ModelSignature:
-    """Declare inputs of any type, as MLflow would refuse whole numbers for a column of doubles."""
+    """Return the MLflow signature. Inputs take any type, or integers would fail as doubles."""
     needed = [name for name in data.columns if name not in data.covariates or name in data.time]
     columns = dict.fromkeys([*needed, *data.covariates])
     outputs = [ColSpec("string", "series"), *(ColSpec("datetime", n) for n in ("origin", "time"))]

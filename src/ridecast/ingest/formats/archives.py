@@ -24,7 +24,7 @@ from ridecast.settings.errors import RidecastError, quoted, require
 lazy from ridecast.ingest.formats.workbook import read_workbook
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".zst", ".zip")
-HIDDEN = (".", "~$", "__MACOSX")  # the starts of names that are skipped
+HIDDEN = (".", "~$", "__MACOSX")  # name prefixes of the files to skip
 WORKBOOK = "xl/workbook.xml"
 MAX_NESTING = 3  # of archives within archives
 STREAMS: dict[bytes, Callable[[io.BytesIO], io.BufferedIOBase]] = {

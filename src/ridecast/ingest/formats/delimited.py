@@ -108,7 +108,7 @@ class _Parser:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
 
     def _parse(self, width: int, on_threads: bool) -> tuple[pa.Table, dict[int, list[str]]]:
-        """Return the rows of this width, and the others by line. On threads, others raise."""
+        """Parse the rows with `width` cells. Others are returned by line, or raise `on_threads`."""
         uneven: dict[int, str] = {}
 
         def set_aside(row: arrow_csv.InvalidRow) -> str:

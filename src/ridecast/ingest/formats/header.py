@@ -36,7 +36,7 @@ def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
 
 
 def _header_rank(row: list[str], names: set[str]) -> tuple[int, bool, int]:
-    """Rank a row as a header: by its wanted names, then by having no date, then by its words."""
+    """Score a row as a header: by expected column names, then no dates, then non-numeric cells."""
     cells = set(row) - {""}
     is_dated = any(map(DATED.match, cells))
     return len(cells & names), not is_dated, sum(1 if NUMERIC.match(c) else 2 for c in cells)

@@ -21,7 +21,7 @@ def is_number(cells: Cells, name: str) -> bool:
 
 
 def is_row_counter(cells: Cells, name: str) -> bool:
-    """Whether a column numbers the rows: it rises by one, or has unique, dense integers."""
+    """Whether a column is a row number: it rises by 1, or is unique integers with few gaps."""
     values = cells.numbers(name)
     some = pd.Series(values[sample_positions(len(cells))]).dropna()
     if len(some) < 10 or (some % 1).any():

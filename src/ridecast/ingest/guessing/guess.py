@@ -110,7 +110,7 @@ def _with_covariates(
 
 
 def _spelled(cells: Cells, typed: tuple[str, ...]) -> tuple[str, ...]:
-    """Return typed names as the header spells them, rejoining any that was split at a comma."""
+    """Match the user's column names to the header's, rejoining any split at a comma."""
     spellings = {fold(name): name for name in cells.header} | {name: name for name in cells.header}
     names, rest = [], list(typed)
     while rest:

@@ -56,7 +56,7 @@ def find_time(cells: Cells, free: list[str]) -> tuple[str, ...]:
 
 
 def is_another_time(cells: Cells, name: str, clock: pd.Series) -> bool:
-    """Whether a column holds times. Numbers must be named as a date, or move with `clock`."""
+    """Whether a column holds times. Numbers need a date-like name, or to track `clock`."""
     if not _reads_as_times(cells, name):
         return False
     if not _is_numeric(cells, name) or _head_word(name) in DATES - {"data"}:
@@ -67,7 +67,7 @@ def is_another_time(cells: Cells, name: str, clock: pd.Series) -> bool:
 
 
 def _reads_as_times(cells: Cells, name: str) -> bool:
-    """Whether most cells parse as times. Numbers also need a name for a time, or no name."""
+    """Whether most cells parse as times. A numeric column needs a time-like name, or none."""
     values, own = cells.sample(name).iloc[:200], _words(name)
     is_unnamed = own == {"column"} or (not own and stated_zone(name))
     is_named = is_unnamed or TIMES & own or any(word.endswith(ENDINGS) for word in own)
@@ -95,7 +95,7 @@ def _may_be_shuffled_times(cells: Cells, name: str) -> bool:
 
 
 def _head_word(name: str) -> str:
-    """Return the word for what a column holds: `date` in `Order date` and in `Date of sale`."""
+    """Return a column name's head noun: `date` in both `Order date` and `Date of sale`."""
     own = [word for word in words(without_zone(name)) if word not in FORMATS] or [""]
     if own[0] in DATES - {"data"} and not NO_CLOCKS & {*own}:
         return own[0]
@@ -111,7 +111,7 @@ def _spread(values: pd.Series) -> timedelta:
 
 
 def _main_time(cells: Cells, names: list[str]) -> str:
-    """Choose among time columns: the finest, the start of a period, or the one named plainly."""
+    """Choose the main time column: the finest, a period's start, or one named like `date`."""
     distinct = {name: cells.sample(name).nunique() for name in names}
     plain = [name for name in names if _words(name) <= TIMES]
     finest = [name for name in names if 2 * distinct[name] > max(distinct.values())]

@@ -85,7 +85,7 @@ def _majority_mark(text: pd.Series) -> str:
 
 
 def _mark_by_size(text: pd.Series, typed: Array) -> str:
-    """Infer the mark of text such as 1,234 from small fractional number cells, or return ""."""
+    """Take the separator in 1,234 as decimal if numeric cells are small fractions, else ""."""
     ambiguous = (text := _without_symbols(text))[text.str.fullmatch(AMBIGUOUS)]
     is_small = np.abs(typed).max() < 100 and (typed % 1).any()
     return str(ambiguous.iloc[0][-4]) if is_small else ""

@@ -16,7 +16,7 @@ QUOTED_OR_WHOLE = re.compile(r'"(.*)"|(-?\d+)\.0+')
 
 
 def clean(text: str) -> str:
-    """Normalise a name's accents and spaces, and strip enclosing quotes or a trailing `.0`."""
+    """Convert a name to NFC, collapse whitespace, and strip quotes or an integer's `.0`."""
     text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
     match = QUOTED_OR_WHOLE.fullmatch(text)
     return (match[1] or match[2] or "") if match else text
@@ -48,12 +48,12 @@ def distinct_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
 
 
 def whole(number: float) -> float:
-    """Return a whole number as an int with the digits that it shows, and any other as it is."""
+    """Convert a whole float to an int by its printed digits. Return any other unchanged."""
     return int(Decimal(repr(number))) if number.is_integer() else number
 
 
 def bare_text(text: pd.Series) -> pd.Series:
-    """Normalise the spaces, quotes and letter case of a whole column of numbers or times."""
+    """Lower-case a column, collapse whitespace, strip quotes, and narrow full-width digits."""
     if text.str.contains("[\uff01-\uff5e]").any():  # as East Asian keyboards type digits
         text = text.str.normalize("NFKC")
     spaced = text.str.replace("[\\s\u00a0\u2009\u202f\\x00]+", " ", regex=True)

@@ -54,7 +54,7 @@ class Zone(NamedTuple):
 
 
 def stated_zone(title: str, timezone: str = "") -> Zone | None:
-    """Find the zone in a column's name or unit. `timezone` settles an ambiguous abbreviation."""
+    """Find the time zone in a column's title. `timezone` disambiguates names such as CST."""
     if (match := IANA.search(title)) and (place := _iana_names().get(match[0].lower())):
         return Zone(match[0], place=place)
     for match in SEASONS.finditer(title):
@@ -97,7 +97,7 @@ def abbreviated_zone(name: str, timezone: str) -> Zone | None:
 
 
 def has_abbreviation(place: str) -> bool:
-    """Tell whether the database has letters for this zone, as for most it has only `+08`."""
+    """Whether a time zone has an abbreviation such as CET, and not only one such as `+08`."""
     return any(map(str.isalpha, _abbreviations(place)))
 
 

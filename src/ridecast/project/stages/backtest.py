@@ -1,4 +1,4 @@
-"""Forecast the newest folds, each from its own past."""
+"""Run the rolling-origin backtest, and save its forecasts and scores."""
 
 from pathlib import Path
 

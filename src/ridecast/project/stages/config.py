@@ -1,4 +1,4 @@
-"""Resolve the config into the file on whose keys the later stages depend."""
+"""Write the resolved config to reports/config.yaml, on which the later stages depend."""
 
 from pathlib import Path
 

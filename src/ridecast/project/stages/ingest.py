@@ -1,4 +1,4 @@
-"""Read the raw files into the tidy table, and save what there is to say about them."""
+"""Read the raw files, and save the checked table, its findings and some example rows."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Train the model that forecasts, through the newest rows."""
+"""Train the final model on all rows, and save it in MLflow's format."""
 
 from pathlib import Path
 

@@ -12,6 +12,6 @@ from ridecast.system.files import replace_folder
 def run(root: Path) -> None:
     dataset = Dataset.load(root / paths.FEATURES, root / paths.SPLIT)
     settings = Config.of_pipeline(root).settings
-    # It is scored first, so that a network which cannot be never replaces the last good one.
+    # Score before saving, so that a network that fails to predict never replaces a good one.
     evaluation = train_with_progress(dataset, settings, root / paths.CHECKPOINTS)
     replace_folder(root / paths.MODEL, evaluation.model.stored.files())

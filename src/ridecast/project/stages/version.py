@@ -1,4 +1,4 @@
-"""Note the installed code. Outside the checkout, the other stages depend on that."""
+"""Write ridecast's version and source hash to a file, so that an upgrade reruns the stages."""
 
 from pathlib import Path
 

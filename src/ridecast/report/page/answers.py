@@ -23,7 +23,7 @@ class Answer(NamedTuple):
 
 
 def answers(outputs: PipelineOutputs) -> list[Answer]:
-    """Answer the three questions, by the backtest that knew as much as this forecast does."""
+    """Return the page's headlines: the forecast, its accuracy, and its intervals' coverage."""
     lacks_future = outputs.forecast.facts["share_without_future"] > 0.5
     has_both = WITHOUT_FUTURE in outputs.backtest.scores
     way = WITHOUT_FUTURE if lacks_future and has_both else WITH_FUTURE

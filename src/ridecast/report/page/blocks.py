@@ -42,6 +42,5 @@ Block = Text | Bullets | BarTable | Heatmap | Chart | Group
 
 
 def bar_list(title: str, values: pd.Series, write: Callable[[float], str] = amount) -> BarTable:
-    """Return a table without a header, with each value's label, number and bar."""
     rows = [[str(label), write(value)] for label, value in values.items()]
     return BarTable(title, [], rows, list(values))

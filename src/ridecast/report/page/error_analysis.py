@@ -134,7 +134,7 @@ def _binned(values: pd.Series) -> pd.Series:
 
 
 def _worst_days(outputs: PipelineOutputs, rows: pd.DataFrame) -> Iterator[Block]:
-    """List the dates with the most error, each with what the table shows to have been unusual."""
+    """List the dates with the largest total error, noting holidays and unusual covariates."""
     dates = rows["time"].dt.normalize()
     by_date = _errors(rows).scores_by(dates, "mae")
     sums, usual_rows = _summed(by_date), by_date["rows"].median()

@@ -76,13 +76,13 @@ def backtest_section(outputs: PipelineOutputs) -> Iterator[Block]:
 
 
 def _largest_first(rows: pd.DataFrame, column: str) -> list[str]:
-    """Return the names of the series that have values in a column, by the sum of those."""
+    """List the series that have values in a column, by descending sum of absolute values."""
     sizes = rows[column].dropna().abs().groupby(rows["series"]).sum()
     return list(sizes.sort_values(ascending=False, kind="stable").index)
 
 
 def _at_every_step(rows: pd.DataFrame, grid: Grid) -> pd.DataFrame:
-    """Index a series' rows by time, with NaN in gaps. Of a repeated hour, keep the first pass."""
+    """Reindex a series' rows to every step, with NaN in gaps and duplicate times dropped."""
     steps = grid.floor(rows["time"])
     times = grid.times(np.arange(steps.min(), steps.max() + 1))
     return rows.drop_duplicates("time").set_index("time").reindex(times)

@@ -71,7 +71,7 @@ class PipelineOutputs:
         return rows[(rows["by"] == by) & (rows["forecaster"] == forecaster)].set_index("value")
 
     def without_total(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Drop the rows of a forecast or a backtest that are the sum of the table's series."""
+        """Drop the added `total` series from the rows of a forecast or a backtest."""
         return rows[rows["series"].isin(self.panel.series)]
 
     def chart_steps(self, days: float) -> int:
@@ -86,7 +86,6 @@ class PipelineOutputs:
         return pd.Series(values, self.panel.grid.times(steps))
 
     def chart_title(self, title: str, series: str) -> str:
-        """Put a series' name before a title, unless it is the table's only series."""
         return f"{series}: {title}" if len(self.panel.series) > 1 else capitalised(title)
 
 

@@ -29,7 +29,7 @@ MOST_REPEATED_TIMES = 10_000  # of the hours that clocks repeat, in all of a tab
 def one_row_a_step(
     rows: pd.DataFrame, source: Source, settings: DataSettings, findings: list[Finding]
 ) -> pd.DataFrame:
-    """Gather rows into steps if the settings ask for that, sort them, and merge duplicates."""
+    """Return sorted rows, one for each series and step, by aggregating or merging duplicates."""
     if settings.is_gathered:
         rows = _gathered(rows, Grid.of(settings.step))
     partial = [PARTIAL] if PARTIAL in rows else []
@@ -64,7 +64,7 @@ def one_row_a_step(
 
 
 def _gathered(rows: pd.DataFrame, grid: Grid) -> pd.DataFrame:
-    """Move each row to the start of its step, unless all are whole steps apart as they are."""
+    """Floor each row's time to its step, unless all times are already whole steps apart."""
     positions, into_step = grid.divide(rows[TIME])
     if into_step.min() == into_step.max():
         return rows
@@ -75,7 +75,7 @@ def _gathered(rows: pd.DataFrame, grid: Grid) -> pd.DataFrame:
 def _without_outdated(
     rows: pd.DataFrame, groups: np.ndarray, settings: DataSettings
 ) -> pd.DataFrame:
-    """Empty the forecast covariates of a future row, once that step's actual row has come."""
+    """Blank the covariates of a row without a target if another row of its step has one."""
     if not (settings.covariates and (is_blank := rows[TARGET].isna().to_numpy()).any()):
         return rows
     is_outdated = is_blank & (np.bincount(groups, ~is_blank) > 0)[groups]
@@ -87,7 +87,7 @@ def _is_first(rows: pd.DataFrame) -> np.ndarray:
 
 
 def _second_passes(rows: pd.DataFrame, settings: DataSettings, source: Source) -> np.ndarray:
-    """Find the rows that are the second pass through a repeated hour. Refuse any other conflict."""
+    """Find the duplicate times caused by clocks going back. Refuse other conflicting targets."""
     groups = _is_first(rows).cumsum()
     targets = pd.Series(rows[TARGET].to_numpy())
     first = targets.groupby(groups).transform("first")
@@ -112,7 +112,7 @@ def _second_passes(rows: pd.DataFrame, settings: DataSettings, source: Source) -
 
 
 def _repeated(times: pd.Series, timezone: str) -> list[datetime]:
-    """Return the times that the zone repeats. Without a zone, try all and take the best fit."""
+    """Return the times that occur twice as clocks go back, in `timezone` or the best fit."""
     distinct = list(times.drop_duplicates().iloc[:MOST_REPEATED_TIMES].dt.to_pydatetime())
     if not distinct:
         return []
@@ -122,6 +122,6 @@ def _repeated(times: pd.Series, timezone: str) -> list[datetime]:
 
 
 def _is_repeated(time: datetime, zone: ZoneInfo) -> bool:
-    """Whether a time lies in a repeated hour or at its end, by which some tables name an hour."""
+    """Whether a time is within, or at the end of, the hour repeated when clocks go back."""
     moments = (time.replace(tzinfo=zone) - timedelta(seconds=back) for back in (0, 1))
     return any(moment.timestamp() < moment.replace(fold=1).timestamp() for moment in moments)

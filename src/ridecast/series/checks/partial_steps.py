@@ -1,6 +1,6 @@
-"""Steps that the rows cover only in part. Their count or sum would show a slump, so it is unknown.
+"""Blanking the target of steps that the rows cover only in part, whose sum would be too low.
 
-Both functions mark such rows in the column PARTIAL, and empty their target.
+The rows of such steps are also flagged in the column PARTIAL.
 """
 
 from datetime import datetime, timedelta
@@ -17,13 +17,13 @@ from ridecast.settings.errors import counted
 
 LEAST_CUT = 0.1  # of a step's usual times
 CHANCE_OF_CUT, CHANCE_OF_BROKEN_HABIT = 1e-4, 0.1
-MANY_MISSED = 12  # events that the rest of a step usually has, so that chance need be less remote
+MANY_MISSED = 12  # expected events in the missing part, from which weaker evidence will do
 REGULAR = 0.8  # the share of a series' steps that must have the same number of values
 FEWEST_WEEKS = 3  # in which a time of the week shows its own number of values
 
 
 def without_cut_steps(rows: pd.DataFrame, grid: Grid, findings: list[Finding]) -> pd.DataFrame:
-    """Mark the first or last step if the export starts or ends within it. Rows are not gathered."""
+    """Blank the target in a first or last step that the raw rows cover only in part."""
     has_target = rows[TARGET].notna().to_numpy()
     ends = [("last", "stop early", 1, np.max), ("first", "start late", -1, np.min)]
     for which, how, direction, edge in ends:
@@ -40,7 +40,7 @@ def without_cut_steps(rows: pd.DataFrame, grid: Grid, findings: list[Finding]) -
 
 
 def _in_opening_step(rows: pd.DataFrame, grid: Grid) -> Mask:
-    """Select a later series' first step, if its rows all come too late in it to be chance."""
+    """Mask the rows of a series' first step, if the series evidently opened partway into it."""
     steps, into_step = grid.divide(rows[TIME])
     firsts = rows[TIME].groupby(series := series_codes(rows)).min()
     opening, opens_at = grid.divide(firsts.reindex(range(series.max() + 1)))
@@ -54,7 +54,7 @@ def _in_opening_step(rows: pd.DataFrame, grid: Grid) -> Mask:
 
 
 def _in_cut_step(times: np.ndarray, has_target: Mask, grid: Grid, direction: int) -> Mask:
-    """Select the last step's rows, if comparable steps went on for longer than chance explains.
+    """Mask the last step's rows, if they stop improbably early compared with similar steps.
 
     Those are the same step of earlier weeks or, in a table without any, all earlier steps. With a
     direction of -1 time runs backwards, so that the first step is judged.
@@ -81,7 +81,7 @@ def _in_cut_step(times: np.ndarray, has_target: Mask, grid: Grid, direction: int
 def without_short_sums(
     steps: pd.DataFrame, counts: np.ndarray, settings: DataSettings, findings: list[Finding]
 ) -> pd.DataFrame:
-    """Mark the sums of regular readings, such as four quarters of an hour, that lack a reading.
+    """Blank the target of a sum that lacks a reading, such as an hour with 3 of 4 quarters.
 
     `counts` has the number of values in each sum. A short Sunday that comes every week is whole,
     and so is the day that loses an hour to daylight saving.

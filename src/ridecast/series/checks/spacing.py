@@ -1,4 +1,4 @@
-"""Checking that the rows' times lie together, and on a grid of equal steps."""
+"""Checking that the rows' times have no far outliers, and lie on a grid of equal steps."""
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ MANY_OFF_GRID = 0.2  # of the rows. Fewer are mistakes, and no sign of a finer s
 def without_stray_times(
     rows: pd.DataFrame, source: Source, settings: DataSettings, findings: list[Finding]
 ) -> pd.DataFrame:
-    """Refuse months and mistyped years. From a log, drop the few events of a wrong clock."""
+    """Refuse monthly data and far outlying times. In an event log, drop a few such events."""
     require(
         not are_months(rows[TIME]),
         f"{source.name} has a row for each month, quarter or year. Steps must be of equal length, "

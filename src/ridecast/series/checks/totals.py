@@ -31,7 +31,7 @@ def named_totals(target: pd.Series) -> list[str]:
 
 
 def all_totals(target: pd.Series) -> list[str]:
-    """Find the series of any name that are the sum of others, and the means beside such sums.
+    """Find the series that are the sum of others, and any that is the mean of the same parts.
 
     From the smallest series up, three sets of parts are tried: all smaller series, those that
     least squares gives a weight near 1, and for a name such as `North total` those with `North`.
@@ -58,7 +58,7 @@ def all_totals(target: pd.Series) -> list[str]:
 
 
 def _weights(total: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """Fit the total by least squares, with a slight ridge as parts may repeat one another."""
+    """Return the parts' weights in a least-squares fit of the total, with a slight ridge."""
     is_whole = ~np.isnan(both := np.vstack([parts, total])).any(axis=0)
     both = np.nan_to_num(both[:, is_whole] if is_whole.sum() > 2 * len(both) else both)
     shares = both / (both.sum(axis=1, keepdims=True) + 1e-30)
@@ -86,12 +86,12 @@ def _adds_up(total: np.ndarray, parts: np.ndarray, is_named: np.bool_) -> bool:
 
 
 def _misfit(one: np.ndarray, other: np.ndarray) -> float:
-    """Return how far two series lie apart, once each is scaled to a sum of 1."""
+    """Return the L1 distance between two series, each scaled to a sum of 1."""
     return float(np.abs(one / (one.sum() or 1) - other / (other.sum() or 1)).sum())
 
 
 def _sample(target: pd.Series) -> np.ndarray:
-    """Lay out the target at some of its times as (series, times)."""
+    """Return the target at a random sample of its times, as a (series, times) array."""
     index: Any = target.index
     series, times = index.levshape
     columns = np.random.default_rng(0).permutation(times)

@@ -1,4 +1,4 @@
-"""Steps without a row, where they mean that there was no demand."""
+"""Deciding whether steps without a row mean zero demand, and filling in those zeros."""
 
 import numpy as np
 import pandas as pd
@@ -12,20 +12,20 @@ from ridecast.settings.errors import counted, option, require
 # A series is one of sparse counts if it lacks this share of its steps, and this share of its
 # values is 1. Counts that are so often 1 would also show a 0, were such rows written.
 SPARSE_ABSENT, SPARSE_ONES = 0.05, 0.15
-FEW_PACKS, RARE_ZEROS = 10, 0.02  # so is one whose rows mostly stand alone, with such values
+FEW_PACKS, RARE_ZEROS = 10, 0.02  # a small value, in pack sizes; the largest share of zeros
 FEWEST_GAPS = 5
 BUSY_RATE, BUSY_GAPS = 3, 0.25  # a busy series' least value and most gaps, for each of its rows
-MOST_MISSED = 9  # expected sales, none of which come about once in 10,000 times
+MOST_MISSED = 9  # a gap is an outage once this many expected sales are missing
 
 
 def meaning_of_absent(rows: pd.DataFrame, grid: Grid, settings: DataSettings) -> str:
-    """Say what a step without a row is in sorted rows: zero, sparse or unknown."""
+    """Return how to fill absent steps: "zero", "sparse" (0 where plausible) or "unknown"."""
     given = "zero" if settings.count_rows else settings.absent
     return given or ("sparse" if _are_sparse_counts(rows, grid) else "unknown")
 
 
 def _are_sparse_counts(rows: pd.DataFrame, grid: Grid) -> bool:
-    """Whether all values are whole and hardly ever 0, and most gaps are in sparse series."""
+    """Whether the rows look like intermittent counts from which the zeros were omitted."""
     values, series, steps = rows[TARGET].to_numpy(), series_codes(rows), grid.floor(rows[TIME])
     continues = np.diff(series) == 0
     if np.sum(continues & (np.diff(steps) > 1)) < max(FEWEST_GAPS, len(rows) / 1000):
@@ -52,7 +52,7 @@ def _are_sparse_counts(rows: pd.DataFrame, grid: Grid) -> bool:
 def with_zeros(
     rows: pd.DataFrame, grid: Grid, absent: str, settings: DataSettings, findings: list[Finding]
 ) -> pd.DataFrame:
-    """Give each series every step from its own first target to the table's last one.
+    """Add rows of 0 for absent steps, from each series' first target to the table's last.
 
     Before its first target a station was not open, or a product not on sale. Only a series that
     starts within a day of the table counts as there from the start, as its night may be quiet.
@@ -90,7 +90,7 @@ def with_zeros(
 
 
 def _is_explained(rows: pd.DataFrame, grid: Grid, shape: tuple[int, ...]) -> Mask:
-    """For each series and step, whether its earlier rows make it plausible that nothing sold."""
+    """Mask the (series, steps) where an absent row plausibly means 0, and not an outage."""
     series, steps = series_codes(rows), grid.floor(rows[TIME])
     follows_gap = np.append(False, (np.diff(steps) > 1) & (np.diff(series) == 0))
     tallies = pd.DataFrame({"sold": rows[TARGET].fillna(0), "gaps": follows_gap, "rows": 1})
