@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import ridecast
+from ridecast.features.encoding import Input
 from ridecast.forecasting.backtest import run_backtest
 from ridecast.models.protocol import PointModel
 from tests.support import BIKES, QUICK_PARAMS, ROOT, checked, configured, demand
@@ -74,3 +75,40 @@ def test_an_unknown_kind_is_refused_with_the_choices():
 def test_a_model_that_reads_no_covariate_asks_for_none():
     model = ridecast.fit(demand(20), configured("forecast.models=weekly_profile"))
     assert ridecast.predict(model, demand(20)).notes == []
+
+
+@dataclass
+class Rain(PointModel):
+    kind, title = "rain_in_a_test", "a multiple of the rain"
+    inputs = (Input("rain", "rain"),)
+    factor: np.float32
+
+    @classmethod
+    def fit(cls, past, context):
+        return cls(np.float32(3))
+
+    def forecast(self, panel, queries):
+        return self.factor * queries.covariate(panel, "rain")
+
+
+def test_a_model_sees_a_covariate_only_where_its_future_is_given(tmp_path):
+    rows = demand(20).assign(rides=lambda rows: 3 * rows["rain"] + rows.index % 2)
+    ridecast.save(ridecast.fit(rows, configured("forecast.models=rain_in_a_test")), tmp_path)
+    model = ridecast.load(tmp_path)
+    assert model.models[0].factor == 3
+    assert model.calibration(with_future=True).mae == pytest.approx(0.5, abs=1e-4)
+    assert model.calibration(with_future=False).mae > 0.6
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (lambda count: np.ones(1), "one value a query"),
+        (lambda count: np.full(count, np.inf), "finite"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_an_answer_that_is_no_forecast_is_refused_by_the_models_name(monkeypatch, answer, cause):
+    monkeypatch.setattr(Mean, "forecast", lambda self, panel, queries: answer(len(queries)))
+    with pytest.raises(ridecast.RidecastError, match=f"mean_in_a_test .*{cause}"):
+        ridecast.fit(demand(20), configured("forecast.models=mean_in_a_test"))

@@ -6,8 +6,9 @@ import pytest
 
 import ridecast
 from ridecast.series.rows import REPEAT, TARGET, times_of
+from ridecast.series.table import Table
 from ridecast.settings.errors import RidecastError
-from tests.support import configured, demand
+from tests.support import checked, configured, demand
 
 LONG = demand(days=5, stations=3)[["when", "station", "rides"]]
 
@@ -178,3 +179,21 @@ def test_a_forecast_starts_at_a_cut_step_and_says_so():
     forecast = ridecast.predict(model, log)
     assert forecast.facts["origin"] == "2024-01-28T11:00:00"
     assert "Took the last step as unknown" in forecast.notes[0]
+
+
+def test_a_stored_table_loads_though_merging_left_few_rows_at_one_end(tmp_path):
+    times = pd.date_range("2024-01-01", periods=40).union([pd.Timestamp("2020-01-01")])
+    rows = pd.DataFrame({"when": times.append(times[[0] * 9]), "rides": 1.0, "rain": 0, "queue": 0})
+    chosen = configured("data.duplicates=sum data.absent=unknown data.series=[]")
+    table = checked(rows, chosen)
+    (path := tmp_path / "table.parquet").write_bytes(table.to_parquet())
+    assert Table.load(path, chosen.data).hash == table.hash
+
+
+@pytest.mark.parametrize("step", ["500ms", "100001s", "90s", "30s"])
+def test_a_stored_table_keeps_any_step(tmp_path, step):
+    rows = pd.DataFrame({"when": pd.date_range("2024-01-01", periods=40, freq=step)})
+    chosen = configured("data.series=[]")
+    table = checked(rows.assign(rides=1.0, rain=0, queue=0), chosen)
+    (path := tmp_path / "table.parquet").write_bytes(table.to_parquet())
+    assert Table.load(path, chosen.data).grid.step == pd.Timedelta(step)

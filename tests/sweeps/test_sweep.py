@@ -185,6 +185,13 @@ def test_a_promote_that_fails_leaves_params_alone(project):
     assert project.read("params.yaml") == before
 
 
+def test_promote_keeps_the_choice_of_models(project):
+    project.run(f"ridecast train {QUICK}")
+    project.set_params({"forecast.models": ["network", "weekly_profile"]})
+    project.run(f"ridecast promote {project.runs()[0].info.run_id}")
+    assert b"weekly_profile" in project.read("params.yaml")
+
+
 def test_promote_makes_dvc_train_the_winner(project):
     project.set_params({"train.weight_decay": 0.5})
     sweep = "experiment=usual_mlp model=sigmoid train.epochs=2 train.clip=2 train.lr=1e-5,0.01"

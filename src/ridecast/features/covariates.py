@@ -19,7 +19,7 @@ from ridecast.settings.errors import counted
 KNOTS = 17
 PRIOR_ROWS = 20  # a level with this few rows is credited with half its effect
 
-MOST_SETTINGS = 10  # distinct values of a covariate that may signal closures
+MOST_VALUES = 10  # distinct values of a covariate that may signal closures
 FEWEST_ROWS = 5  # with a target of 0 at a usually open time, to infer a closure
 
 # For each known covariate that acts as a switch, the values that mean closed.
@@ -133,7 +133,7 @@ def find_closures(panel: Panel) -> Closures:
         always_zero = pd.Index(values[is_zero].dropna().unique()).difference(
             values[is_open].unique()
         )
-        if len(always_zero) and values.nunique() <= MOST_SETTINGS:
+        if len(always_zero) and values.nunique() <= MOST_VALUES:
             missed = values[is_zero & _is_usually_open(panel)].value_counts()
             if found := [
                 value for value in always_zero.tolist() if missed.get(value, 0) >= FEWEST_ROWS

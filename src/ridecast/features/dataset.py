@@ -22,7 +22,7 @@ from ridecast.series.table import Table
 from ridecast.settings.run import Settings
 from ridecast.system.files import digest, from_json, intact, to_json, to_npz
 
-ALL, WITHOUT_FUTURE = "all", "valid_without_future"
+ALL, VALID_WITHOUT_FUTURE = "all", "valid_without_future"
 
 
 class TrainingSet(NamedTuple):
@@ -52,7 +52,7 @@ class Dataset:
     without_future: Rows | None  # the validation rows, with their future covariates hidden
     series: list[str]
     variances: list[float]  # of each series' whole target
-    reach: list[int]  # the horizon and the delay, in steps
+    horizon_and_delay: list[int]  # in steps
     data_hash: str
     without_target: int  # the number of rows that are left out for having no target
 
@@ -64,11 +64,11 @@ class Dataset:
         encoding, examples, _ = TrainingSet.of(past, settings, panel)
         queries = {name: queries_to_score(panel, name, period) for name, period in periods.items()}
         if "valid" in queries and table.known:
-            queries[WITHOUT_FUTURE] = queries["valid"].without_future()
+            queries[VALID_WITHOUT_FUTURE] = queries["valid"].without_future()
         # In one go, as the history behind the queries is costly to prepare.
         rows = encoding.encode(panel, Queries.joined(list(queries.values())))
         parts = _cut(rows, {name: len(part) for name, part in queries.items()})
-        without_future, target = parts.pop(WITHOUT_FUTURE, None), pd.DataFrame(panel.target.T)
+        without_future, target = parts.pop(VALID_WITHOUT_FUTURE, None), pd.DataFrame(panel.target.T)
         return cls(
             encoding,
             TrainingRanges.of(past, settings),
@@ -95,7 +95,7 @@ class Dataset:
         """A hash of the validation and test actuals, horizon and delay: equal if errors compare."""
         scored = [self.parts[name] for name in ("valid", "test") if name in self.parts]
         values = [values.tobytes() for rows in scored for values in (rows.times, rows.actual)]
-        return digest(b"".join(values) + to_json([self.series, self.reach]))
+        return digest(b"".join(values) + to_json([self.series, self.horizon_and_delay]))
 
     # By value, so that the pictures that a worker has drawn for one copy serve the next.
     def __hash__(self) -> int:
@@ -108,13 +108,13 @@ class Dataset:
 
     def to_files(self) -> dict[str, bytes]:
         """Serialise the dataset by file name, with the rows of all periods joined together."""
-        plain = ("series", "variances", "reach", "data_hash", "without_target")
+        plain = ("series", "variances", "horizon_and_delay", "data_hash", "without_target")
         facts = {name: getattr(self, name) for name in plain}
         facts |= {"encoding": asdict(self.encoding), "ranges": asdict(self.ranges)}
         arrays = {ALL: vars(Rows.joined(list(self.parts.values())))}
         arrays["examples"] = {k: v for k, v in self.examples._asdict().items() if v is not None}
         if self.without_future:
-            arrays[WITHOUT_FUTURE] = vars(self.without_future)
+            arrays[VALID_WITHOUT_FUTURE] = vars(self.without_future)
         files = {f"{name}.npz": to_npz(values) for name, values in arrays.items()}
         return files | {"features.json": to_json(facts | {"arrays": list(arrays)})}
 
@@ -130,7 +130,9 @@ class Dataset:
             ranges=from_json(TrainingRanges, facts.pop("ranges")),
             examples=Examples(**arrays["examples"]),
             parts=_cut(Rows(**arrays[ALL]), counts),
-            without_future=Rows(**arrays[WITHOUT_FUTURE]) if WITHOUT_FUTURE in arrays else None,
+            without_future=Rows(**arrays[VALID_WITHOUT_FUTURE])
+            if VALID_WITHOUT_FUTURE in arrays
+            else None,
             **facts,
         )
 

@@ -25,17 +25,17 @@ MOST_ROWS_SCORED = 125_000  # in a period, about
 
 
 def number_of_draws(panel: Panel, per_time: float) -> int:
-    evidence = np.clip(_evidence(panel), FEWEST_DRAWS, MOST_DRAWS)
-    return int(np.ceil(per_time * evidence))
+    size = np.clip(_sample_size(panel), FEWEST_DRAWS, MOST_DRAWS)
+    return int(np.ceil(per_time * size))
 
 
 def share_to_blank(panel: Panel, usual: float) -> float:
     """Return the input dropout rate: `usual`, or up to about threefold for a short table."""
-    passes = np.clip((AMPLE / _evidence(panel)) ** 0.5, 1, 3)
+    passes = np.clip((AMPLE / _sample_size(panel)) ** 0.5, 1, 3)
     return float(1 - (1 - usual) ** passes)
 
 
-def _evidence(panel: Panel) -> float:
+def _sample_size(panel: Panel) -> float:
     """Return the effective sample size: observed steps times the series count to the power 0.3."""
     return float(len(panel.observed) * len(panel.series) ** 0.3)
 

@@ -1,7 +1,6 @@
 """What a model saw in training, against which a forecast checks its inputs."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Self
 
 import pandas as pd
@@ -18,12 +17,12 @@ MOST_SERIES = 5
 
 @dataclass(frozen=True)
 class TrainingRanges:
-    step_seconds: float
+    step: str  # such as 1h
     last_time: str
     targets: dict[str, list[float]]  # each series' lowest and highest value
     ranges: dict[str, list[float]]  # the same for each numeric covariate
     levels: dict[str, list[str]]  # of each category
-    expected: list[str]  # the known covariates that most of the newest rows had
+    usually_known: list[str]  # the known covariates that most of the newest rows had
     calendar: CalendarRecord | None  # none without a country, or in some models of format 1
 
     @classmethod
@@ -34,7 +33,7 @@ class TrainingRanges:
         newest = rows[times_of(rows) >= grid.time(panel.observed[-grid.steps_in(28) :][0])]
         country, last_time = settings.country_in_use, grid.time(panel.end - 1)
         return cls(
-            grid.span(1).total_seconds(),
+            str(grid),
             last_time.isoformat(),
             dict(zip(extremes.index, extremes.to_numpy().tolist(), strict=True)),
             {name: [float(rows[name].min()), float(rows[name].max())] for name in numbers},
@@ -45,7 +44,7 @@ class TrainingRanges:
 
     @property
     def grid(self) -> Grid:
-        return Grid.of(timedelta(seconds=self.step_seconds))
+        return Grid.of(self.step)
 
     def out_of_range(self, rows: pd.DataFrame) -> list[str]:
         """Return warnings on values far outside the training range, and on unseen categories."""

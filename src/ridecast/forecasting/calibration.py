@@ -9,7 +9,7 @@ import pandas as pd
 
 from ridecast.models.distribution import LEVELS, Distribution
 from ridecast.models.metrics import Errors
-from ridecast.models.protocol import Model
+from ridecast.models.protocol import Model, average_forecast
 from ridecast.nn import Array
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
@@ -48,7 +48,7 @@ def predict_both_ways(
     if panel.table.known:
         ways[WITHOUT_FUTURE] = queries.without_future()
     both, count = Queries.joined([*ways.values()]), len(queries)  # in one call, which is quicker
-    answer = Distribution.average([model.predict(panel, both) for model in models])
+    answer = average_forecast(models, panel, both)
     return {
         name: (ways[name], answer[at * count : (at + 1) * count]) for at, name in enumerate(ways)
     }

@@ -1,6 +1,6 @@
 """Scoring a network that was fitted on the training period, in each period of the split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -38,6 +38,7 @@ class Evaluation:
             )
             for way, one in held_out.items()
         }
+        settings = replace(settings, forecast=replace(settings.forecast, models=(network.kind,)))
         model = TrainedModel(settings, dataset.data_hash, (network,), dataset.ranges, calibrations)
         return cls(network, model, dataset, {name: one.median for name, one in answers.items()})
 

@@ -33,7 +33,7 @@ def fit_model(table: Table, settings: Settings, checkpoints: Path | None = None)
     models = tuple(trial.fit(past, replace(context, trial=trial)) for trial in trials)
     ranges = TrainingRanges.of(past, settings)
     if not any(one.column in table.known for model in models for one in model.inputs):
-        ranges = replace(ranges, expected=[])  # so that no forecast asks for what is never read
+        ranges = replace(ranges, usually_known=[])  # no forecast should ask for what is not read
     return TrainedModel(settings, table.hash, models, ranges, calibrations)
 
 

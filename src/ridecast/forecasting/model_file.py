@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +12,7 @@ import numpy as np
 
 from ridecast.settings.errors import require
 from ridecast.settings.run import Settings
+from ridecast.settings.spans import spell
 from ridecast.system.files import digest, from_json, to_json
 
 FORMAT_VERSION = 2
@@ -77,9 +79,14 @@ def _from_format_1(
     if settings.features.history:
         encoding["half_lives"] = saved["config"]["features"]["half_lives"]
         encoding["centered_regression"] = saved.get("centered_regression", False)
-    ranges = {key: value for key, value in saved["experience"].items() if key != "reach"}
+    seen = saved["experience"]
+    ranges = {key: seen[key] for key in ("last_time", "targets", "ranges", "levels")} | {
+        "step": spell(timedelta(seconds=seen["step_seconds"])),
+        "usually_known": seen["expected"],
+        "calendar": saved.get("calendar"),
+    }
     return saved | {
-        "training_ranges": ranges | {"calendar": saved.get("calendar")},
+        "training_ranges": ranges,
         "models": [{"kind": "network", "state": {"encoding": encoding, "curves": saved["curves"]}}],
     }, {f"network.{name}": array for name, array in arrays.items()}
 

@@ -65,15 +65,15 @@ def make_forecast(
     notes += on_missing_covariates(missing_covariates(model, panel, queries))
     notes += [*on_closed_times(is_usual), *on_series(panel, ended)]
     notes += [*on_inputs(model, panel), *on_calendar(model, panel)]
-    informed, blind = (model.calibration(with_future=flag) for flag in (True, False))
-    share_blind = float(rows[LACKS_FUTURE].iloc[: len(queries)].mean())
-    mae = share_blind * blind.mae + (1 - share_blind) * informed.mae
+    given, withheld = (model.calibration(with_future=flag) for flag in (True, False))
+    share_without = float(rows[LACKS_FUTURE].iloc[: len(queries)].mean())
+    mae = share_without * withheld.mae + (1 - share_without) * given.mae
     facts = {
         "origin": table["origin"].iloc[0].isoformat(),
         "rows": len(table),
         "series": int((~ended).sum()),
-        "share_without_future": share_blind,
-        "expected_error": {"mae": mae, "from": informed.first_time, "to": informed.last_time},
+        "share_without_future": share_without,
+        "expected_error": {"mae": mae, "from": given.first_time, "to": given.last_time},
         "ended": {name: time.isoformat() for name, time in last_times(panel, ended).items()},
         "model_id": model.stored.id,
         "model_data_hash": model.data_hash,

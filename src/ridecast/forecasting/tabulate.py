@@ -23,7 +23,7 @@ SUMMED = " summed"  # whether it is part of the total
 
 def missing_covariates(model: TrainedModel, panel: Panel, queries: Queries) -> dict[str, Mask]:
     """For each known covariate that the model expects, mask the queries that lack its value."""
-    places, names = panel.places[queries.series, queries.steps], model.ranges.expected
+    places, names = panel.places[queries.series, queries.steps], model.ranges.usually_known
     return {name: pd.isna(panel.rows[name].array[places]) | (places < 0) for name in names}
 
 
@@ -44,10 +44,10 @@ def tabulate(
     model: TrainedModel, panel: Panel, queries: Queries, answer: Distribution, summed: Mask
 ) -> pd.DataFrame:
     """Return a row with calibrated intervals for each query, and totals of those in `summed`."""
-    informed, blind = (model.calibration(with_future=flag) for flag in (True, False))
+    given, withheld = (model.calibration(with_future=flag) for flag in (True, False))
     missing = missing_covariates(model, panel, queries).values()
     lacks = np.any([*missing, queries.hidden.any(axis=1)], axis=0)
-    rows = _rows(queries, answer.widened(np.where(lacks[:, None], blind.factors, informed.factors)))
+    rows = _rows(queries, answer.widened(np.where(lacks[:, None], withheld.factors, given.factors)))
     names = np.array(panel.series)[queries.series]
     rows["series"], rows[LACKS_FUTURE], rows[SUMMED] = names, lacks, summed
     if not summed.any():
@@ -55,7 +55,7 @@ def tabulate(
 
     _, first, groups = np.unique(queries.steps[summed], return_index=True, return_inverse=True)
     lacks = np.bincount(groups, lacks[summed]) > 0
-    factors = np.where(lacks[:, None], blind.total_factors, informed.total_factors)
+    factors = np.where(lacks[:, None], withheld.total_factors, given.total_factors)
     total = _rows(queries[summed][first], answer[summed].summed(groups).widened(factors))
     total["series"], total[LACKS_FUTURE], total[SUMMED] = TOTAL, lacks, False
     return pd.concat([rows, total])

@@ -11,7 +11,7 @@ from ridecast.features.training_ranges import TrainingRanges
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE, Calibration
 from ridecast.forecasting.model_file import FORMAT_VERSION, ModelFile
 from ridecast.models.distribution import Distribution
-from ridecast.models.protocol import Model, model_class
+from ridecast.models.protocol import Model, average_forecast, model_class
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.settings.errors import RidecastError, require
@@ -29,7 +29,7 @@ class TrainedModel:
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         """Answer queries, with intervals that are not yet calibrated."""
-        return Distribution.average([model.predict(panel, queries) for model in self.models])
+        return average_forecast(self.models, panel, queries)
 
     def calibration(self, *, with_future: bool) -> Calibration:
         """Return the calibration for forecasts made with, or without, future covariates."""
@@ -45,7 +45,10 @@ class TrainedModel:
         models: list[dict[str, Any]] = []
         arrays: dict[str, Any] = {}
         for model in self.models:
-            state = model.state()
+            state = {
+                key: value.item() if isinstance(value, np.generic) else value
+                for key, value in model.state().items()
+            }
             own = {key: value for key, value in state.items() if isinstance(value, np.ndarray)}
             arrays |= {f"{model.kind}.{key}": array for key, array in own.items()}
             models += [{"kind": model.kind, "state": {k: state[k] for k in state if k not in own}}]

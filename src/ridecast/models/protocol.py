@@ -6,6 +6,7 @@ A subclass in any file of this folder becomes a choice for `forecast.models`, un
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -100,8 +101,19 @@ class PointModel(Model):
         latest = np.where(last_seen < 0, 0, panel.target[series, last_seen])
         start = limits - panel.grid.steps_in(LEVEL_DAYS)
         level = positive(Track(np.abs(panel.target)).mean(series, start, limits, limits))
-        point = first_there(self.forecast(panel, queries), latest)
+        point = np.asarray(self.forecast(panel, queries), float)
+        require(point.shape == latest.shape, f"the model {self.kind} must give one value a query")
+        point = first_there(point, latest)
         return Distribution.around(point, first_there(level, 1) / 10, queries.floors(panel))
+
+
+def average_forecast(models: Sequence[Model], panel: Panel, queries: Queries) -> Distribution:
+    """Average the models' answers to the queries. Refuse an answer that is not a finite number."""
+    answers = [model.predict(panel, queries) for model in models]
+    for model, answer in zip(models, answers, strict=True):
+        is_finite = np.isfinite(answer.median).all()
+        require(is_finite, f"the model {model.kind} gave a forecast that is not a finite number")
+    return Distribution.average(answers)
 
 
 def model_class(kind: str) -> type[Model]:

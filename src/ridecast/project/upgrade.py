@@ -9,7 +9,7 @@ lazy from ruamel.yaml.error import YAMLError
 from ridecast.system import paths
 from ridecast.system.files import replace_file
 
-CODE = ("src/ridecast", "uv.lock")
+SOURCE_DEPS = ("src/ridecast", "uv.lock")
 # What each stage has come to read or write since the first release.
 ADDED = [
     ("train", "deps", paths.FEATURES),
@@ -25,7 +25,9 @@ def without_source(path: Path) -> bytes:
     """Adapt the repository's pipeline to depend on the installed version, not on source files."""
     pipeline, version = _yaml().load(path), paths.VERSION.as_posix()
     for stage in pipeline["stages"].values():
-        stage["deps"] = [dep for dep in stage["deps"] if not dep.startswith(CODE)] + [version]
+        stage["deps"] = [dep for dep in stage["deps"] if not dep.startswith(SOURCE_DEPS)] + [
+            version
+        ]
     # DVC cannot watch a package, so this stage runs every time. Its file changes with an upgrade.
     outs = [{version: {"cache": False}}]
     watch = {"cmd": "ridecast stage version", "always_changed": True, "outs": outs}
@@ -37,9 +39,7 @@ def upgrade(root: Path) -> None:
     """Add to an old project's dvc.yaml what its stages now need. All else in it stays as it is."""
     path = root / "dvc.yaml"
     text = path.read_bytes() if path.is_file() else b""
-    is_current = any(
-        folder.as_posix().encode() in text for folder in (paths.BACKTEST, paths.FORECAST)
-    )
+    is_current = f"- {paths.BACKTEST.as_posix()}:".encode() in text  # spares parsing the file
     if is_current or b"ridecast stage version" not in text:  # a checkout has git to upgrade it
         return
     try:

@@ -63,6 +63,12 @@ class Queries(Columns):
     def actuals(self, panel: Panel) -> Array:
         return panel.target[self.series, self.steps]
 
+    def covariate(self, panel: Panel, name: str) -> Array:
+        """Return a numeric covariate at each query's step. NaN if unknown at the origin."""
+        is_hidden = self.hidden[:, panel.table.covariates.index(name)]
+        values = panel.spread(panel.rows[name])[self.series, self.steps]
+        return np.where(is_hidden | (name not in panel.table.known), np.nan, values)
+
     def floors(self, panel: Panel) -> Array:
         """Return each forecast's lower bound: 0, or -inf if its series has been negative."""
         return np.where(panel.first_negative[self.series] < self.limits, -np.inf, 0)

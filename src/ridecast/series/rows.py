@@ -31,6 +31,7 @@ class Source(NamedTuple):
     name: str
     place: Callable[[int], str]  # from a row's index to words such as "sales.csv, line 7"
     is_one_file: bool = True
+    was_checked: bool = False  # true for the rows of a stored Table
 
 
 def in_order(rows: pd.DataFrame) -> pd.DataFrame:

@@ -59,7 +59,8 @@ class Table:
         target = quoted(settings.target) if is_raw else "the target"
         require(rows[TARGET].count(), f"{source.name} has no value of {target}")
 
-        rows = without_stray_times(rows, source, settings, self.findings)
+        if not source.was_checked:  # merging rows can leave so few at an end that they look stray
+            rows = without_stray_times(rows, source, settings, self.findings)
         if settings.is_gathered:
             rows, settings = _with_finer_zeros(rows, settings, self.findings)
             rows = without_cut_steps(rows, Grid.of(settings.step), self.findings)
@@ -93,7 +94,7 @@ class Table:
             keys = {SERIES: pd.Categorical.from_codes(index.codes[0], index.levels[0], True)}
             rows = stored.reset_index(drop=True).assign(**keys, **{TIME: times_of(stored)})
             settings = replace(tidy_settings(settings), step=facts["step"])
-        source = Source(path.name, f"{path.name}, row {{}}".format)
+        source = Source(path.name, f"{path.name}, row {{}}".format, was_checked=True)
         table = cls(rows, settings, source, [Finding(**one) for one in facts["findings"]])
         table.absent = facts["absent"]
         pa.default_memory_pool().release_unused()  # or it keeps twice the table's size

@@ -9,10 +9,10 @@ UNITS = {"s": "seconds", "min": "minutes", "h": "hours", "d": "days", "w": "week
 
 
 def parse_span(text: str, setting: str = "") -> timedelta:
-    match = re.fullmatch(rf"(\d{{1,5}}) ?({'|'.join(UNITS)})", text)
-    if not match:
+    whole = re.fullmatch(rf"(\d{{1,5}}) ?({'|'.join(UNITS)})", text)
+    if not (match := whole or re.fullmatch(r"(\d{1,9}(?:\.\d{1,6})?)(s)", text)):
         raise RidecastError(f"{setting} {text!r} is not a duration such as 30min, 24h, 21d or 8w")
-    return timedelta(**{UNITS[match[2]]: int(match[1])})
+    return timedelta(**{UNITS[match[2]]: float(match[1])})
 
 
 def spell(duration: timedelta) -> str:
@@ -21,4 +21,4 @@ def spell(duration: timedelta) -> str:
         count, rest = divmod(duration, timedelta(**{UNITS[unit]: 1}))
         if not rest:
             return f"{count}{unit}"
-    return f"{duration.total_seconds():g}s"
+    return f"{duration.total_seconds():f}".rstrip("0").rstrip(".") + "s"

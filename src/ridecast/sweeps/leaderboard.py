@@ -15,7 +15,7 @@ from ridecast.config.trees import Tree, as_text, describe, differing, flatten
 from ridecast.report.terminal import number, table
 from ridecast.settings.errors import RidecastError, require
 from ridecast.sweeps.jobs import Finished, grouped
-from ridecast.tracking.runs import CODE, PRUNED, ROWS, SETTINGS, Tracker
+from ridecast.tracking.runs import CODE_HASH, PRUNED, ROWS, SETTINGS, Tracker
 
 SIGNIFICANCE = 0.05
 
@@ -137,7 +137,7 @@ def rank_stored_runs(tracker: Tracker, parent: str | None) -> list[Leaderboard]:
                 print(f"Left out: {error}", file=sys.stderr)
                 continue
             settings[tags[SETTINGS]] = flatten(asdict(config.settings))
-        own = {"seed": int(run.data.params["seed"]), "code": tags[CODE][:6]}
+        own = {"seed": int(run.data.params["seed"]), "code": tags[CODE_HASH][:6]}
         entries.append(Entry(run_id, settings[tags[SETTINGS]] | own, tags[ROWS], mae))
     return rank(entries)
 

@@ -14,7 +14,9 @@ from ridecast.ingest.read import ingest
 from ridecast.settings.errors import require
 from ridecast.sweeps.leaderboard import rank_stored_runs
 from ridecast.system.installed import ARITHMETIC, code_hash
-from ridecast.tracking.runs import CODE, PRUNED, ROWS, Tracker
+from ridecast.tracking.runs import CODE_HASH, PRUNED, ROWS, Tracker
+
+MODELS = "forecast.models"
 
 
 def promote_run(root: Path, wanted: str) -> str:
@@ -32,7 +34,7 @@ def promote_run(root: Path, wanted: str) -> str:
         lines += [f"  {key}: {as_text(old.get(key))} -> {as_text(new.get(key))}"]
     changed = {
         "data": run.data.tags["data_hash"] != data_hash,
-        "code": run.data.tags[CODE] != code_hash(ARITHMETIC),
+        "code": run.data.tags[CODE_HASH] != code_hash(ARITHMETIC),
     }
     if since := " and ".join(name for name, has_changed in changed.items() if has_changed):
         lines += [f"The {since} changed since, so `ridecast repro` may give another model."]
@@ -77,8 +79,10 @@ def _params_for(root: Path, config: Config, before: Params) -> Params:
     wanted = flatten(asdict(config.settings))
     base = flatten(composed().values) | {DATA_PATH: path}
     values = {key: value for key, value in wanted.items() if not _is_same(value, base.get(key))}
-    running = {k: v for k, v in before.values.items() if k.startswith(RUNNING)}
-    return Params(choices, values | running, path)
+    # A run trains the network alone, so it says nothing of which models the pipeline averages.
+    values.pop(MODELS, None)
+    kept = {k: v for k, v in before.values.items() if k.startswith(RUNNING) or k == MODELS}
+    return Params(choices, values | kept, path)
 
 
 def _is_same(first: object, second: object) -> bool:

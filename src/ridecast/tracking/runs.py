@@ -28,7 +28,7 @@ RARE = (".dtype", ".output_gain", ".huber_delta", ".quantile", ".draws", ".clip"
 # The UI hides tags under `mlflow.`, which suits those that only ridecast reads.
 ROWS = "mlflow.ridecast.rows"  # a hash of the rows that were trained and scored on
 SETTINGS = "mlflow.ridecast.settings"  # a hash of all settings except the seed
-CODE = "mlflow.ridecast.code"
+CODE_HASH = "mlflow.ridecast.code"
 MODEL_ID = "mlflow.ridecast.model"
 MILESTONES = "mlflow.ridecast.milestones"
 PARENT = "mlflow.parentRunId"
@@ -43,7 +43,7 @@ class Tracker(Store):
         super().__init__(root)
         self.provenance = _git_tags(self.root) | {
             "mlflow.source.name": "ridecast",
-            CODE: code_hash(ARITHMETIC),
+            CODE_HASH: code_hash(ARITHMETIC),
             OWNER: this_process(),
         }
 

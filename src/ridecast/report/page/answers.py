@@ -75,7 +75,7 @@ def _accuracy(outputs: PipelineOutputs, way: str) -> Answer:
     if way == WITHOUT_FUTURE:
         text += " With future covariates, which this forecast lacks, it missed by "
         text += f"{amount(scores[WITH_FUTURE]['mae'])}."
-    elif WITHOUT_FUTURE in scores and outputs.final.ranges.expected:
+    elif WITHOUT_FUTURE in scores and outputs.final.ranges.usually_known:
         text += " It had the covariates as observed; without them it missed by "
         text += f"{amount(scores[WITHOUT_FUTURE]['mae'])}."
     return Answer(f"Does it beat {baseline}?", headline, text)

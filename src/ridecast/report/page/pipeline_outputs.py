@@ -10,13 +10,13 @@ import pandas as pd
 
 from ridecast.forecasting.backtest import Backtest
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
-from ridecast.forecasting.drivers import Drivers
 from ridecast.forecasting.evaluation import Metrics
 from ridecast.forecasting.predict import Forecast
 from ridecast.forecasting.result_files import load_result
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.inspection import Inspection
 from ridecast.models.protocol import FitContext, model_class
+from ridecast.report.drivers import Drivers
 from ridecast.report.page.words import capitalised
 from ridecast.series.periods import split_periods, to_panel
 from ridecast.series.rows import Finding
