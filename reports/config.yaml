@@ -25,7 +25,7 @@ data:
   step: ''
   count_rows: false
   duplicates: agree
-  absent: unknown
+  absent: ''
   missing: []
   dates: ''
   decimal: ''
@@ -46,6 +46,8 @@ forecast:
   horizon: 24h
   delay: 0h
   total: false
+  models:
+  - network
 split:
   valid: auto
   test: auto
