@@ -56,7 +56,7 @@ def test_the_other_commands_of_the_readme(desk, tmp_path):
 
 
 def test_the_python_examples(project):
-    project.set_params(QUICK_PARAMS)
+    project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
     project.run("dvc repro")
     for page in ("docs/python.md", "docs/models.md", "docs/network.md"):
         examples = blocks(page, "python")

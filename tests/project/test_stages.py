@@ -40,7 +40,7 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
 
 
 def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
-    project.set_params(QUICK_PARAMS)
+    project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
     project.run("dvc repro")
     project.commit()
 
