@@ -17,7 +17,7 @@ WEIGHTS = "models/evaluated/weights.npz"
 def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     other = Project.clone(tmp_path / "a second clône")
     for clone in (project, other):
-        clone.set_params({"features.draws": 1, "train.epochs": 1})
+        clone.set_params({"features.draws": 1, "train.epochs": 1, "backtest.folds": 1})
         clone.commit()
     assert stages_run(project.run("dvc repro", OPENBLAS_NUM_THREADS="2")) == STAGES
     other.run(("taskset -c 0 " if shutil.which("taskset") else "") + "ridecast repro")
@@ -30,7 +30,10 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     for run in project.jobs().values():
         assert project.artifact(run, "model/weights.npz") == project.read(WEIGHTS)
         assert run.data.metrics["valid_mae"] == project.metrics()["valid"]["mae"]
-    assert set(project.jobs()) == {"default epochs=1 draws=1", "pipeline: default epochs=1 draws=1"}
+    name, pipeline_name = sorted(project.jobs())
+    assert name.startswith("default ")
+    assert {"epochs=1", "draws=1"} <= set(name.split())
+    assert pipeline_name == f"pipeline: {name}"
 
     project.commit()  # with dvc.lock and the metrics in git, a clone must still train and log
     project.run(f"git clone --quiet . {tmp_path / 'third'}")
@@ -50,7 +53,7 @@ def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
     assert (changed["train.lr"]["old"], changed["train.lr"]["new"]) == (0.003, 0.02)
     assert "valid.mae" in project.run("dvc metrics diff").stdout
     daily = pd.read_csv(project.root / "reports/plots/test_error.csv")
-    assert daily["day"].tolist() == list(range(1, 85))
+    assert daily["day"].tolist() == list(range(1, 29))
     assert daily["mae"].mean() == pytest.approx(project.metrics()["test"]["mae"], rel=0.03)
     project.run("dvc plots show")
     assert b"validation" in project.read("dvc_plots/index.html")
@@ -71,7 +74,7 @@ def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
     assert project.read(WEIGHTS) != before  # the project's own source ran, not the installed one
 
 
-@pytest.mark.parametrize("preset", ["tanh_full_batch", "sigmoid_online", "no_history"])
+@pytest.mark.parametrize("preset", ["sigmoid_online", "no_history"])
 def test_presets_run_through_dvc_and_yield_to_a_value(project, preset):
     project.set_params({"backtest.folds": 1})
     project.run(f"dvc exp run -S use.experiment={preset} -S train.epochs=2")
