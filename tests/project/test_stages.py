@@ -30,10 +30,8 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     for run in project.jobs().values():
         assert project.artifact(run, "model/weights.npz") == project.read(WEIGHTS)
         assert run.data.metrics["valid_mae"] == project.metrics()["valid"]["mae"]
-    name, pipeline_name = sorted(project.jobs())
-    assert name.startswith("default ")
-    assert {"epochs=1", "draws=1"} <= set(name.split())
-    assert pipeline_name == f"pipeline: {name}"
+    run_name = "default folds=1 epochs=1 draws=1"
+    assert set(project.jobs()) == {run_name, f"pipeline: {run_name}"}
 
     project.commit()  # with dvc.lock and the metrics in git, a clone must still train and log
     project.run(f"git clone --quiet . {tmp_path / 'third'}")
@@ -74,7 +72,7 @@ def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
     assert project.read(WEIGHTS) != before  # the project's own source ran, not the installed one
 
 
-@pytest.mark.parametrize("preset", ["sigmoid_online", "no_history"])
+@pytest.mark.parametrize("preset", ["tanh_full_batch", "sigmoid_online", "no_history"])
 def test_presets_run_through_dvc_and_yield_to_a_value(project, preset):
     project.set_params({"backtest.folds": 1})
     project.run(f"dvc exp run -S use.experiment={preset} -S train.epochs=2")
