@@ -6,7 +6,7 @@ daylight saving skips is an empty step, and the hour that it repeats is one step
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,20 @@ Positions = NDArray[np.intp]  # numbers of steps since a grid's start, or places
 Mask = NDArray[np.bool_]
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
 EPOCH = pd.Timestamp("1970")
+LONGEST_SEASON = 2016  # steps: a week of 5 minutes
 MONDAY = pd.Timestamp("2001-01-01")
 
 
 def ticks_in(span: timedelta) -> int:
     """Convert a span to ticks: microseconds, in which all times are stored."""
     return span // timedelta(microseconds=1)
+
+
+class Seasons(NamedTuple):
+    """The lengths in steps of the two cycles in which demand may repeat. 1 stands for none."""
+
+    short: int
+    long: int
 
 
 @dataclass(frozen=True)
@@ -98,6 +106,13 @@ class Grid:
     def week(self) -> int:
         """The nearest number of steps in a week, and at least one."""
         return max(round(WEEK / self.step), 1)
+
+    @property
+    def seasons(self) -> Seasons:
+        """The longest two of hour, day, week and year that the step allows and a model can hold."""
+        spans = (HOUR, DAY, WEEK) if self.is_subdaily else (WEEK, 52 * WEEK)
+        lengths = [round(self.steps_per(span)) for span in spans]
+        return Seasons(*[1, 1, *(n for n in lengths if 1 < n <= LONGEST_SEASON)][-2:])
 
     @property
     def is_subdaily(self) -> bool:
