@@ -17,7 +17,7 @@ forecast:
   horizon: 24h
   delay: 0h # how long an actual takes to arrive
   total: false # whether to add the sum of all series
-  models: [network] # the kinds of model that forecast
+  models: [] # those to blend; none named is [network, pretrained, linear]
 
 backtest:
   folds: 3

@@ -72,10 +72,6 @@ def inspect(arguments: Namespace) -> None:
 def train(arguments: Namespace) -> None:
     root = paths.find_root()
     plan = Plan.make(Composer(root), arguments.overrides, arguments.multirun)
-    require(
-        not any(text.lstrip("+").startswith("forecast.models=") for text in plan.overrides),
-        "`train` always trains the network: compare forecast.models with `ridecast backtest`",
-    )
     if arguments.cfg:
         print(plan.composer.config(plan.first_job).to_yaml().decode(), end="")
         print("".join(f"# The first job of {text}\n" for text in plan.varied), end="")

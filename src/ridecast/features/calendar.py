@@ -42,6 +42,7 @@ class Calendar:
         # A holiday on a working day behaves like the last day of the weekend.
         is_extra, inner = self._is_off & ~is_rest_day, np.s_[NEARBY:-NEARBY]
         similar = np.where(is_extra, days.weekend[-1], self._weekday)
+        self._to_weekend = (similar - self._weekday) % 7
         self._similar = _Earlier(similar[inner], ~(is_extra | is_made_up)[inner])
         self._same_type = _Earlier(self._is_off[inner] * 1, True)
 
@@ -100,6 +101,14 @@ class Calendar:
     def as_acting_weekday(self, steps: Positions) -> Positions:
         """Move steps on official make-up working days to the nearest ordinary working day."""
         return self._back(steps, -self._on(self._to_acting, steps))
+
+    def as_weekend(self, steps: Positions) -> Positions:
+        """Move steps on holidays to the last day of the coming weekend.
+
+        Those on official make-up working days move to the next ordinary day that they act as.
+        """
+        days = self._on(self._to_weekend, steps) + self._on(self._to_acting, steps) % 7
+        return self._back(steps, -days)
 
     # These three return (count, queries) steps before the limits, newest first.
 

@@ -156,3 +156,8 @@ def closed_steps(panel: Panel, closures: Closures) -> dict[str, Mask]:
         name: np.asarray(panel.spread(panel.rows[name].isin(values)) == 1)
         for name, values in closures.items()
     }
+
+
+def without_closed(target: Array, closed: dict[str, Mask]) -> Array:
+    """Blank the closed steps of the target, as they say nothing about demand."""
+    return np.where(np.any([*closed.values()], axis=0), np.nan, target) if closed else target

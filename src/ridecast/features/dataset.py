@@ -62,12 +62,9 @@ class Dataset:
         periods = split_periods(panel := to_panel(table, settings), settings)
         past = panel.known_at(periods["train"].stop)
         encoding, examples, _ = TrainingSet.of(past, settings, panel)
-        queries = {name: queries_to_score(panel, name, period) for name, period in periods.items()}
-        if "valid" in queries and table.known:
-            queries[VALID_WITHOUT_FUTURE] = queries["valid"].without_future()
+        queries = period_queries(panel, periods)
         # In one go, as the history behind the queries is costly to prepare.
-        rows = encoding.encode(panel, Queries.joined(list(queries.values())))
-        parts = _cut(rows, {name: len(part) for name, part in queries.items()})
+        parts = encoding.encode(panel, Queries.joined(list(queries.values()))).cut(queries)
         without_future, target = parts.pop(VALID_WITHOUT_FUTURE, None), pd.DataFrame(panel.target.T)
         return cls(
             encoding,
@@ -80,6 +77,13 @@ class Dataset:
             [panel.horizon, panel.delay],
             table.hash,
             int(table.rows[TARGET].isna().sum()),
+        )
+
+    @property
+    def scored(self) -> dict[str, Rows]:
+        """The rows of each period, and last any without future covariates."""
+        return self.parts | (
+            {VALID_WITHOUT_FUTURE: self.without_future} if self.without_future else {}
         )
 
     @property
@@ -129,7 +133,7 @@ class Dataset:
             encoding=encoding_from_json(facts.pop("encoding")),
             ranges=from_json(TrainingRanges, facts.pop("ranges")),
             examples=Examples(**arrays["examples"]),
-            parts=_cut(Rows(**arrays[ALL]), counts),
+            parts=Rows(**arrays[ALL]).cut({name: range(n) for name, n in counts.items()}),
             without_future=Rows(**arrays[VALID_WITHOUT_FUTURE])
             if VALID_WITHOUT_FUTURE in arrays
             else None,
@@ -149,6 +153,9 @@ def split_files(features: Path, panel: Panel, settings: Settings) -> dict[str, b
     return {"periods.json": to_json({"starts": starts, "rows": counts})}
 
 
-def _cut(rows: Rows, counts: dict[str, int]) -> dict[str, Rows]:
-    ends = np.cumsum([0, *counts.values()])
-    return {name: rows[ends[at] : ends[at + 1]] for at, name in enumerate(counts)}
+def period_queries(panel: Panel, periods: dict[str, range]) -> dict[str, Queries]:
+    """Return the queries to score in each period, and last any without future covariates."""
+    queries = {name: queries_to_score(panel, name, period) for name, period in periods.items()}
+    if "valid" in queries and panel.table.known:
+        queries[VALID_WITHOUT_FUTURE] = queries["valid"].without_future()
+    return queries

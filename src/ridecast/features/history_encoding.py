@@ -1,6 +1,6 @@
 """The default features: past demand, the calendar and every covariate. They suit any table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -15,8 +15,10 @@ from ridecast.features.covariates import (
     Ranker,
     closed_steps,
     find_closures,
+    without_closed,
 )
 from ridecast.features.demand import Demand
+from ridecast.features.effects.date_effects import DateEffects, without_factors
 from ridecast.features.encoding import CALENDAR, Encoding, Input, Named, Rows
 from ridecast.features.lags import Lags, freshness, usual_and_deviations
 from ridecast.features.regression import Regression
@@ -44,6 +46,7 @@ class HistoryEncoding(Encoding):
     spread: float  # the usual size of an anomaly, which is the network's unit
     means: tuple[float, ...] = ()  # of the inputs
     centered_regression: bool = True  # false in some models of format 1
+    dates: DateEffects = field(default_factory=DateEffects)
 
     @classmethod
     def fit(cls, past: Panel, settings: Settings) -> tuple[Self, Examples]:
@@ -55,11 +58,13 @@ class HistoryEncoding(Encoding):
         sizes = np.abs(anomalies[np.isfinite(anomalies)])
         spread = 2 * float(sizes.mean(dtype=float)) if len(sizes) else 1.0
         by_row, names = panel.gather(anomalies), panel.table.covariates
+        closed = closed_steps(past, closures := find_closures(past))
         encoding = cls(
             country=settings.data.country,
             half_lives=features.half_lives,
             rankers={name: Ranker.fit(panel.rows[name], by_row) for name in names},
-            closures=find_closures(past),
+            closures=closures,
+            dates=DateEffects.fit(past, without_closed(past.target, closed), settings.data.country),
             typical_level=typical_level,
             spread=spread if spread > ROUNDING else 0.0,  # then the usual value is the forecast
         )
@@ -115,8 +120,8 @@ class _Encoder:
         """Prepare the history for queries whose cut-off is at the step `since` or later."""
         self.encoding, self.panel, self.calendar = encoding, panel, calendar
         self.closed = closed_steps(panel, encoding.closures)
-        for is_closed in self.closed.values():
-            target = np.where(is_closed, np.nan, target)
+        self.date_factors = encoding.dates.factors(panel, encoding.country)
+        target = without_factors(without_closed(target, self.closed), self.date_factors)
         self.demand = Demand(target, calendar, encoding.typical_level)
         self.tracks = {
             name: Track(panel.spread(ranker.apply(panel.rows[name])).astype(np.float32))
@@ -163,7 +168,7 @@ class _Encoder:
         values = np.array([columns[one] for one in inputs], np.float32)
         values[np.isnan(values)] = 0
         values = np.subtract(values.T, np.array(encoding.means or 0, np.float32), order="C")
-        unit = lags.unit.copy()
+        unit = lags.unit * self.date_factors[queries.series, queries.steps]
         for name, is_closed in self.closed.items():  # a unit of 0 makes the forecast 0
             unit[is_closed[queries.series, queries.steps] & (queries.steps < known_until[name])] = 0
         return Rows.of(panel, queries, values, usual, unit), inputs

@@ -22,6 +22,7 @@ JUMP_DAYS = 5
 
 MOST_VALUES_TRAINED_ON, FEWEST_SERIES = 750_000, 20
 MOST_ROWS_SCORED = 125_000  # in a period, about
+FEWEST_ORIGINS, MOST_ROWS_OVERLAPPING = 16, 40_000
 
 
 def number_of_draws(panel: Panel, per_time: float) -> int:
@@ -81,6 +82,15 @@ def series_to_train_on(past: Panel) -> Positions:
     order = np.lexsort((np.nansum(np.abs(past.target), axis=1), has_ended))
     pool = max(count, int((~has_ended).sum()))
     return np.sort(order[((np.arange(count) + 0.5) * pool / count).astype(int)])
+
+
+def holdout_queries(panel: Panel, period: range) -> Queries:
+    """Return the queries that weigh and calibrate the models. Few horizons are made to overlap."""
+    first = queries_to_score(panel, "valid", period)
+    horizons = -(-len(period) // panel.horizon)
+    rounds = min(-(-FEWEST_ORIGINS // horizons), MOST_ROWS_OVERLAPPING // max(len(first), 1))
+    shifts = np.unique(np.arange(1, rounds) * min(panel.horizon, len(period)) // max(rounds, 1))
+    return Queries.joined([first, *(Queries.observed(panel, period[at:]) for at in shifts if at)])
 
 
 def queries_to_score(panel: Panel, name: str, period: range) -> Queries:

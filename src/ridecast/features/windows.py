@@ -33,13 +33,13 @@ class Track:
         first, last = row + np.minimum(np.maximum(start, 0), stop), row + stop
         sums, counts = self._totals
         total = sums.take(last) - sums.take(first)
-        return _ratio(total, counts.take(last) - counts.take(first)).astype(self.values.dtype)
+        return ratio(total, counts.take(last) - counts.take(first)).astype(self.values.dtype)
 
     def trailing(self, length: int) -> Array:
         """Return at every step the mean of the `length` steps that end with it."""
         sums, counts = (total.reshape(len(self.values), -1) for total in self._totals)
         first = np.maximum(np.arange(1, self.width + 1) - length, 0)
-        means = _ratio(sums[:, 1:] - sums[:, first], counts[:, 1:] - counts[:, first])
+        means = ratio(sums[:, 1:] - sums[:, first], counts[:, 1:] - counts[:, first])
         return means.astype(self.values.dtype, copy=False)
 
     @cached_property
@@ -68,7 +68,7 @@ def average(values: Array, decay: float = 1) -> Array:
     weights = decay ** np.arange(len(values), dtype=values.dtype)[:, None]
     is_there = ~np.isnan(values)
     total = (np.where(is_there, values, 0) * weights).sum(axis=0)
-    return _ratio(total, (is_there * weights).sum(axis=0))
+    return ratio(total, (is_there * weights).sum(axis=0))
 
 
 def first_there(*choices: Any) -> Array:
@@ -83,6 +83,7 @@ def positive(values: Array) -> Array:
     return np.where(values > 0, values, NAN)
 
 
-def _ratio(total: Array, count: Array) -> Array:
-    with np.errstate(invalid="ignore"):  # 0 / 0 is the NaN of an empty window
+def ratio(total: Array, count: Array) -> Array:
+    """Divide, giving NaN without a warning for 0 / 0, which is the mean of an empty window."""
+    with np.errstate(invalid="ignore", divide="ignore"):
         return np.asarray(total / count)

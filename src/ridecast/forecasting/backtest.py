@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.forecasting.backtest_scores import baseline_column, score_backtest
-from ridecast.forecasting.calibration import WITH_FUTURE, predict_both_ways
+from ridecast.forecasting.calibration import WITH_FUTURE, both_ways
 from ridecast.forecasting.fit import fit_model
 from ridecast.forecasting.opening_hours import is_open
 from ridecast.forecasting.tabulate import (
@@ -21,7 +21,7 @@ from ridecast.forecasting.tabulate import (
     tabulate,
 )
 from ridecast.forecasting.trained_model import TrainedModel
-from ridecast.models.baselines import BASELINES
+from ridecast.models.baselines import baselines_for
 from ridecast.models.protocol import FitContext, Model
 from ridecast.series.panel import Panel
 from ridecast.series.periods import backtest_folds, to_panel
@@ -46,20 +46,25 @@ def run_backtest(
     settings: Settings,
     map_folds: Callable[..., Any] = map,
     checkpoints: Path | None = None,
-    baselines: Sequence[type[Model]] = BASELINES,
+    baselines: Sequence[type[Model]] = (),
 ) -> Backtest:
     """Backtest the model and the baselines. `map_folds` is `map`, or a parallel version of it."""
     panel = to_panel(table, settings)
     folds = backtest_folds(panel, settings)
+    baselines = baselines or baselines_for(panel.known_at(folds[0].start))
     run_fold = partial(_run_fold, table, settings, checkpoints, baselines)
-    results: list[Forecasts] = list(map_folds(run_fold, folds))
+    results, descriptions = zip(*map_folds(run_fold, folds), strict=True)
     forecasts = {
         way: at_real_times(
             pd.concat(one[way] for one in results), panel, settings.data.timezone, True
         )
         for way in results[0]
     }
-    titles = {baseline.kind: baseline.title for baseline in baselines}
+    # A baseline's description may depend on the fold, such as on the season that it found.
+    titles = {
+        baseline.kind: each[0] if len(set(each)) == 1 else baseline.title
+        for baseline, each in zip(baselines, zip(*descriptions, strict=True), strict=True)
+    }
     scores, breakdown = score_backtest(forecasts, list(titles), panel, folds, settings.data.country)
     shown = forecasts[WITH_FUTURE][COLUMNS + [input_name(name) for name in table.known]]
     return Backtest(shown, scores, breakdown, titles, str(panel.grid))
@@ -71,11 +76,15 @@ def _run_fold(
     checkpoints: Path | None,
     baselines: Sequence[type[Model]],
     fold: range,
-) -> Forecasts:
+) -> tuple[Forecasts, list[str]]:
+    """Return the fold's forecasts, and the description of each baseline as fitted for it."""
     past = to_panel(table, settings).known_at(fold.start)
     rivals, known = [baseline.fit(past, FitContext(settings)) for baseline in baselines], past.table
     del past  # frees memory for the fit
-    return replay(fit_model(known, settings, checkpoints), to_panel(table, settings), fold, rivals)
+    model = fit_model(known, settings, checkpoints)
+    return replay(model, to_panel(table, settings), fold, rivals), [
+        one.description for one in rivals
+    ]
 
 
 def replay(
@@ -96,8 +105,11 @@ def replay(
         if is_part.any():
             summed[-1] &= is_open(panel, queries.series, queries.steps, limit, country)
     queries, is_summed = Queries.joined(asked), np.concatenate(summed)
-    answers = predict_both_ways(model.models, panel, queries)
-    forecasts = {way: tabulate(model, panel, *answer, is_summed) for way, answer in answers.items()}
+    ways = both_ways(panel, queries)
+    answers = model.predict(panel, Queries.joined([*ways.values()])).cut(
+        ways
+    )  # quicker in one call
+    forecasts = {way: tabulate(model, panel, ways[way], answers[way], is_summed) for way in ways}
     rows = forecasts[WITH_FUTURE]
     for baseline in baselines:  # which forecast no total
         median = baseline.predict(panel, queries).median

@@ -49,7 +49,8 @@ def score_backtest(
     for way in forecasts:
         overall[way]["gain_over"] = {kind: gain(sums[way], sums[kind], block) for kind in baselines}
     first, last = (panel.grid.time(at).isoformat() for at in (folds[0].start, folds[-1].stop - 1))
-    facts = {"from": first, "to": last, "folds": len(folds), "rows": len(rows)}
+    facts: dict[str, Any] = {"from": first, "to": last, "folds": len(folds), "rows": len(rows)}
+    facts["best_baseline"] = min(baselines, key=lambda kind: overall[kind]["mae"], default=None)
 
     parts = {
         (by, name): one.scores_by(groups, *metrics[name]).rename(str)

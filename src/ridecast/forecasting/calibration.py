@@ -1,6 +1,5 @@
 """Calibration: by what factor a model's intervals must widen to cover errors on unseen rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,12 +8,14 @@ import pandas as pd
 
 from ridecast.models.distribution import LEVELS, Distribution
 from ridecast.models.metrics import Errors
-from ridecast.models.protocol import Model, average_forecast
 from ridecast.nn import Array
+from ridecast.series.grid import Positions
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 
 WITH_FUTURE, WITHOUT_FUTURE = "with_future", "without_future"  # covariates, that is
+TRUSTED_ROWS = 40  # what the pretrained intervals are worth, in held-out rows
+LEAST_FACTOR = 0.1
 
 
 @dataclass(frozen=True)
@@ -28,30 +29,40 @@ class Calibration:
     last_time: str
 
     @classmethod
-    def measure(cls, forecast: Distribution, actual: Array, times: np.ndarray) -> Self:
-        distinct, groups = np.unique(times, return_inverse=True)
+    def measure(
+        cls,
+        forecast: Distribution,
+        actual: Array,
+        times: np.ndarray,
+        leads: Positions,
+        trust: float,
+    ) -> Self:
+        """Measure on held-out rows. `trust` is the share of pretrained models in the forecast.
+
+        Their intervals need no scaling on simulated demand, so few rows move the factors only a little.
+        """
+        distinct, time_of = np.unique(times, return_inverse=True)
+        groups = np.unique(time_of * (leads.max() + 1) + leads, return_inverse=True)[1]
         total = np.asarray(np.bincount(groups, actual), float)
         days = len(np.unique(distinct.astype("datetime64[D]")))
+        seen = len(distinct) * (len(actual) / len(total)) ** 0.5
+        power = seen / (seen + trust * TRUSTED_ROWS)
         return cls(
-            _factors_to_cover(forecast, actual, days),
+            [
+                max(one, LEAST_FACTOR * trust) ** power
+                for one in _factors_to_cover(forecast, actual, days)
+            ],
             _factors_to_cover(forecast.summed(groups), total, days),
             Errors(actual, forecast.median).mae,
             *(time.isoformat() for time in pd.DatetimeIndex(distinct[[0, -1]])),
         )
 
 
-def predict_both_ways(
-    models: Sequence[Model], panel: Panel, queries: Queries
-) -> dict[str, tuple[Queries, Distribution]]:
-    """Answer the queries with future covariates and, if any are known, also without them."""
-    ways = {WITH_FUTURE: queries}
-    if panel.table.known:
-        ways[WITHOUT_FUTURE] = queries.without_future()
-    both, count = Queries.joined([*ways.values()]), len(queries)  # in one call, which is quicker
-    answer = average_forecast(models, panel, both)
-    return {
-        name: (ways[name], answer[at * count : (at + 1) * count]) for at, name in enumerate(ways)
-    }
+def both_ways(panel: Panel, queries: Queries) -> dict[str, Queries]:
+    """Return the queries with future covariates and, if any are known, also without them."""
+    if not panel.table.known:
+        return {WITH_FUTURE: queries}
+    return {WITH_FUTURE: queries, WITHOUT_FUTURE: queries.without_future()}
 
 
 def _factors_to_cover(forecast: Distribution, actual: Array, days: int) -> list[float]:

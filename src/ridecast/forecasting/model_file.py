@@ -1,7 +1,9 @@
-"""A saved model: two checksummed files, with no pickle. docs/models.md gives the format."""
+"""A saved model: checksummed files, with no pickle. docs/models.md gives the format."""
 
 import io
 import json
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -10,13 +12,18 @@ from typing import Any, Self
 
 import numpy as np
 
+from ridecast.forecasting.blend import BlendWeights
+from ridecast.models.pretrained_weights import SHIPPED
+from ridecast.models.protocol import Model, model_class
 from ridecast.settings.errors import require
 from ridecast.settings.run import Settings
 from ridecast.settings.spans import spell
-from ridecast.system.files import digest, from_json, to_json
+from ridecast.system.files import digest, from_json, to_json, to_npz
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DESCRIPTION, WEIGHTS = "model.json", "weights.npz"
+BLEND_WEIGHTS = "blend"  # an array in that file
+SHARED = "shared"  # the folder of the files that many models have alike, each named by its hash
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,40 @@ class ModelFile:
 
     description: dict[str, Any]
     weights: bytes
+    shared: dict[str, bytes]  # by path in the model's folder
+
+    @classmethod
+    def of(
+        cls, models: Sequence[Model], description: dict[str, Any], arrays: dict[str, Any]
+    ) -> Self:
+        """Store the models' states beside a description: arrays in the weights, bytes as shared files."""
+        entries, files = [], {}
+        for model in models:
+            plain = {}
+            for key, value in model.state().items():
+                if isinstance(value, np.ndarray):
+                    arrays = arrays | {f"{model.kind}.{key}": value}
+                elif isinstance(value, bytes):
+                    files[f"{model.kind}.{key}"] = value
+                else:
+                    plain[key] = value.item() if isinstance(value, np.generic) else value
+            entries += [{"kind": model.kind, "state": plain}]
+        paths = {name: _shared_path(content) for name, content in files.items()}
+        whole = {
+            "format_version": FORMAT_VERSION,
+            **description,
+            "models": entries,
+            "shared": paths,
+        }
+        return cls(whole, to_npz(arrays), {paths[name]: content for name, content in files.items()})
+
+    def models(self, settings: Settings) -> tuple[Model, ...]:
+        (saved, arrays), models = self.contents, []
+        for entry in saved["models"]:
+            prefix = f"{entry['kind']}."
+            own = {k.removeprefix(prefix): one for k, one in arrays.items() if k.startswith(prefix)}
+            models += [model_class(entry["kind"]).from_state(entry["state"] | own, settings)]
+        return tuple(models)
 
     @cached_property
     def id(self) -> str:
@@ -32,7 +73,7 @@ class ModelFile:
 
     def files(self) -> dict[str, bytes]:
         sealed = self.description | {"model_id": self.id}
-        return {WEIGHTS: self.weights, DESCRIPTION: to_json(sealed)}
+        return {WEIGHTS: self.weights, DESCRIPTION: to_json(sealed), **self.shared}
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -43,19 +84,37 @@ class ModelFile:
             version <= FORMAT_VERSION, f"{folder} has format {version}: upgrade ridecast to open it"
         )
         weights, stated_id = (folder / WEIGHTS).read_bytes(), description.pop("model_id")
+        # A sweep's job has no copy of the pretrained weights, but the installed ones may be the same.
+        files = {
+            path: folder / SHARED / Path(path).name
+            for path in description.get("shared", {}).values()
+        }
+        shared = {
+            path: (file if file.exists() else SHIPPED).read_bytes() for path, file in files.items()
+        }
         if text != (folder / DESCRIPTION).read_bytes():  # a pipeline has just replaced the model
             return cls.read(folder)
-        stored = cls(description, weights)
+        stored = cls(description, weights, shared)
+        changed = [files[path] for path, content in shared.items() if _shared_path(content) != path]
         require(
-            stored.id == stated_id,
+            all(file.exists() for file in changed),
+            f"{folder} lacks its folder {SHARED}, which a sweep keeps once, in its parent run: "
+            "copy it from there, or name the model by its run's id",
+        )
+        require(
+            stored.id == stated_id and not changed,
             f"{folder} is not a whole model: its files were changed or cut short after saving",
         )
         return stored
 
+    @cached_property
     def contents(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Return the description and the arrays, migrated to the present format."""
+        """The description, and the arrays and shared files by name, migrated to the present format."""
         with np.load(io.BytesIO(self.weights)) as file:
-            contents = self.description, dict(file)
+            shared = {
+                name: self.shared[at] for name, at in self.description.get("shared", {}).items()
+            }
+            contents = self.description, dict(file) | shared
         for version in range(self.description["format_version"], FORMAT_VERSION):
             contents = MIGRATIONS[version](*contents)
         return contents
@@ -63,18 +122,30 @@ class ModelFile:
 
 def require_model_folder(folder: Path) -> None:
     """Refuse to save over a folder that holds other files, as it is replaced whole."""
-    is_own = folder.is_dir() and {path.name for path in folder.iterdir()} <= {DESCRIPTION, WEIGHTS}
+    is_own = folder.is_dir() and {path.name for path in folder.iterdir()} <= {
+        DESCRIPTION,
+        WEIGHTS,
+        SHARED,
+    }
+    is_own = is_own and all(
+        re.fullmatch("[0-9a-f]{64}", one.name) for one in folder.glob(f"{SHARED}/*")
+    )
     require(
         is_own or not folder.exists(),
         f"{folder} holds other things than a model: name a new folder",
     )
 
 
+def _shared_path(content: bytes) -> str:
+    return f"{SHARED}/{digest(content)}"
+
+
 def _from_format_1(
     saved: dict[str, Any], arrays: dict[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Migrate a saved model from format 1, which held a single network, to format 2."""
-    settings = from_json(Settings, saved["config"])
+    config = saved["config"] | {"forecast": saved["config"]["forecast"] | {"models": ["network"]}}
+    settings = from_json(Settings, config)
     encoding = saved["encoding"] | {"country": settings.country_in_use, "inputs": []}
     if settings.features.history:
         encoding["half_lives"] = saved["config"]["features"]["half_lives"]
@@ -86,9 +157,18 @@ def _from_format_1(
         "calendar": saved.get("calendar"),
     }
     return saved | {
+        "config": config,
         "training_ranges": ranges,
         "models": [{"kind": "network", "state": {"encoding": encoding, "curves": saved["curves"]}}],
     }, {f"network.{name}": array for name, array in arrays.items()}
 
 
-MIGRATIONS = {1: _from_format_1}  # each from its format to the next
+def _from_format_2(
+    saved: dict[str, Any], arrays: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Migrate a saved model from format 2, whose models counted equally, to format 3."""
+    weights = BlendWeights.equal(len(saved["models"])).values
+    return saved | {"blend": {"series": [], "scores": {}}}, arrays | {BLEND_WEIGHTS: weights}
+
+
+MIGRATIONS = {1: _from_format_1, 2: _from_format_2}  # each from its format to the next

@@ -1,35 +1,70 @@
 """What users save, load and forecast with: fitted models, their settings and their calibration."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
-from typing import Any, Self
-
-import numpy as np
+from typing import Self
 
 from ridecast.features.training_ranges import TrainingRanges
+from ridecast.forecasting.blend import BlendRows, BlendWeights, blended, predict_each
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE, Calibration
-from ridecast.forecasting.model_file import FORMAT_VERSION, ModelFile
+from ridecast.forecasting.holdout import Lessons, ModelScore
+from ridecast.forecasting.model_file import BLEND_WEIGHTS, ModelFile
 from ridecast.models.distribution import Distribution
-from ridecast.models.protocol import Model, average_forecast, model_class
+from ridecast.models.network import NeuralNetwork
+from ridecast.models.protocol import Model
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.settings.errors import RidecastError, require
 from ridecast.settings.run import Settings
-from ridecast.system.files import from_json, to_npz
+from ridecast.system.files import from_json
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainedModel:
     settings: Settings
     data_hash: str
-    models: tuple[Model, ...]  # whose answers are averaged
+    models: tuple[Model, ...]  # whose answers are blended
     ranges: TrainingRanges
-    calibrations: dict[str, Calibration]  # empty if no rows were held out
+    weights: BlendWeights
+    scores: dict[str, ModelScore]  # by kind, also of the models that earned no weight
+    calibrations: dict[str, Calibration]  # like the scores, empty if no rows were held out
+
+    @classmethod
+    def of(
+        cls,
+        settings: Settings,
+        data_hash: str,
+        models: Sequence[Model],
+        ranges: TrainingRanges,
+        lessons: Lessons,
+    ) -> Self:
+        columns = {
+            one.column
+            for model in compress(models, lessons.weights.is_used)
+            for one in model.inputs
+        }
+        if columns.isdisjoint(ranges.usually_known):  # no forecast should ask for what is not read
+            ranges = replace(ranges, usually_known=[])
+        return cls(settings, data_hash, tuple(models), ranges, **vars(lessons))
+
+    @property
+    def used_models(self) -> list[Model]:
+        """The models that have a weight. Any others cost nothing in a forecast."""
+        return list(compress(self.models, self.weights.is_used))
+
+    @property
+    def network(self) -> NeuralNetwork:
+        """The network that was trained on the user's table, which every training run holds."""
+        return next(model for model in self.models if isinstance(model, NeuralNetwork))
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         """Answer queries, with intervals that are not yet calibrated."""
-        return average_forecast(self.models, panel, queries)
+        models, rows = self.used_models, BlendRows.of(panel, queries, self.used_models)
+        weights = self.weights.of_used().of_rows(panel.series, rows)
+        return blended(models, predict_each(models, panel, queries), weights, rows)
 
     def calibration(self, *, with_future: bool) -> Calibration:
         """Return the calibration for forecasts made with, or without, future covariates."""
@@ -42,25 +77,15 @@ class TrainedModel:
 
     @cached_property
     def stored(self) -> ModelFile:
-        models: list[dict[str, Any]] = []
-        arrays: dict[str, Any] = {}
-        for model in self.models:
-            state = {
-                key: value.item() if isinstance(value, np.generic) else value
-                for key, value in model.state().items()
-            }
-            own = {key: value for key, value in state.items() if isinstance(value, np.ndarray)}
-            arrays |= {f"{model.kind}.{key}": array for key, array in own.items()}
-            models += [{"kind": model.kind, "state": {k: state[k] for k in state if k not in own}}]
+        scores = {kind: asdict(one) for kind, one in self.scores.items()}
         description = {
-            "format_version": FORMAT_VERSION,
             "data_hash": self.data_hash,
             "config": asdict(self.settings),
             "training_ranges": asdict(self.ranges),
             "calibration": {name: asdict(one) for name, one in self.calibrations.items()},
-            "models": models,
+            "blend": {"series": self.weights.series, "scores": scores},
         }
-        return ModelFile(description, to_npz(arrays))
+        return ModelFile.of(self.models, description, {BLEND_WEIGHTS: self.weights.values})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -73,14 +98,12 @@ class TrainedModel:
 
     @classmethod
     def _from_stored(cls, stored: ModelFile) -> Self:
-        saved, arrays = stored.contents()
-        settings, models = from_json(Settings, saved["config"]), []
-        for entry in saved["models"]:
-            prefix = f"{entry['kind']}."
-            own = {k.removeprefix(prefix): one for k, one in arrays.items() if k.startswith(prefix)}
-            models += [model_class(entry["kind"]).from_state(entry["state"] | own, settings)]
+        saved, arrays = stored.contents
+        models = stored.models(settings := from_json(Settings, saved["config"]))
         ranges = from_json(TrainingRanges, saved["training_ranges"])
         calibrations = from_json(dict[str, Calibration], saved["calibration"])
-        model = cls(settings, saved["data_hash"], tuple(models), ranges, calibrations)
+        weights = BlendWeights(tuple(saved["blend"]["series"]), arrays[BLEND_WEIGHTS])
+        scores = from_json(dict[str, ModelScore], saved["blend"]["scores"])
+        model = cls(settings, saved["data_hash"], models, ranges, weights, scores, calibrations)
         vars(model)["stored"] = stored
         return model

@@ -11,7 +11,6 @@ import numpy as np
 
 from ridecast.nn import Training
 from ridecast.settings.errors import RidecastError
-from ridecast.settings.run import Settings
 from ridecast.system.files import DAMAGE, digest, replacing, to_json
 from ridecast.system.installed import ARITHMETIC, code_hash
 
@@ -22,7 +21,7 @@ ARRAY = "an array, numbered"
 
 
 class Checkpoint:
-    def __init__(self, folder: Path, rows: str, settings: Settings) -> None:
+    def __init__(self, folder: Path, rows: str, settings: Any) -> None:
         """Name the checkpoint file by a hash of the data's id `rows`, the settings and the code."""
         key = digest(to_json([rows, asdict(settings), code_hash(ARITHMETIC)]))
         self.path = folder / f"{key[:32]}.npz"

@@ -13,10 +13,10 @@ from ridecast.series.queries import Columns
 
 LEVELS = (80, 95)  # of the intervals, in percent
 BOUNDS = [f"{side}_{level}" for level in LEVELS for side in ("lower", "upper")]
-LEAST_SIDE = 0.15  # of the interval's width: a side of nearly 0 could be widened without end
+LEAST_SHARE_OF_WIDTH = 0.15  # for each side: one of nearly 0 could be widened without end
 # The probabilities of the five known quantiles in rising order, as standard normal scores.
-SCORES = np.array([statistics.NormalDist().inv_cdf(p) for p in sorted(QUANTILES)])
-POINTS_OF_MEAN = 200
+Z_SCORES = np.array([statistics.NormalDist().inv_cdf(p) for p in sorted(QUANTILES)])
+QUANTILES_IN_MEAN = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Distribution(Columns):
     def from_quantiles(cls, quantiles: Array, unit: Array, floor: Array) -> Self:
         """Build from (5, rows) values in nn.QUANTILES order. Half-widths are >= `unit` / 100."""
         median, lower, upper = quantiles[0], quantiles[1::2], quantiles[2::2]
-        least = np.maximum(LEAST_SIDE * (upper - lower), unit / 100)
+        least = np.maximum(LEAST_SHARE_OF_WIDTH * (upper - lower), unit / 100)
         below, above = np.maximum(median - lower, least), np.maximum(upper - median, least)
         return cls(np.maximum(median, floor), below.T, above.T, floor)
 
@@ -43,10 +43,13 @@ class Distribution(Columns):
         return cls(np.maximum(point, floor), reach, reach, floor)
 
     @classmethod
-    def average(cls, parts: Sequence[Self]) -> Self:
-        """Average several models' answers to the same queries, quantile by quantile."""
-        fields = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*(np.mean(values, axis=0) for values in fields))
+    def average(cls, parts: Sequence[Self], weights: Array) -> Self:
+        """Average models' answers to the same queries, quantile by quantile, by (rows, models) weights."""
+        median, below, above = (
+            np.einsum("mr...,rm->r...", [getattr(part, name) for part in parts], weights)
+            for name in ("median", "below", "above")
+        )
+        return cls(median, below, above, parts[0].floor)
 
     def summed(self, groups: Positions) -> Self:
         """Sum the medians and interval half-widths within each group, numbered from 0."""
@@ -73,8 +76,8 @@ class Distribution(Columns):
 
     @property
     def mean(self) -> Array:
-        probabilities = (np.arange(POINTS_OF_MEAN) + 0.5) / POINTS_OF_MEAN
-        return np.asarray(sum(map(self.quantile, probabilities)) / POINTS_OF_MEAN)
+        probabilities = (np.arange(QUANTILES_IN_MEAN) + 0.5) / QUANTILES_IN_MEAN
+        return np.asarray(sum(map(self.quantile, probabilities)) / QUANTILES_IN_MEAN)
 
     def draws(self, count: int, random: np.random.Generator) -> Array:
         """Draw (count, rows) values, each row independently of the others."""
@@ -88,7 +91,7 @@ class Distribution(Columns):
     def _at_scores(self, scores: Array) -> Array:
         """Return the quantiles at these z-scores, by linear interpolation and extrapolation."""
         knots, rows = self._knots(), np.arange(len(self))
-        left = (SCORES.searchsorted(scores) - 1).clip(0, len(SCORES) - 2)
-        share = (scores - SCORES[left]) / np.diff(SCORES)[left]
+        left = (Z_SCORES.searchsorted(scores) - 1).clip(0, len(Z_SCORES) - 2)
+        share = (scores - Z_SCORES[left]) / np.diff(Z_SCORES)[left]
         values = knots[left, rows] + share * (knots[left + 1, rows] - knots[left, rows])
         return np.asarray(np.maximum(values, self.floor))

@@ -23,7 +23,7 @@ from ridecast.system.threads import one_thread
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NeuralNetwork(Model):
-    kind, title = "network", "the network"
+    kind, title = "network", "the network trained on this table"
 
     encoding: Encoding
     network: Network
@@ -108,7 +108,3 @@ class NeuralNetwork(Model):
     @property
     def description(self) -> str:
         return f"{counted(len(self.weights), 'network')} with {self.network.inputs:,} inputs"
-
-    @property
-    def training_curves(self) -> Curves:
-        return self.curves

@@ -6,7 +6,6 @@ A subclass in any file of this folder becomes a choice for `forecast.models`, un
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -52,6 +51,10 @@ class FitContext:
 class Model(ABC):
     kind: ClassVar[str]  # its name in the settings and in the model file
     title: ClassVar[str]  # its name in a sentence
+    is_pretrained: ClassVar[bool] = (
+        False  # if so, even a short table may trust it and its intervals
+    )
+    skips_stock_outs: ClassVar[bool] = False  # if not, it has no say just after one
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -67,7 +70,10 @@ class Model(ABC):
         """Forecast each query from the steps before its cut-off only, whatever the panel holds."""
 
     def state(self) -> dict[str, Any]:
-        """Return what `from_state` needs. Each value is a NumPy array, or fit for JSON."""
+        """Return what `from_state` needs. Each value is a NumPy array, fit for JSON, or bytes.
+
+        Bytes are for what many models share, of which a sweep then stores only one copy.
+        """
         return dict(vars(self))
 
     @classmethod
@@ -83,10 +89,6 @@ class Model(ABC):
     def description(self) -> str:
         return self.title
 
-    @property
-    def training_curves(self) -> Curves | None:
-        return None
-
 
 class PointModel(Model):
     """A model that gives one number for each query, and leaves the intervals to calibration."""
@@ -97,8 +99,7 @@ class PointModel(Model):
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         series, limits = queries.series, queries.limits
-        last_seen = panel.last_seen[series, limits]
-        latest = np.where(last_seen < 0, 0, panel.target[series, last_seen])
+        latest = latest_values(panel, queries, 0)
         start = limits - panel.grid.steps_in(LEVEL_DAYS)
         level = positive(Track(np.abs(panel.target)).mean(series, start, limits, limits))
         point = np.asarray(self.forecast(panel, queries), float)
@@ -107,13 +108,10 @@ class PointModel(Model):
         return Distribution.around(point, first_there(level, 1) / 10, queries.floors(panel))
 
 
-def average_forecast(models: Sequence[Model], panel: Panel, queries: Queries) -> Distribution:
-    """Average the models' answers to the queries. Refuse an answer that is not a finite number."""
-    answers = [model.predict(panel, queries) for model in models]
-    for model, answer in zip(models, answers, strict=True):
-        is_finite = np.isfinite(answer.median).all()
-        require(is_finite, f"the model {model.kind} gave a forecast that is not a finite number")
-    return Distribution.average(answers)
+def latest_values(panel: Panel, queries: Queries, default: float) -> Array:
+    """Return each query's latest actual before its cut-off, or `default` if its series has none."""
+    last_seen = panel.last_seen[queries.series, queries.limits.clip(0)]
+    return np.where(last_seen < 0, default, panel.target[queries.series, last_seen])
 
 
 def model_class(kind: str) -> type[Model]:

@@ -63,6 +63,12 @@ class Training:
             self.epoch += 1
             yield self.epoch
 
+    def feed(self, train: Examples) -> None:
+        """Train on these rows from the next epoch on. They must be as many as those before."""
+        rows = len(self.batches.inputs)
+        require(len(train.inputs) == rows, f"each epoch needs {rows} rows")
+        self.batches = Batches(self._prepare(train), self.recipe, self.network.outputs)
+
     def state(self) -> dict[str, Any]:
         """All that changes in training, as arrays and plain values. Take it between epochs."""
         return {

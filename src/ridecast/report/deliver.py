@@ -19,7 +19,9 @@ def forecaster_names(backtest: Backtest) -> dict[str, str]:
     """Return the name to show for the model and each baseline, by its key in the scores."""
     both = {WITH_FUTURE: "with observed covariates", WITHOUT_FUTURE: "without future covariates"}
     own = both if WITHOUT_FUTURE in backtest.scores else {WITH_FUTURE: "ridecast"}
-    return own | backtest.baselines
+    # The season found may be the year or none, and then two baselines are one and the same.
+    kinds = {title: kind for kind, title in reversed(backtest.baselines.items())}
+    return own | {kind: title for kind, title in backtest.baselines.items() if kinds[title] == kind}
 
 
 def coverages(scores: dict[str, Any]) -> list[str]:
@@ -64,8 +66,9 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
     ]
     for key, name in names.items():
         if gains := scores[key].get("gain_over"):
-            texts = (f"{_gain(gain)} over {names[kind]}" for kind, gain in gains.items())
-            lines += [f"Gain {name if has_both else 'in MAE'}: {'; '.join(texts)}."]
+            best = scores["best_baseline"]
+            text = f"{_gain(gains[best])} over the best baseline, {backtest.baselines[best]}"
+            lines += [f"Gain {name if has_both else 'in MAE'}: {text}."]
     if has_both:
         lines += [
             "Observed covariates flatter a backtest, as a real forecast has at best a weather "

@@ -34,7 +34,7 @@ class Drivers:
     def of(cls, model: TrainedModel, whole: Panel, period: range) -> Self:
         """Measure permutation importance and partial dependence on a held-out period."""
         probe = _Probe(model, whole, period)
-        named = [*one.inputs for one in model.models]
+        named = dict.fromkeys([*one.inputs for one in model.used_models])
         columns = (TARGET, *whole.table.covariates)
         inputs = {of: [name for name, column in named if column == of] for of in columns}
         names = [column for column in columns if inputs[column]]

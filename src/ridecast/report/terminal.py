@@ -8,8 +8,8 @@ from tqdm import tqdm
 
 from ridecast.settings.errors import some
 from ridecast.settings.run import Settings
-lazy from ridecast.features.dataset import Dataset
 lazy from ridecast.forecasting.evaluation import Evaluation
+lazy from ridecast.forecasting.prepared import Prepared
 lazy from ridecast.models.checkpoints import Checkpoint
 lazy from ridecast.models.network import NeuralNetwork
 
@@ -46,20 +46,39 @@ def summary(evaluation: Evaluation) -> str:
         f"{some(data.target)} in {data.path}: {members} x {shape}, "
         f"{len(model.curves.train_loss)} epochs, weights of epoch {kept}\n"
         + table(["", "rows", "from", "to", "MAE", "RMSE", "scaled MSE"], rows)
+        + _blend_summary(evaluation)
         + (f"\nRows without a target, left out: {left_out:,}" if left_out else "")
     )
+
+
+def _blend_summary(evaluation: Evaluation) -> str:
+    """Tabulate each model's own MAE in each period, and its weight, unless the network stands alone."""
+    if len(evaluation.alone) == 1:
+        return ""
+    periods, scores = list(evaluation.metrics), evaluation.model.scores
+    rows = [
+        [
+            kind,
+            *(number(evaluation.metrics[period]["by_model"][kind]["mae"]) for period in periods),
+            f"{scores[kind].weight:.0%}" if kind in scores else "-",
+        ]
+        for kind in evaluation.alone
+    ]
+    header = ["alone", *(f"{period} MAE" for period in periods), "weight"]
+    return f"\nThose errors are of the blend of these models:\n{table(header, rows)}"
 
 
 def logged_as(run_id: str) -> str:
     return f"Logged as run {run_id[:8]}. See it with `ridecast ui`."
 
 
-def train_with_progress(dataset: Dataset, settings: Settings, checkpoints: Path) -> Evaluation:
+def train_with_progress(prepared: Prepared, settings: Settings, checkpoints: Path) -> Evaluation:
     """Train and score a network under a progress bar, resuming from a checkpoint if one fits."""
+    dataset = prepared.dataset
     data_id = f"{dataset.data_hash} {dataset.ranges.last_time}"
     checkpoint = Checkpoint(checkpoints, data_id, settings)
     with progress_bar(settings.train.epochs, "epoch") as bar:
         network = NeuralNetwork.train(
             dataset.training_set, settings, checkpoint, lambda epoch: bar.update(epoch - bar.n)
         )
-    return Evaluation.of(network, dataset, settings)
+    return Evaluation.of(network, prepared, settings)

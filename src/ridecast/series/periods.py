@@ -13,7 +13,9 @@ from ridecast.settings.spans import parse_span
 FOLD_WEEKS, FOLD_HORIZONS = 4, 4  # by default a fold is the longer of these,
 FOLDS_IN_A_TABLE = 12  # unless the table is too short for this many
 FOLDS_OF_VALIDATION = 2
+MOST_HELD_OUT, MOST_TESTED = 1 / 3, 1 / 2  # by default: of the steps so far, and of the table
 FEWEST_TO_TRAIN_ON = 2  # times
+FEWEST_TO_FIT, FEWEST_TO_TEST = 4, 8  # times, and at least half a horizon and a whole one
 
 
 def to_panel(table: Table, settings: Settings) -> Panel:
@@ -45,6 +47,7 @@ def split_periods(panel: Panel, settings: Settings) -> dict[str, range]:
 
 def holdout_period(panel: Panel, settings: Settings) -> range:
     """Return the newest steps, which are held out for calibration before the final refit."""
+    _require_times(panel, max(FEWEST_TO_FIT, panel.horizon // 2), settings)
     start = _start(panel, panel.end, settings.split.valid)
     if start == panel.end:
         start = _start(panel, panel.end, AUTO)
@@ -56,19 +59,20 @@ def holdout_period(panel: Panel, settings: Settings) -> range:
 def backtest_folds(panel: Panel, settings: Settings) -> list[range]:
     """Return the backtest's folds, oldest first. By default they divide up the test period."""
     backtest, test, valid = settings.backtest, settings.split.test, settings.split.valid
+    _require_times(panel, max(FEWEST_TO_TEST, panel.horizon), settings)
     count = backtest.folds
     if backtest.fold != AUTO:
         length = panel.grid.whole_steps(backtest.fold, "backtest.fold")
     elif test == AUTO:
-        length = _usual_fold(panel)
+        length = _fitted_to(panel, _usual_fold(panel), panel.end)
+        count = min(count, max(int(MOST_TESTED * len(panel.observed)) // length, 1))
     else:
         steps = panel.end - _start(panel, panel.end, test)
         count = min(count, steps)
         length = min(steps // count, _whole_horizons(panel, steps // count))
     first = panel.end - count * length
     # The oldest fold must have room for a holdout period in its own past.
-    least = first - panel.delay - FOLDS_OF_VALIDATION * panel.horizon
-    holdout = least if valid in (AUTO, 0) else _start(panel, first, valid)
+    holdout = _start(panel, first - panel.delay, valid or AUTO)
     _require_training_rows(panel, holdout, settings)
     return [range(start, start + length) for start in range(first, panel.end, length)]
 
@@ -87,6 +91,12 @@ def _usual_fold(panel: Panel) -> int:
     return _whole_horizons(panel, min(steps, len(panel.observed) // FOLDS_IN_A_TABLE))
 
 
+def _fitted_to(panel: Panel, steps: int, end: int) -> int:
+    """Shorten a period to a third of the times before `end`: in whole horizons, if one fits."""
+    most = max(int(MOST_HELD_OUT * np.sum(panel.observed < end)), 1)
+    return min(steps, most, _whole_horizons(panel, most))
+
+
 def _whole_horizons(panel: Panel, steps: int) -> int:
     return max(steps // panel.horizon, 1) * panel.horizon
 
@@ -94,7 +104,7 @@ def _whole_horizons(panel: Panel, steps: int) -> int:
 def _start(panel: Panel, end: int, length: int | str) -> int:
     """Return the start of the period that has this length and stops before the step `end`."""
     if length == AUTO:
-        return end - FOLDS_OF_VALIDATION * _usual_fold(panel)
+        return end - _fitted_to(panel, FOLDS_OF_VALIDATION * _usual_fold(panel), end)
     if isinstance(length, str):
         return end - math.ceil(panel.grid.steps_per(parse_span(length)))
     earlier = panel.observed[panel.observed < end]
@@ -106,7 +116,12 @@ def _start(panel: Panel, end: int, length: int | str) -> int:
 def _require_training_rows(panel: Panel, end: int, settings: Settings) -> None:
     """Refuse a table with too few rows before the step `end`, which may lie before its start."""
     end -= panel.delay
-    if (lacking := FEWEST_TO_TRAIN_ON - np.sum(panel.observed < end) - min(end, 0)) <= 0:
+    lacking = FEWEST_TO_TRAIN_ON - int(np.sum(panel.observed < end)) - min(end, 0)
+    _require_times(panel, len(panel.observed) + lacking, settings)
+
+
+def _require_times(panel: Panel, needed: int, settings: Settings) -> None:
+    if len(panel.observed) >= needed:
         return
     first, last = panel.grid.times(panel.observed[[0, -1]])
     lengths = {"split.valid": settings.split.valid, "split.test": settings.split.test}
@@ -115,7 +130,7 @@ def _require_training_rows(panel: Panel, end: int, settings: Settings) -> None:
     chosen += ["the horizon"] if panel.horizon > 1 else []
     raise RidecastError(
         f"too few rows for the split: the {len(panel.observed):,} times from {first} to {last} are "
-        f"fewer than the {len(panel.observed) + lacking:,} needed to train, and then to test "
+        f"fewer than the {needed:,} needed to train, and then to test "
         f"forecasts of {settings.forecast.horizon} on later rows. Add rows"
         + (f", or shorten {' or '.join(chosen)}" if chosen else "")
     )

@@ -1,6 +1,6 @@
 """Forecast queries, each of which names a series, a forecast origin and a step to predict."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -19,6 +19,11 @@ class Columns:
 
     def __getitem__(self, which: Any) -> Self:
         return type(self)(*(values[which] for values in vars(self).values()))
+
+    def cut(self, parts: Mapping[str, Sized]) -> dict[str, Self]:
+        """Cut the rows into pieces with the names and lengths of these parts, which undoes `joined`."""
+        ends = np.cumsum([0, *map(len, parts.values())])
+        return {name: self[ends[at] : ends[at + 1]] for at, name in enumerate(parts)}
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

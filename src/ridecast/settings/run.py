@@ -8,6 +8,7 @@ from ridecast.settings.errors import RidecastError, repeated, require
 from ridecast.settings.spans import parse_span
 
 AUTO = "auto"
+BLEND = ("network", "pretrained", "linear")
 MAX_WEIGHTS = 50_000_000
 
 
@@ -34,12 +35,12 @@ class ForecastSettings:
     horizon: str
     delay: str
     total: bool
-    models: tuple[str, ...] = ("network",)
+    models: tuple[str, ...] = ()  # none leaves the choice to `Settings.models`
 
     def __post_init__(self) -> None:
         require(parse_span(self.horizon, "horizon"), "horizon must be longer than 0")
         parse_span(self.delay, "delay")
-        require(self.models and not repeated(self.models), "models must name each model once")
+        require(not repeated(self.models), "models must name each model once")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +149,12 @@ class Settings:
             raise RidecastError("train.dropout has no effect without a hidden layer: set it to 0")
 
     @property
+    def models(self) -> tuple[str, ...]:
+        """The kinds of model that forecast. By default a network without history stands alone."""
+        return self.forecast.models or (BLEND if self.features.history else ("network",))
+
+    @property
     def country_in_use(self) -> str:
         """The value of `data.country`, or "" if no feature reads the calendar."""
-        return self.data.country if self.features.history or self.features.calendar else ""
+        is_read = self.features.history or self.features.calendar or self.models != ("network",)
+        return self.data.country if is_read else ""

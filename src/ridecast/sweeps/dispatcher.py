@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ridecast.features.dataset import Dataset
+from ridecast.forecasting.prepared import Prepared
 from ridecast.ingest.read import ingest
 from ridecast.settings.errors import RidecastError
 from ridecast.settings.run import Settings
@@ -26,7 +26,7 @@ class Dispatcher:
     def __init__(self, root: Path, pool: Pool, memory_mb: int) -> None:
         self.pool, self.memory_mb = pool, memory_mb
         self.read_table = cache(partial(ingest, root=root))
-        self._prepared: dict[Hashable, tuple[Dataset, Any]] = {}
+        self._prepared: dict[Hashable, tuple[Prepared, Any]] = {}
         self._running: dict[Future[Any], Task] = {}
         self.start([])
 
@@ -74,22 +74,22 @@ class Dispatcher:
     def _plan(self, jobs: list[Job]) -> Iterator[Task]:
         for alike in grouped(jobs, lambda job: _features_key(job.config.settings)):
             try:
-                dataset, data = self._prepare(alike[0].config.settings)
+                prepared, data = self._prepare(alike[0].config.settings)
             except RidecastError as error:
                 self._fail(alike, error)
                 continue
-            for stack in form_stacks(alike, dataset, self.pool.workers, self.memory_mb):
+            for stack in form_stacks(alike, prepared.dataset, self.pool.workers, self.memory_mb):
                 yield stack, data
 
-    def _prepare(self, settings: Settings) -> tuple[Dataset, Any]:
+    def _prepare(self, settings: Settings) -> tuple[Prepared, Any]:
         """Return a data set and its handle, cached up to a quarter of the memory budget."""
         key = _features_key(settings)
         if key not in self._prepared:
-            kept = sum(dataset.nbytes for dataset, _ in self._prepared.values())
+            kept = sum(one.dataset.nbytes for one, _ in self._prepared.values())
             if kept > self.memory_mb * 2**20 // 4:
                 self._prepared.clear()
-            dataset = Dataset.prepare(self.read_table(settings.data), settings)
-            self._prepared[key] = dataset, self.pool.share(dataset)
+            prepared = Prepared.of(self.read_table(settings.data), settings)
+            self._prepared[key] = prepared, self.pool.share(prepared)
         return self._prepared[key]
 
 

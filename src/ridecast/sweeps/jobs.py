@@ -29,6 +29,7 @@ class Finished:
     job: Job
     rows_hash: str
     valid_mae: float | None
+    network_mae: float | None  # on the same rows, if the network does not stand alone
     curve: list[float]  # the loss in each epoch
     milestones: tuple[float, ...]  # the validation MAE at each pruning check
     pruned: bool

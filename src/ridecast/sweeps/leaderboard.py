@@ -15,7 +15,7 @@ from ridecast.config.trees import Tree, as_text, describe, differing, flatten
 from ridecast.report.terminal import number, table
 from ridecast.settings.errors import RidecastError, require
 from ridecast.sweeps.jobs import Finished, grouped
-from ridecast.tracking.runs import CODE_HASH, PRUNED, ROWS, SETTINGS, Tracker
+from ridecast.tracking.runs import CODE_HASH, NETWORK_MAE, PRUNED, ROWS, SETTINGS, Tracker
 
 SIGNIFICANCE = 0.05
 
@@ -28,11 +28,14 @@ class Entry:
     settings: Tree  # by dotted key
     rows_hash: str
     valid_mae: float | None
+    network_mae: float | None = None  # on the same rows, if the network does not stand alone
 
     @classmethod
     def of(cls, finished: Finished) -> Self:
         settings = flatten(asdict(finished.job.config.settings))
-        return cls(finished.run_id, settings, finished.rows_hash, finished.valid_mae)
+        return cls(
+            finished.run_id, settings, finished.rows_hash, finished.valid_mae, finished.network_mae
+        )
 
     @property
     def rows(self) -> tuple[str, bool]:
@@ -63,6 +66,12 @@ class Candidate:
     def mean(self) -> float:
         return statistics.fmean(self.errors or [math.inf])
 
+    @property
+    def network_error(self) -> str:
+        """The mean validation error of the network alone, or "" if that is the same as the runs'."""
+        errors = [entry.network_mae for entry in self.entries if entry.network_mae is not None]
+        return number(statistics.fmean(errors)) if errors else ""
+
     def cells(self, keys: list[str]) -> list[str]:
         """Return this candidate's row of the leaderboard, with the values of these settings."""
         values = [as_text(self.settings.get(key)) for key in keys]
@@ -91,7 +100,11 @@ class Leaderboard:
         )
         keys = differing([one.settings for one in shown])
         header = ["run", *keys, "seeds", "valid MAE", "spread"]
-        lines = [title, table(header, [one.cells(keys) for one in shown])]
+        rows = [one.cells(keys) for one in shown]
+        if any(one.network_error for one in shown):
+            header += ["network alone"]
+            rows = [[*row, one.network_error] for row, one in zip(rows, shown, strict=True)]
+        lines = [title, table(header, rows)]
         if left_out := len(self.candidates) - len(shown):
             varied = differing([one.settings for one in self.candidates])
             shared = describe({key: first.get(key) for key in varied if key not in keys})
@@ -138,7 +151,15 @@ def rank_stored_runs(tracker: Tracker, parent: str | None) -> list[Leaderboard]:
                 continue
             settings[tags[SETTINGS]] = flatten(asdict(config.settings))
         own = {"seed": int(run.data.params["seed"]), "code": tags[CODE_HASH][:6]}
-        entries.append(Entry(run_id, settings[tags[SETTINGS]] | own, tags[ROWS], mae))
+        entries.append(
+            Entry(
+                run_id,
+                settings[tags[SETTINGS]] | own,
+                tags[ROWS],
+                mae,
+                run.data.metrics.get(NETWORK_MAE),
+            )
+        )
     return rank(entries)
 
 

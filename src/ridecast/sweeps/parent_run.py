@@ -15,7 +15,7 @@ from ridecast.sweeps.jobs import Failure, Finished, Job
 from ridecast.sweeps.leaderboard import Entry, rank
 from ridecast.system.process import uninterrupted
 from ridecast.tracking.results import Result
-from ridecast.tracking.runs import MILESTONES, PARENT, PRUNED, ROWS, Tracker
+from ridecast.tracking.runs import MILESTONES, NETWORK_MAE, PARENT, PRUNED, ROWS, Tracker
 from ridecast.tracking.store import OWNER, this_process
 
 SWEEP, JOB = "mlflow.ridecast.sweep", "mlflow.ridecast.job"  # tags that hold their keys
@@ -56,13 +56,29 @@ class ParentRun:
         curve = [point.value for point in sorted(points, key=lambda point: point.step)]
         milestones = tuple(json.loads(tags.get(MILESTONES, "[]")))
         self.reused += 1
-        self._add(Finished(run_id, job, tags[ROWS], mae, curve, milestones, PRUNED in tags))
+        self._add(
+            Finished(
+                run_id,
+                job,
+                tags[ROWS],
+                mae,
+                run.data.metrics.get(NETWORK_MAE),
+                curve,
+                milestones,
+                PRUNED in tags,
+            )
+        )
 
     def log(self, job: Job, key: str, result: Result) -> None:
         run_id = self.tracker.log(result, job.name, {PARENT: self.id, JOB: key})
-        rows, mae = result.rows_hash, result.metrics.get("valid", {}).get("mae")
+        valid = result.metrics.get("valid", {})
+        errors = valid.get("mae"), valid.get("by_model", {}).get("network", {}).get("mae")
         curve = result.curves.valid_loss or result.curves.train_loss
-        self._add(Finished(run_id, job, rows, mae, curve, result.milestones, result.pruned))
+        self._add(
+            Finished(
+                run_id, job, result.rows_hash, *errors, curve, result.milestones, result.pruned
+            )
+        )
 
     def log_failure(self, failure: Failure) -> None:
         self.tracker.log_failure(failure.name, failure.cause, {PARENT: self.id})

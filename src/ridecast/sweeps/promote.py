@@ -16,8 +16,6 @@ from ridecast.sweeps.leaderboard import rank_stored_runs
 from ridecast.system.installed import ARITHMETIC, code_hash
 from ridecast.tracking.runs import CODE_HASH, PRUNED, ROWS, Tracker
 
-MODELS = "forecast.models"
-
 
 def promote_run(root: Path, wanted: str) -> str:
     tracker = Tracker(root)
@@ -79,9 +77,7 @@ def _params_for(root: Path, config: Config, before: Params) -> Params:
     wanted = flatten(asdict(config.settings))
     base = flatten(composed().values) | {DATA_PATH: path}
     values = {key: value for key, value in wanted.items() if not _is_same(value, base.get(key))}
-    # A run trains the network alone, so it says nothing of which models the pipeline averages.
-    values.pop(MODELS, None)
-    kept = {k: v for k, v in before.values.items() if k.startswith(RUNNING) or k == MODELS}
+    kept = {k: v for k, v in before.values.items() if k.startswith(RUNNING)}
     return Params(choices, values | kept, path)
 
 

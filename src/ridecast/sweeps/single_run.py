@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ridecast.config.params import Params
 from ridecast.config.resolved import Config
-from ridecast.features.dataset import Dataset
+from ridecast.forecasting.prepared import Prepared
 from ridecast.ingest.read import ingest
 from ridecast.report.terminal import logged_as, summary, train_with_progress
 from ridecast.system import paths
@@ -13,9 +13,9 @@ from ridecast.tracking.runs import Tracker
 
 
 def run_one(root: Path, params: Params, config: Config, tags: dict[str, str]) -> None:
-    dataset = Dataset.prepare(ingest(config.settings.data, root), config.settings)
+    prepared = Prepared.of(ingest(config.settings.data, root), config.settings)
     tracker = Tracker(root)  # before training, which is wasted if the store is out of reach
-    evaluation = train_with_progress(dataset, config.settings, root / paths.CHECKPOINTS)
+    evaluation = train_with_progress(prepared, config.settings, root / paths.CHECKPOINTS)
     run_id = tracker.log(Result.of(config, evaluation), config.label, tags)
     print(summary(evaluation))
     print(params.in_force(config.changes) + logged_as(run_id))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ridecast.features.dataset import Dataset
 from ridecast.forecasting.evaluation import Evaluation
+from ridecast.forecasting.prepared import Prepared
 from ridecast.models.metrics import Errors
 from ridecast.models.network import NeuralNetwork
 from ridecast.models.stack import Stack, shared_settings
@@ -22,17 +23,17 @@ MOST_MEMBERS = 16
 STACKS_PER_WORKER = 2  # so that one is logged while the next trains
 
 
-def run_stack(jobs: Sequence[Job], dataset: Dataset) -> list[Result | Failure]:
+def run_stack(jobs: Sequence[Job], prepared: Prepared) -> list[Result | Failure]:
     """Train the jobs together, then score and plot each one. This is what a worker runs."""
-    stack = Stack(dataset.training_set, [job.config.settings for job in jobs])
-    pruner = _Pruner(stack, jobs, dataset)
+    stack = Stack(prepared.dataset.training_set, [job.config.settings for job in jobs])
+    pruner = _Pruner(stack, jobs, prepared.dataset)
     stack.train(pruner.after_epoch)
 
     outcomes: list[Result | Failure] = []
     for index, job in enumerate(jobs):
         try:
             network = NeuralNetwork.from_stack(stack, index)
-            result = Result.of(job.config, Evaluation.of(network, dataset, job.config.settings))
+            result = Result.of(job.config, Evaluation.of(network, prepared, job.config.settings))
         except RidecastError as error:
             outcomes.append(Failure(job.name, str(error)))
         else:

@@ -7,11 +7,12 @@ from pathlib import Path
 import mlflow
 from mlflow.exceptions import MlflowException
 
+from ridecast.forecasting.model_file import SHARED
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.settings.errors import RidecastError, require
 from ridecast.system import paths
 from ridecast.system.process import uninterrupted
-from ridecast.tracking.runs import MODEL_ID, Tracker
+from ridecast.tracking.runs import MODEL_ID, PARENT, Tracker
 from ridecast.tracking.store import Store
 
 FINAL_ID = "mlflow.ridecast.final"
@@ -55,11 +56,12 @@ def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: 
 
 def fetch_model(root: Path, wanted: str) -> TrainedModel:
     """Load a model by its models:/ or runs:/ URI, its run's name, or the start of the run's id."""
-    store, uri = Store(root), wanted
+    store, uri, parent = Store(root), wanted, None
     if not wanted.startswith("models:/"):
         name, _, path = wanted[6:].partition("/") if wanted[:6] == "runs:/" else (wanted, "", "")
         try:
-            uri = f"runs:/{store.find(name).info.run_id}/{path or 'model'}"
+            run = store.find(name)
+            uri, parent = f"runs:/{run.info.run_id}/{path or 'model'}", run.data.tags.get(PARENT)
         except RidecastError as error:
             raise RidecastError(f"{wanted} is no folder, and {error}") from None
     with tempfile.TemporaryDirectory() as folder:
@@ -68,6 +70,8 @@ def fetch_model(root: Path, wanted: str) -> TrainedModel:
             if store.registry_uri:
                 mlflow.set_registry_uri(store.registry_uri)
             fetched = Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))
+            if parent and store.client.list_artifacts(parent, "model"):  # what its sweep kept once
+                store.client.download_artifacts(parent, f"model/{SHARED}", folder)
         except (MlflowException, OSError) as error:
             raise RidecastError(f"there is no model at {wanted}: {error}") from None
         require((fetched / "model.json").exists(), f"there is no ridecast model at {wanted}")

@@ -16,9 +16,11 @@ class Result:
     data_hash: str
     rows_hash: str
     metrics: Metrics
+    weights: dict[str, float]  # of each model in a blend
     curves: Curves
     plots: dict[str, bytes]
     files: dict[str, bytes]
+    shared: list[str]  # those of the files that every job of a sweep has alike
     milestones: tuple[float, ...] = ()  # in a search: the validation MAE at each pruning check
     pruned: bool = False
 
@@ -28,4 +30,17 @@ class Result:
         files = {f"model/{name}": one for name, one in evaluation.model.stored.files().items()}
         files |= {"config.yaml": config.to_yaml(), "metrics.json": to_json(metrics)}
         plots = run_figures(evaluation)
-        return cls(config, dataset.data_hash, dataset.rows_hash, metrics, curves, plots, files)
+        scores = evaluation.model.scores if len(evaluation.alone) > 1 else {}
+        weights = {kind: score.weight for kind, score in scores.items()}
+        shared = [f"model/{name}" for name in evaluation.model.stored.shared]
+        return cls(
+            config,
+            dataset.data_hash,
+            dataset.rows_hash,
+            metrics,
+            weights,
+            curves,
+            plots,
+            files,
+            shared,
+        )

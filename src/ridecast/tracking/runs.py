@@ -33,6 +33,7 @@ MODEL_ID = "mlflow.ridecast.model"
 MILESTONES = "mlflow.ridecast.milestones"
 PARENT = "mlflow.parentRunId"
 NOTE = "mlflow.note.content"
+NETWORK_MAE = "valid_mae_network"  # a metric of runs in which the network does not stand alone
 LEAK, PRUNED = "leak", "pruned"
 
 
@@ -41,6 +42,7 @@ class Tracker(Store):
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
+        self._kept: set[tuple[str, str]] = set()
         self.provenance = _git_tags(self.root) | {
             "mlflow.source.name": "ridecast",
             CODE_HASH: code_hash(ARITHMETIC),
@@ -59,7 +61,10 @@ class Tracker(Store):
         try:
             run_id = self.start(name, _tags(result) | tags)
             self.client.log_batch(run_id, _metrics(result), _params(result.config))
-            self.log_files(run_id, result.plots | result.files)
+            files = result.plots | result.files
+            if PARENT in tags:
+                self._keep_once(tags[PARENT], {name: files.pop(name) for name in result.shared})
+            self.log_files(run_id, files)
             self.client.set_terminated(run_id)  # last, so that only a whole run is FINISHED
         except (MlflowException, OSError) as error:
             folder = self.root / paths.UNLOGGED / digest(result.files["model/model.json"])[:8]
@@ -76,6 +81,12 @@ class Tracker(Store):
         with tempfile.TemporaryDirectory() as folder:
             write_files(Path(folder), files)
             self.client.log_artifacts(run_id, folder)
+
+    def _keep_once(self, parent: str, files: dict[str, bytes]) -> None:
+        """Log files that a sweep's jobs have alike to its parent run, unless that was done before."""
+        if new := {name: one for name, one in files.items() if (parent, name) not in self._kept}:
+            self.log_files(parent, new)
+            self._kept |= {(parent, name) for name in new}
 
     def children(self, parent: str) -> list[Run]:
         return self.runs(f"tags.`{PARENT}` = '{parent}'")
@@ -110,6 +121,7 @@ def _params(config: Config) -> list[Param]:
     usual = {key for key in settings if key.startswith(PARAMS) and not key.endswith(RARE)}
     shown = {key: value for key, value in settings.items() if key in usual or key in config.changes}
     shown |= {group: config.choices[group] or "default" for group in ("experiment", "features")}
+    shown["forecast.models"] = config.settings.models
     return [Param(key, as_text(value)) for key, value in shown.items()]
 
 
@@ -117,6 +129,11 @@ def _metrics(result: Result) -> list[Metric]:
     now, metrics = int(time.time() * 1000), []
     for period, scores in result.metrics.items():
         metrics += [Metric(f"{period}_{key}", scores[key], now, 0) for key in METRICS]
+        by_model = scores.get("by_model", {})
+        metrics += [
+            Metric(f"{period}_mae_{kind}", one["mae"], now, 0) for kind, one in by_model.items()
+        ]
+    metrics += [Metric(f"weight_{kind}", weight, now, 0) for kind, weight in result.weights.items()]
     for key in ("train_loss", "valid_loss"):
         curve = getattr(result.curves, key)
         metrics += [Metric(key, loss, now, epoch) for epoch, loss in enumerate(curve, start=1)]

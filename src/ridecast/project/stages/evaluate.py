@@ -5,10 +5,9 @@ from pathlib import Path
 
 from ridecast.config.params import Params
 from ridecast.config.resolved import Config
-from ridecast.features.dataset import Dataset
 from ridecast.forecasting.evaluation import Evaluation
+from ridecast.forecasting.prepared import Prepared
 from ridecast.forecasting.trained_model import TrainedModel
-from ridecast.models.network import NeuralNetwork
 from ridecast.report.csv_files import plot_tables
 from ridecast.report.terminal import logged_as, summary
 from ridecast.system import paths
@@ -23,9 +22,8 @@ def run(root: Path) -> None:
     changes = params.choices | params.values
     config = replace(Config.of_pipeline(root), changes=changes, unsaid=params.task)
     model = TrainedModel.load(root / paths.MODEL)
-    network, dataset = model.models[0], Dataset.load(root / paths.FEATURES, root / paths.SPLIT)
-    assert isinstance(network, NeuralNetwork)
-    evaluation = replace(Evaluation.of(network, dataset, config.settings), model=model)
+    prepared = Prepared.load(root / paths.FEATURES, root / paths.SPLIT, config.settings)
+    evaluation = replace(Evaluation.of(model.network, prepared, config.settings), model=model)
     result = Result.of(config, evaluation)
     replace_folder(root / paths.PLOTS, result.plots | plot_tables(evaluation))
     replace_file(root / paths.METRICS, result.files["metrics.json"])

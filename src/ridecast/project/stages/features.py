@@ -1,9 +1,9 @@
-"""Fit the features on the training rows, and encode the examples and the rows to score."""
+"""Encode the network's examples and the rows to score, and fit the other models of the blend."""
 
 from pathlib import Path
 
 from ridecast.config.resolved import Config
-from ridecast.features.dataset import Dataset
+from ridecast.forecasting.prepared import Prepared
 from ridecast.series.table import Table
 from ridecast.system import paths
 from ridecast.system.files import replace_folder
@@ -11,5 +11,5 @@ from ridecast.system.files import replace_folder
 
 def run(root: Path) -> None:
     settings = Config.of_pipeline(root).settings
-    dataset = Dataset.prepare(Table.load(root / paths.TABLE, settings.data), settings)
-    replace_folder(root / paths.FEATURES, dataset.to_files())
+    prepared = Prepared.of(Table.load(root / paths.TABLE, settings.data), settings)
+    replace_folder(root / paths.FEATURES, prepared.to_files())

@@ -15,7 +15,6 @@ from ridecast.forecasting.predict import Forecast
 from ridecast.forecasting.result_files import load_result
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.inspection import Inspection
-from ridecast.models.protocol import FitContext, model_class
 from ridecast.report.drivers import Drivers
 from ridecast.report.page.words import capitalised
 from ridecast.series.periods import split_periods, to_panel
@@ -46,8 +45,9 @@ class PipelineOutputs:
         self.forecast = _on_local_clock(load_result(Forecast, root / paths.FORECAST))
 
         self.target_name = data.unit or (some(data.target) if len(data.target) <= 3 else "demand")
-        self.baseline, self.baseline_title = next(iter(self.backtest.baselines.items()))
-        self.baseline_label = self.baseline_title.removesuffix(" value")  # where room is short
+        self.baseline = self.backtest.scores["best_baseline"]
+        self.baseline_title = self.backtest.baselines[self.baseline]
+        self.baseline_label = self.baseline_title.replace("'s value", "'s")  # where room is short
         # The words that follow "the backtest", if it was also run without future covariates.
         has_both = WITHOUT_FUTURE in self.backtest.scores
         self.covariate_note = ", with observed covariates" if has_both else ""
@@ -58,12 +58,8 @@ class PipelineOutputs:
 
         A reader may choose columns by this, which must not be done on the test period.
         """
-        fitted = {model.kind: model for model in self.evaluated.models}
-        past, context = self.panel.known_at(self.periods["train"].stop), FitContext(self.settings)
-        kinds = self.settings.forecast.models
-        models = tuple(fitted.get(kind) or model_class(kind).fit(past, context) for kind in kinds)
         period = self.periods.get("valid", self.periods["test"])
-        return Drivers.of(replace(self.evaluated, models=models), self.panel, period)
+        return Drivers.of(self.evaluated, self.panel, period)
 
     def breakdown(self, by: str, forecaster: str = WITH_FUTURE) -> pd.DataFrame:
         """Return one forecaster's backtest scores by lead, weekday, holiday or series."""

@@ -12,7 +12,7 @@ from ridecast.nn import Array
 from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Text, bar_list
 from ridecast.report.page.charts import Chart, Trace, line_chart
 from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
-from ridecast.report.page.words import amount, period
+from ridecast.report.page.words import amount, capitalised, period
 from ridecast.series.grid import DAY
 from ridecast.series.panel import Panel
 from ridecast.series.rows import TARGET, times_of
@@ -76,35 +76,54 @@ def _mean_week(panel: Panel) -> Block:
 
 def training_section(outputs: PipelineOutputs) -> Iterator[Block]:
     """Show the loss curves and the errors of the model that was fitted on the training period."""
-    settings, model = outputs.evaluated.settings, outputs.evaluated.models[0]
-    text, charts = f"{model.description} was fitted on the training period.", []
-    if curves := model.training_curves:
-        train = pd.Series(dict(enumerate(curves.train_loss, 1)))
-        text = f"{model.description} trained for {counted(len(train), 'epoch')}."
-        traces = [Trace(train, "forecast", "training")]
-        if curves.valid_loss:
-            valid = pd.Series(curves.valid_loss, train.index)
-            traces += [Trace(valid, "other", "validation")]
-            text += f" The validation loss was lowest in epoch {valid.idxmin()}"
-            text += "." if settings.train.patience else ", and the last weights are kept."
-            if settings.features.history and valid.iloc[-1] < train.iloc[-1]:
-                text += " The training loss lies above it, as its examples are made harder "
-                text += "on purpose."
-        title = f"The {settings.train.loss} loss on the scaled target"
-        charts = [line_chart(title, *traces, x_title="epoch")]
-    if outputs.settings.forecast.models == (model.kind,):
-        yield Text(f"{text} The model that forecasts was then trained alike on all rows.")
-    else:
-        titles = " and ".join(one.title for one in outputs.final.models)
-        yield Text(f"The forecast and the backtest are by {titles}. Apart from those, {text}")
-    yield from charts
+    settings, network = outputs.evaluated.settings, outputs.evaluated.network
+    curves, is_alone = network.curves, settings.models == (network.kind,)
+    if not is_alone:
+        yield from _blend(outputs)
+    train = pd.Series(dict(enumerate(curves.train_loss, 1)))
+    text = f"{network.description} trained for {counted(len(train), 'epoch')}."
+    traces = [Trace(train, "forecast", "training")]
+    if curves.valid_loss:
+        valid = pd.Series(curves.valid_loss, train.index)
+        traces += [Trace(valid, "other", "validation")]
+        text += f" The validation loss was lowest in epoch {valid.idxmin()}"
+        text += "." if settings.train.patience else ", and the last weights are kept."
+        if settings.features.history and valid.iloc[-1] < train.iloc[-1]:
+            text += " The training loss lies above it, as its examples are made harder on purpose."
+    if any(model.kind == network.kind for model in outputs.final.models):
+        text += " The network that forecasts was then trained alike on all rows."
+    yield Text(text if is_alone else f"On the table's training period, {text}")
+    yield line_chart(
+        f"The {settings.train.loss} loss on the scaled target", *traces, x_title="epoch"
+    )
     time, errors = outputs.panel.grid.time, [outputs.metrics[n]["mae"] for n in outputs.periods]
     rows = [
         [PERIOD_TITLES[name], amount(error), period(time(steps[0]), time(steps[-1]))]
         for (name, steps), error in zip(outputs.periods.items(), errors, strict=True)
     ]
-    title = "That one model in each period. Unlike the backtest's, it is never trained anew"
+    title = "The error in each period, of one fit on the training period"
     yield BarTable(title, ["", "Error", ""], rows, errors)
+
+
+def _blend(outputs: PipelineOutputs) -> Iterator[Block]:
+    """Show the held-out error and the weight of each model that was tried for the forecast."""
+    scores, held_out = outputs.final.scores.values(), outputs.final.calibration(with_future=True)
+    titles = [model.title for model in outputs.final.models]
+    text = f"The forecast is by {' and '.join(filter(None, [', '.join(titles[:-1]), titles[-1]]))}."
+    if len(scores) == 1:
+        yield Text(text)
+        return
+    yield Text(
+        f"{text} Each model was first fitted without the rows from "
+        f"{period(held_out.first_time, held_out.last_time)}, and its errors on those set its weight."
+    )
+    rows = [[capitalised(one.title), amount(one.mae), f"{one.weight:.0%}"] for one in scores]
+    yield BarTable(
+        "The models on those rows. A weight is the mean over all series and leads",
+        ["", "Error", "Weight"],
+        [*rows, ["Their blend", amount(held_out.mae), ""]],
+        [*(one.mae for one in scores), held_out.mae],
+    )
 
 
 def provenance_section(outputs: PipelineOutputs) -> Iterator[Block]:

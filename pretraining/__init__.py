@@ -1,0 +1,1 @@
+"""The pipeline that makes ridecast's pretrained weights from simulated demand alone."""

@@ -1,0 +1,64 @@
+"""Training examples: simulated demand, cut at an origin and encoded as a user's table would be."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pretraining.draws import Draws
+from pretraining.simulator import FREQUENCIES, Frequency, simulate, with_gaps
+from ridecast.features.context.context import Context, context_length
+from ridecast.features.context.inputs import network_inputs
+from ridecast.features.context.related import MOST_RELATED
+from ridecast.nn import Examples
+from ridecast.series.grid import Positions
+from ridecast.system.threads import one_thread
+
+ROWS_AT_ONCE = 1536  # at each origin
+ORIGINS = 3
+GROUP_SIZES = (1, 1, 1, 2, 4, 8, 8, 16, 32, MOST_RELATED)
+LEADS = 24  # that are drawn for a long window; a short one costs less, and gets fewer
+FARTHEST = 30  # spreads, beyond which a target is clipped
+
+
+def examples(seed: tuple[int, ...], rows: int) -> Examples:
+    """Simulate this many rows, with each frequency in its share. The seed decides them all."""
+    random, parts = np.random.default_rng(seed), []
+    made = dict.fromkeys(FREQUENCIES.values(), 0)
+    head_starts = {frequency: random.random() * ORIGINS * ROWS_AT_ONCE for frequency in made}
+    while sum(made.values()) < rows:
+        frequency = min(made, key=lambda one: (made[one] + head_starts[one]) / one.share)
+        with one_thread():
+            parts += _simulated(random, frequency)
+        made[frequency] += sum(len(part.inputs) for part in parts[-ORIGINS:])
+    inputs, targets, _ = zip(*parts, strict=True)
+    return Examples(np.concatenate(inputs)[:rows], np.concatenate(targets)[:rows])
+
+
+def _simulated(random: np.random.Generator, frequency: Frequency) -> Iterator[Examples]:
+    """Simulate groups of one size, and encode them at a few origins, as simulating costs more."""
+    length, series = context_length(frequency.seasons), random.choice(GROUP_SIZES)
+    count = LEADS if length > 1000 else LEADS // 3 if length > 200 else LEADS // 6
+    stride = length // 12 + 1
+    steps = length + (ORIGINS - 1) * stride + frequency.horizon
+    draw = Draws(random, max(ROWS_AT_ONCE // (count * series), 1), series, steps)
+    demand = simulate(draw, frequency)
+    for origin in range(length, length + ORIGINS * stride, stride):
+        leads = _draw_leads(random, count, frequency.horizon)
+        history = with_gaps(draw, frequency, demand[..., origin - length : origin][..., ::-1])
+        context = Context(history, frequency.seasons, leads)
+        targets = context.scaled(demand[..., origin + leads]).clip(-FARTHEST, FARTHEST)
+        has_varied = context.has_varied.ravel()
+        inputs, _ = network_inputs(context)
+        yield Examples(inputs[has_varied], targets.reshape(-1, 1)[has_varied].astype(np.float32))
+
+
+def _draw_leads(random: np.random.Generator, count: int, horizon: int) -> Positions:
+    """Draw leads from all over the horizon, with short ones more likely."""
+    shares, offset = (np.arange(count) + random.random(count)) / count, max(horizon / 40, 2)
+    return (offset * (1 + horizon / offset) ** shares - offset).astype(np.intp)
+
+
+def input_names() -> list[str]:
+    seasons = FREQUENCIES["years"].seasons
+    history = np.ones((1, 1, context_length(seasons)))
+    return network_inputs(Context(history, seasons, np.arange(1)))[1]

@@ -1,0 +1,79 @@
+"""Cutting the context windows that some queries need from a table's history."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ridecast.features.context.context import context_length
+from ridecast.features.context.related import MOST_RELATED
+from ridecast.features.context.stock_outs import find_stock_outs
+from ridecast.features.windows import Track
+from ridecast.nn import Array
+from ridecast.series.grid import Mask, Positions
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Queries
+
+VALUES_AT_ONCE, ROWS_AT_ONCE = 200_000, 20_000
+RECENT_DAYS, MISLEADING_SHARE = 28, 0.2  # of those days, that a stock-out must fill to mislead
+
+
+class Cut(NamedTuple):
+    """One group of series, seen from a few cut-offs, and the queries that ask about them."""
+
+    series: Positions
+    limits: Positions
+    leads: Positions
+    queries: Positions  # their numbers
+    cells: tuple[Positions, Positions, Positions]  # their places in (limits, series, leads)
+
+    def windows(self, history: Track, length: int) -> Array:
+        """Read the `length` steps before each cut-off, as (limits, series, ages)."""
+        limits = self.limits[:, None, None]
+        return history.at(self.series[:, None], limits - 1 - np.arange(length), limits)
+
+
+def cuts(queries: Queries, is_started: Mask, length: int) -> Iterator[Cut]:
+    """Divide the queries by cut-off and group of series, in parts of a bounded size.
+
+    A group is a run of neighbours among the series that have begun by the cut-off, which
+    `is_started` says for each (series, step). So it depends on neither the other queries nor the future.
+    """
+    leads, lead_of = np.unique(queries.steps - queries.limits, return_inverse=True)
+    limits, limit_of = np.unique(queries.limits, return_inverse=True)
+    started = is_started[:, limits.clip(0)]
+    _, era_of = np.unique(started.sum(axis=0), return_inverse=True)
+    for era in range(era_of.max(initial=-1) + 1):
+        is_in_era, has_begun = era_of[limit_of] == era, started[:, (era_of == era).argmax()]
+        for members in (np.flatnonzero(has_begun), np.flatnonzero(~has_begun)):
+            for series in np.array_split(members, max(-(-len(members) // MOST_RELATED), 1)):
+                asked = np.flatnonzero(is_in_era & np.isin(queries.series, series))
+                own, own_of = np.unique(limit_of[asked], return_inverse=True)
+                most = min(VALUES_AT_ONCE // length, ROWS_AT_ONCE // len(leads))
+                count = max(most // max(len(series), 1), 1)
+                for first in range(0, len(own), count):
+                    is_part = own_of // count == first // count
+                    some = asked[is_part]
+                    cells = (
+                        own_of[is_part] - first,
+                        series.searchsorted(queries.series[some]),
+                        lead_of[some],
+                    )
+                    yield Cut(series, limits[own[first : first + count]], leads, some, cells)
+
+
+def after_stock_outs(panel: Panel, queries: Queries) -> Mask:
+    """Mask the queries whose recent history lies in good part in a stock-out that has ended."""
+    follows, seasons = np.zeros(len(queries), bool), panel.grid.seasons
+    length, recent = context_length(seasons), panel.grid.steps_in(RECENT_DAYS)
+    zeros = Track((panel.target == 0).astype(np.float32))
+    share = zeros.mean(queries.series, queries.limits - recent, queries.limits, queries.limits)
+    suspects, history = (
+        np.flatnonzero((share >= MISLEADING_SHARE) & (share < 1)),
+        Track(panel.target),
+    )
+    for cut in cuts(queries[suspects], panel.last_seen >= 0, length):
+        is_out = find_stock_outs(cut.windows(history, length), seasons)
+        is_misleading = is_out[..., :recent].mean(axis=-1) >= MISLEADING_SHARE
+        follows[suspects[cut.queries]] = is_misleading[cut.cells[:2]]
+    return follows

@@ -1,0 +1,110 @@
+"""Adjusted demand: a table's target as it would be without special dates and known covariates."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ridecast.features.calendar import Calendar
+from ridecast.features.covariates import Closures, closed_steps, find_closures, without_closed
+from ridecast.features.effects.covariate_effects import CovariateEffects
+from ridecast.features.effects.covariate_terms import CovariateTerms
+from ridecast.features.effects.date_effects import DateEffects, without_factors
+from ridecast.features.encoding import Input
+from ridecast.features.windows import Track, first_there, median
+from ridecast.nn import Array
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Queries
+from ridecast.series.rows import TARGET
+from ridecast.system.files import from_json
+
+DAYS_IN_PLACE = 7  # whose median effect stands in for that of a covariate that is unknown
+
+_FITTED: WeakKeyDictionary[Panel, Effects] = WeakKeyDictionary()
+
+
+class Adjusted(NamedTuple):
+    history: Track  # the target with its effects divided out
+    queries: Queries  # with a holiday's step moved to the weekend, if that is what it is like
+    factors: Array  # by which to multiply the forecast for each of them
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    country: str
+    closures: Closures
+    covariates: CovariateEffects
+    dates: DateEffects
+
+    @classmethod
+    def fit(cls, past: Panel, country: str) -> Effects:
+        """Fit the covariates' effects, and then those of dates on what is left. Models share the result."""
+        if past not in _FITTED or _FITTED[past].country != country:
+            closures = find_closures(past)
+            target = without_closed(past.target, closed_steps(past, closures))
+            covariates = CovariateEffects.fit(past, target, Calendar.of(past, country))
+            effects = cls(country, closures, covariates, DateEffects())
+            dates = DateEffects.fit(past, effects.history(past), country)
+            _FITTED[past] = replace(effects, dates=dates)
+        return _FITTED[past]
+
+    def history(self, past: Panel) -> Array:
+        """Return the whole adjusted target, to learn from."""
+        return self.adjust(
+            past, Queries.ahead(past, 0, np.zeros(len(past.series), bool)), 0
+        ).history.values
+
+    def adjust(self, panel: Panel, queries: Queries, since: int) -> Adjusted:
+        """Adjust the history from the step `since` on, and find the effects on the queried steps."""
+        calendar, series, steps = Calendar.of(panel, self.country), queries.series, queries.steps
+        since = max(since - panel.grid.steps_in(2), 0)  # a term may be the mean of the day before
+        is_known = dict(zip(panel.table.covariates, ~queries.hidden.T, strict=True))
+        closed, dates = (
+            closed_steps(panel, self.closures),
+            self.dates.factors(panel, self.country, since),
+        )
+        history, factors = (
+            without_factors(without_closed(panel.target, closed), dates),
+            dates[series, steps],
+        )
+        for name, is_closed in closed.items():
+            factors[is_closed[series, steps] & is_known[name]] = 0
+
+        for name, effect in self.covariates.log_factors(panel, calendar, since).items():
+            track = Track(effect)
+            history /= np.exp(
+                first_there(effect, track.trailing(panel.grid.steps_in(DAYS_IN_PLACE)), 0)
+            )
+            ahead = np.where(is_known[name], effect[series, steps], np.nan)
+            earlier = calendar.previous_days(steps, queries.limits, DAYS_IN_PLACE)
+            factors *= np.exp(
+                first_there(ahead, median(track.at(series, earlier, queries.limits)), 0)
+            )
+
+        if self.dates.holidays_are_weekends:
+            every_step = np.arange(panel.shape[1])
+            history[:, calendar.as_weekend(every_step) != every_step] = np.nan
+            queries = replace(queries, steps=calendar.as_weekend(steps))
+        return Adjusted(Track(history), queries, factors)
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        columns = dict.fromkeys(
+            [*(one.column for one in self.covariates.covariates), *self.closures]
+        )
+        return Input("past values", TARGET), *(Input(f"{name}: effect", name) for name in columns)
+
+    def state(self) -> dict[str, Any]:
+        covariates = self.covariates
+        plain = {"country": self.country, "closures": self.closures, "dates": asdict(self.dates)}
+        plain |= {"terms": list(map(asdict, covariates.covariates)), "series": covariates.series}
+        return {"effects": plain, "effect_coefficients": covariates.coefficients}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        plain = state["effects"]
+        terms = from_json(tuple[CovariateTerms, ...], plain["terms"])
+        covariates = CovariateEffects(terms, tuple(plain["series"]), state["effect_coefficients"])
+        closures = from_json(Closures, plain["closures"])
+        return cls(plain["country"], closures, covariates, from_json(DateEffects, plain["dates"]))

@@ -1,0 +1,196 @@
+"""Blending models: weights by series and lead, learned from forecasts of held-out rows.
+
+The weights are a posterior mean over a grid of candidate mixtures. A mixture gains in probability
+with its errors' smallness in the whole table, at that lead, and in that series. With few held-out
+rows the prior decides.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Self
+
+import numpy as np
+
+from ridecast.features.context.cutting import after_stock_outs
+from ridecast.features.windows import positive, ratio
+from ridecast.models.distribution import Distribution
+from ridecast.models.protocol import Model
+from ridecast.nn import Array
+from ridecast.series.grid import Mask, Positions
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Columns, Queries
+from ridecast.settings.errors import require
+
+LEAD_GROUPS = (2, 8, 26, 80)  # the leads, counted from 0, at which the weights may change
+BLOCKS = 8  # into which the held-out period is cut, each blended with what the earlier ones taught
+VALUES_TO_LEARN_FROM = 1500  # with so many, a model fitted on the table has half its full prior
+FIRMNESS = 5.0  # of the prior
+# How much a day of held-out rows counts, as evidence on the table, a group of leads and a series.
+TABLE_EVIDENCE, LEAD_EVIDENCE, SERIES_EVIDENCE = 2.0, 2.0, 1.0
+MOST_EVIDENCE = 100.0  # on the whole table, which leaves room for one series to differ
+LEAST_WEIGHT = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class BlendRows(Columns):
+    """What a row's weights depend on."""
+
+    series: Positions
+    steps: Positions
+    limits: Positions
+    follows_stock_out: Mask
+
+    @classmethod
+    def of(cls, panel: Panel, queries: Queries, models: Sequence[Model | type[Model]]) -> Self:
+        matters = len({model.skips_stock_outs for model in models}) > 1
+        follows = after_stock_outs(panel, queries) if matters else np.zeros(len(queries), bool)
+        return cls(queries.series, queries.steps, queries.limits, follows)
+
+    @property
+    def lead_groups(self) -> Positions:
+        return np.searchsorted(LEAD_GROUPS, self.steps - self.limits, "right")
+
+
+@dataclass(frozen=True, eq=False)
+class BlendWeights:
+    series: tuple[str, ...]
+    values: Array  # (series + 1, lead groups, models). The last row serves a series that is new
+
+    @classmethod
+    def equal(cls, models: int) -> Self:
+        return cls((), np.full((1, 1, models), 1 / models))
+
+    def of_rows(self, series: Sequence[str], rows: BlendRows) -> Array:
+        """Return (rows, models) weights. `series` has the names that the rows' numbers stand for."""
+        places = {name: at for at, name in enumerate(self.series)}
+        own = np.array([places.get(name, -1) for name in series])
+        groups = rows.lead_groups.clip(max=self.values.shape[1] - 1)
+        return np.asarray(self.values[own[rows.series], groups], float)
+
+    @property
+    def is_used(self) -> Mask:
+        """For each model, whether it has any weight."""
+        return np.asarray(self.values.any(axis=(0, 1)))
+
+    def pruned(self) -> Self:
+        """Take all weight from models with hardly a say in the table, and no large one in any series."""
+        by_series = self.values.mean(axis=1)
+        large = min(0.5, by_series.max())
+        is_kept = (by_series.mean(axis=0) >= LEAST_WEIGHT) | (by_series.max(axis=0) >= large)
+        values = (self.values + np.float32(1e-9)) * is_kept
+        return type(self)(self.series, values / values.sum(axis=-1, keepdims=True))
+
+    def of_used(self) -> Self:
+        return type(self)(self.series, self.values[..., self.is_used])
+
+    def with_idle(self) -> Self:
+        """Add a last model that has no weight."""
+        return type(self)(self.series, np.pad(self.values, [(0, 0), (0, 0), (0, 1)]))
+
+
+def predict_each(models: Sequence[Model], panel: Panel, queries: Queries) -> list[Distribution]:
+    """Return each model's answer to the queries. Refuse an answer that is not a finite number."""
+    answers = [model.predict(panel, queries) for model in models]
+    for model, answer in zip(models, answers, strict=True):
+        is_finite = np.isfinite(answer.median).all()
+        require(is_finite, f"the model {model.kind} gave a forecast that is not a finite number")
+    return answers
+
+
+def blended(
+    models: Sequence[Model], answers: Sequence[Distribution], weights: Array, rows: BlendRows
+) -> Distribution:
+    """Average the answers. Just after a stock-out, only models that can see past it have a say."""
+    skips = np.array([model.skips_stock_outs for model in models])
+    is_misled = (
+        rows.follows_stock_out[:, None] & ~skips & weights[:, skips].any(axis=1, keepdims=True)
+    )
+    weights = np.where(is_misled, 0, weights)
+    return Distribution.average(answers, weights / weights.sum(axis=1, keepdims=True))
+
+
+def prior_weights(models: Sequence[Model | type[Model]], past: Panel) -> Array:
+    """Weigh the models before any error is seen: the less there is to learn from, the less a learner."""
+    values = len(past.observed) * len(past.series) ** 0.5
+    learner = values / (values + VALUES_TO_LEARN_FROM)
+    weights = np.array([1 if model.is_pretrained else learner for model in models])
+    return np.asarray(weights / weights.sum())
+
+
+class Evidence:
+    """The errors of each candidate mixture on the held-out rows."""
+
+    def __init__(
+        self, medians: Array, actual: Array, rows: BlendRows, prior: Array, steps_per_day: float
+    ) -> None:
+        """`medians` has each model's forecasts, as (models, rows)."""
+        self.rows, self.steps_per_day = rows, steps_per_day
+        self.mixtures = mixtures = _mixtures(len(prior))
+        self.log_prior = -FIRMNESS * (mixtures * np.log((mixtures + 1e-12) / prior)).sum(axis=1)
+        self.steps, step_of = np.unique(rows.steps, return_inverse=True)
+        block_of_step = np.arange(len(self.steps)) * min(BLOCKS, len(self.steps)) // len(self.steps)
+        self.ends = self.steps[np.diff(block_of_step, append=BLOCKS) > 0] + 1
+
+        shape = len(self.ends), int(rows.series.max()) + 1, len(LEAD_GROUPS) + 1
+        cells = np.ravel_multi_index((block_of_step[step_of], rows.series, rows.lead_groups), shape)
+        errors, counts = medians - actual, ~rows.follows_stock_out
+
+        def so_far(losses: Array) -> Array:
+            by_cell = np.bincount(cells, losses * counts, np.prod(shape)).reshape(shape)
+            return by_cell.cumsum(axis=0, dtype=np.float32)
+
+        self.counts = so_far(np.ones(len(actual)))
+        self.losses = np.stack(
+            [so_far(np.abs(np.einsum("m,mr->r", one, errors))) for one in mixtures], axis=-1
+        )
+
+    def weights(self, series: Sequence[str], blocks: int = BLOCKS) -> BlendWeights:
+        """Return the weights that the first `blocks` of the held-out period give."""
+        scores = np.zeros((len(series) + 1, *self.losses.shape[2:])) + self.log_prior
+        if blocks := min(blocks, len(self.ends)):
+            losses, counts = self.losses[blocks - 1], self.counts[blocks - 1]
+            days = np.sum(self.steps < self.ends[blocks - 1]) / self.steps_per_day
+            of_series = losses.sum(axis=1)
+            # Each series counts by its number of rows, whatever its size.
+            scales = np.nan_to_num(counts.sum(axis=1) / positive(of_series.min(axis=1)))
+            of_lead = np.einsum("slm,s->lm", losses, scales)
+            evidence = days * max(np.count_nonzero(scales), 1) ** 0.5
+            lead_shares = counts.sum(axis=0) / max(counts.sum(), 1)
+            own_shares = counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1)
+            scores -= _capped(TABLE_EVIDENCE * evidence) * _regret(of_lead.sum(axis=0))
+            scores -= _capped(LEAD_EVIDENCE * evidence * lead_shares**0.5)[:, None] * _regret(
+                of_lead
+            )
+            scores[: len(losses)] -= (
+                SERIES_EVIDENCE * days * own_shares[:, None] * _regret(of_series)
+            )[:, None]
+        odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        values = np.einsum("slc,cm->slm", odds / odds.sum(axis=-1, keepdims=True), self.mixtures)
+        return BlendWeights(tuple(series), values.astype(np.float32))
+
+    def weights_as_of_then(self, series: Sequence[str]) -> Array:
+        """Weigh each held-out row by the blocks before its cut-off, so that its error is honest."""
+        known = self.ends.searchsorted(self.rows.limits, "right")
+        weights = np.empty((len(self.rows), self.mixtures.shape[1]))
+        for blocks in np.unique(known):
+            rows = self.rows[known == blocks]
+            weights[known == blocks] = self.weights(series, blocks).of_rows(series, rows)
+        return weights
+
+
+def _mixtures(models: int) -> Array:
+    """List the ways to share out equal parts among the models, as (mixtures, models) weights."""
+    parts = 10 if models <= 3 else 5 if models <= 5 else 3
+    picks = combinations_with_replacement(range(models), parts)
+    return np.array([np.bincount(one, minlength=models) for one in picks]) / parts
+
+
+def _regret(losses: Array) -> Array:
+    """Return the logarithm of each mixture's loss over the least, or 0 where nothing was seen."""
+    floor = losses.max(axis=-1, keepdims=True) / 1000
+    return np.nan_to_num(np.log(ratio(losses + floor, losses.min(axis=-1, keepdims=True) + floor)))
+
+
+def _capped(evidence: Array | float) -> Array:
+    return np.asarray(evidence / (1 + evidence / MOST_EVIDENCE))

@@ -1,0 +1,74 @@
+"""What a held-out period teaches: the blend's weights, each model's error, and the calibration."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ridecast.forecasting.blend import BlendRows, BlendWeights, Evidence, blended
+from ridecast.forecasting.calibration import WITH_FUTURE, Calibration
+from ridecast.models.distribution import Distribution
+from ridecast.models.metrics import Errors
+from ridecast.models.protocol import Model
+from ridecast.nn import Array
+
+
+class HeldOutRows(NamedTuple):
+    rows: BlendRows
+    actual: Array
+    times: np.ndarray
+    series: Sequence[str]  # the names that the rows' numbers stand for
+    steps_per_day: float
+
+
+@dataclass(frozen=True)
+class ModelScore:
+    """One model's part in a blend."""
+
+    title: str
+    mae: float  # of this model alone, on the held-out rows
+    weight: float  # its mean over those rows, and 0 if the model was left out
+
+
+@dataclass(frozen=True)
+class Lessons:
+    weights: BlendWeights
+    scores: dict[str, ModelScore]  # by kind
+    calibrations: dict[str, Calibration]
+
+    @classmethod
+    def of(
+        cls,
+        models: Sequence[Model],
+        answers: dict[str, list[Distribution]],
+        held_out: HeldOutRows,
+        prior: Array,
+    ) -> tuple[Self, Distribution]:
+        """Learn from each model's answers, with and perhaps without future covariates.
+
+        Also return the blend's forecast of the held-out rows, each with weights from before its cut-off.
+        """
+        rows, actual, times, series, steps_per_day = held_out
+        medians = np.array([answer.median for answer in answers[WITH_FUTURE]])
+        weights, back_then = BlendWeights.equal(1), np.ones((len(rows), 1))
+        if len(models) > 1:
+            evidence = Evidence(medians, actual, rows, prior, steps_per_day)
+            weights, back_then = (
+                evidence.weights(series).pruned(),
+                evidence.weights_as_of_then(series),
+            )
+        shares = weights.of_rows(series, rows).mean(axis=0)
+        trust = float(shares @ [model.is_pretrained for model in models])
+
+        forecasts = {way: blended(models, each, back_then, rows) for way, each in answers.items()}
+        leads = rows.steps - rows.limits
+        scores = {
+            model.kind: ModelScore(model.title, Errors(actual, median).mae, float(share))
+            for model, median, share in zip(models, medians, shares, strict=True)
+        }
+        calibrations = {
+            way: Calibration.measure(one, actual, times, leads, trust)
+            for way, one in forecasts.items()
+        }
+        return cls(weights, scores, calibrations), forecasts[WITH_FUTURE]

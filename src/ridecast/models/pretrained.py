@@ -1,0 +1,73 @@
+"""The network that was pretrained on simulated demand, as a model. docs/pretraining.md describes it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ridecast.features.context.context import Context, context_length
+from ridecast.features.context.cutting import Cut, cuts
+from ridecast.features.effects.adjustment import Effects
+from ridecast.features.encoding import Input
+from ridecast.models.distribution import Distribution
+from ridecast.models.pretrained_weights import SHIPPED, PretrainedWeights
+from ridecast.models.protocol import FitContext, Model, latest_values
+from ridecast.nn import QUANTILES, Array
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Queries
+from ridecast.settings.run import Settings
+from ridecast.system.threads import map_on_threads, one_thread
+
+WITHOUT_HISTORY = np.array(
+    [1, 0.5, 2, 0.25, 4]
+)  # the quantiles, as multiples of the one value known
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pretrained(Model):
+    """Forecasts each series from its own past and its neighbours'. Only the effects are fitted."""
+
+    kind, title = "pretrained", "the pretrained network"
+    is_pretrained = skips_stock_outs = True
+
+    effects: Effects
+    weights: PretrainedWeights
+    typical_level: float  # for a series without a past
+
+    @classmethod
+    def fit(cls, past: Panel, context: FitContext) -> Self:
+        effects = Effects.fit(past, context.settings.data.country)
+        return cls(
+            effects, PretrainedWeights(SHIPPED.read_bytes()), float(np.nanmedian(past.target))
+        )
+
+    def predict(self, panel: Panel, queries: Queries) -> Distribution:
+        seasons = panel.grid.seasons
+        length = context_length(seasons)
+        history, moved, factors = self.effects.adjust(panel, queries, queries.limits.min() - length)
+
+        def forecast(cut: Cut) -> Array:
+            context = Context(cut.windows(history, length), seasons, cut.leads)
+            return self.weights.quantiles(context, cut.cells)
+
+        parts = list(cuts(moved, panel.last_seen >= 0, length))
+        quantiles = np.empty((len(QUANTILES), len(queries)))
+        with one_thread():
+            for cut, answer in zip(parts, map_on_threads(forecast, parts), strict=True):
+                quantiles[:, cut.queries] = answer
+        guess = WITHOUT_HISTORY[:, None] * latest_values(panel, queries, self.typical_level)
+        quantiles = np.where(np.isnan(quantiles), guess, quantiles * factors)
+        return Distribution.from_quantiles(quantiles, np.zeros(len(queries)), queries.floors(panel))
+
+    def state(self) -> dict[str, Any]:
+        own = {"weights": self.weights.content, "typical_level": self.typical_level}
+        return own | self.effects.state()
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], settings: Settings) -> Self:
+        weights = PretrainedWeights(state["weights"])
+        return cls(Effects.from_state(state), weights, state["typical_level"])
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.effects.inputs
