@@ -141,7 +141,6 @@ def test_one_file_settles_the_order_of_dates_for_all(read):
         (timed(["24-01-30", "24-01-31"]), "may be day-first or year-first"),
         (timed(["13/02/2024", "14/02/2024", "2024-02-12"]), "line 4, .* written like the others"),
         (timed(["2024-01-01 00:00Z", "2024-01-01 09:00+08:00"]), "several zones.*--timezone"),
-        (timed(pd.date_range("2020", periods=30, freq="MS")), "which months are not"),
         (timed(["2024-01-01", "", "", "", "2024-01-02"]), "line 3, column 'time' .3 such cells"),
         ("a,rides\n1,2\n3,4\n", "no column of dates or times .*--time"),
     ],

@@ -45,13 +45,6 @@ def test_a_week_with_a_shifted_date_is_refused_without_advice_to_add_it_up(read,
         read(at(weeks))
 
 
-@pytest.mark.parametrize("options", [{}, {"step": "31d", "duplicates": "sum"}, {"absent": "zero"}])
-@pytest.mark.parametrize("frequency", ["MS", "ME", "BMS", "BME", "QS", "QE", "YS", "WOM-1MON"])
-def test_calendar_periods_are_refused_whatever_the_options(read, frequency, options):
-    with pytest.raises(RidecastError, match=r"each month, quarter or year\..* by week or by day$"):
-        read(at(pd.date_range("1975", periods=48, freq=frequency)), **options)
-
-
 def test_four_weeks_are_no_month(read):
     assert read(at(pd.date_range("2024-01-01", periods=3, freq="28D"))).step_seconds == 28 * 86400
 

@@ -17,6 +17,7 @@ from ridecast.series.leakage import refuse_leaks
 from ridecast.series.limits import MAX_COVARIATES, MAX_SERIES
 from ridecast.series.quality import refuse_marker
 from ridecast.series.rows import PARTIAL, REPEAT, SERIES, TARGET, TIME, Finding, tidy_settings
+from ridecast.series.steps import are_whole_steps
 from ridecast.series.table import Table
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import counted, quoted, require
@@ -74,7 +75,7 @@ def read_table(
     rows = with_targets(rows, settings, read_targets(cells, settings, rows))
     if is_tidy and cells.sheets[0].rows.attrs.get("absent") == "unknown" and given.fills_zeros:
         settings = replace(settings, absent=given.absent or "zero")  # it was read without them
-    if is_tidy and given.is_gathered and np.ptp(Grid.of(given.step).divide(rows[TIME])[1]):
+    if is_tidy and given.is_gathered and not are_whole_steps(rows[TIME], Grid.of(given.step)):
         rows = rows.drop_duplicates([SERIES, TIME, REPEAT, TARGET])  # it was read at a finer step
         settings = replace(settings, duplicates=given.rule)
     elif settings.duplicates == "sum" and not settings.count_rows:

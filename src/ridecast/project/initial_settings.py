@@ -22,6 +22,8 @@ from ridecast.settings.errors import quoted, some
 from ridecast.settings.spans import spell
 
 MOST_STEPS_AHEAD = 360  # by default: six hours of minutes
+YEARS_AHEAD = 3  # by default, for a yearly table
+HORIZONS_IN_MONTHS = 8  # a table of months, quarters or years holds at least so many by default
 
 # The keys of the new data config, with their comments.
 ALWAYS_WRITTEN = {
@@ -83,7 +85,13 @@ class InitialSettings:
 
 
 def _steps_ahead(grid: Grid, times: int) -> int:
-    """Return the default horizon: a day, 7 daily steps or 4 longer; fewer for a short table."""
+    """Return the default horizon: a day, 7 days, 4 longer steps, or a year of months.
+
+    A short table gets fewer steps.
+    """
+    if grid.months:  # such tables are nearly always short, so the horizon may take more of them
+        year = grid.seasons.long
+        return max(min(year if year > 1 else YEARS_AHEAD, times // HORIZONS_IN_MONTHS), 1)
     usual = math.ceil(grid.per_day) if grid.is_subdaily else 7 if grid.is_daily else 4
     return max(min(usual, MOST_STEPS_AHEAD, times // FOLDS_IN_A_TABLE), 1)
 

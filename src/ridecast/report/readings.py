@@ -7,7 +7,7 @@ from datetime import timedelta
 from ridecast.ingest.guessing.guess import Guess
 from ridecast.ingest.inspection import Inspection
 from ridecast.settings.errors import counted, quoted, some
-from ridecast.settings.spans import spell
+from ridecast.settings.spans import months_in, spell
 
 
 def reading_text(guess: Guess, inspection: Inspection) -> str:
@@ -40,10 +40,11 @@ def reading_json(guess: Guess, inspection: Inspection) -> str:
 
 def findings_text(inspection: Inspection, without: str = "") -> str:
     """Summarise a table in a line, and list its findings except those of the kind `without`."""
-    first, last = (time.replace("T", " ") for time in (inspection.first, inspection.last))
+    step, ends = timedelta(seconds=inspection.step_seconds), (inspection.first, inspection.last)
+    first, last = (time[:10] if months_in(step) else time.replace("T", " ") for time in ends)
     summary = (
         f"{counted(inspection.observations, 'value')} in {inspection.series:,} series, every "
-        f"{spell(timedelta(seconds=inspection.step_seconds))} from {first} to {last}, with a sum "
+        f"{spell(step)} from {first} to {last}, with a sum "
         f"of {inspection.target_sum:,}."
     )
     shown = (finding for finding in inspection.findings if finding.kind != without)

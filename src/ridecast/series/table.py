@@ -12,10 +12,16 @@ import pyarrow as pa
 
 from ridecast.series.checks.duplicates import one_row_a_step
 from ridecast.series.checks.partial_steps import without_cut_steps
-from ridecast.series.checks.spacing import checked_grid, without_stray_times
+from ridecast.series.checks.spacing import (
+    checked_grid,
+    on_moved_dates,
+    refuse_days_for_months,
+    without_stray_times,
+)
 from ridecast.series.checks.totals import named_totals
 from ridecast.series.checks.zeros import meaning_of_absent, with_zeros
 from ridecast.series.grid import HOUR, Grid, Mask
+from ridecast.series.months import month_numbers
 from ridecast.series.rows import (
     REPEAT,
     SERIES,
@@ -60,12 +66,14 @@ class Table:
         require(rows[TARGET].count(), f"{source.name} has no value of {target}")
 
         if not source.was_checked:  # merging rows can leave so few at an end that they look stray
+            refuse_days_for_months(rows, source, settings)
             rows = without_stray_times(rows, source, settings, self.findings)
         if settings.is_gathered:
             rows, settings = _with_finer_zeros(rows, settings, self.findings)
             rows = without_cut_steps(rows, Grid.of(settings.step), self.findings)
         merged = one_row_a_step(rows, source, settings, self.findings)
         self._grid = grid = checked_grid(merged, source, settings, expected)
+        self.findings += on_moved_dates(merged, source, grid) if grid else []
         self.absent = meaning_of_absent(merged, grid, settings) if grid else "unknown"
         if grid and self.absent != "unknown":
             is_guess = not settings.fills_zeros and settings.rule == "agree" and source.is_one_file
@@ -128,6 +136,8 @@ class Table:
 
     def with_future(self, future: pd.DataFrame, start: pd.Timestamp) -> Self:
         """Return the table with future covariates added, overriding its own from `start` on."""
+        if self.grid.months:
+            future = _on_usual_days(future, self.grid)
         require(
             not self.grid.divide(times_of(future))[1].any(),
             f"the future rows have times between the model's steps of {self.grid}",
@@ -160,6 +170,15 @@ def _with_finer_zeros(
     if settings.rule == "mean":  # a sum is the same without the zeros
         rows = with_zeros(rows, own, absent, settings, findings)
     return rows, replace(settings, absent=absent)
+
+
+def _on_usual_days(rows: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+    """Move indexed rows to the grid's day of their month, unless two would then share a time."""
+    times = times_of(rows)
+    usual = grid.times(grid.floor(times))
+    usual = usual.where(month_numbers(usual) == month_numbers(times), times)
+    index = pd.MultiIndex.from_arrays([rows.index.get_level_values("series"), usual])
+    return rows.set_axis(index.set_names(rows.index.names)) if index.is_unique else rows
 
 
 def _by_pass(rows: pd.DataFrame) -> pd.DataFrame:

@@ -14,9 +14,11 @@ from ridecast.ingest.guessing.time_columns import find_time
 from ridecast.ingest.row_times import read_times
 from ridecast.ingest.values.text import clean, fold
 from ridecast.series.checks.totals import all_totals
+from ridecast.series.steps import months_apart
 from ridecast.series.timezones import are_dates
 from ridecast.settings.data import DataSettings, TableOptions
 from ridecast.settings.errors import RidecastError, option, quoted, require
+from ridecast.settings.spans import MONTH, spell
 
 MAX_PAST_ONLY = 30  # in a wide table, every other counter would be a past-only covariate
 FORECAST_OR_PLANNED = re.compile(
@@ -74,7 +76,8 @@ def _guess_event_log(cells: Cells, options: TableOptions, clock: pd.Series) -> G
     """Complete the settings of an event log, whose other columns cannot serve as covariates."""
     columns = quoted(filter(cells.has, options.target))
     require(not columns, f"--count-rows counts rows: to add up {columns}, give --duplicates sum")
-    step = options.step or ("1d" if are_dates(clock) else "1h")
+    months = months_apart(clock.dropna())
+    step = options.step or (spell(months * MONTH) if months else "1d" if are_dates(clock) else "1h")
     options = replace(options, target=options.target or ("rows",), step=step)
     others = _remaining(cells, options.time, options.series)
     unused = dict.fromkeys(others, "describes single events")

@@ -19,6 +19,7 @@ from ridecast.series.rows import (
     advances,
     in_order,
 )
+from ridecast.series.steps import are_whole_steps
 from ridecast.series.timezones import are_dates, possible_zones
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import RidecastError, counted, option
@@ -65,11 +66,10 @@ def one_row_a_step(
 
 def _gathered(rows: pd.DataFrame, grid: Grid) -> pd.DataFrame:
     """Floor each row's time to its step, unless all times are already whole steps apart."""
-    positions, into_step = grid.divide(rows[TIME])
-    if into_step.min() == into_step.max():
+    if are_whole_steps(rows[TIME], grid):
         return rows
     repeat = rows[REPEAT] & grid.is_hourly_or_finer
-    return rows.assign(**{TIME: grid.times(positions)}, **{REPEAT: repeat})
+    return rows.assign(**{TIME: grid.times(grid.floor(rows[TIME]))}, **{REPEAT: repeat})
 
 
 def _without_outdated(

@@ -3,14 +3,16 @@
 The rows of such steps are also flagged in the column PARTIAL.
 """
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ridecast.series.grid import HOUR, WEEK, Grid, Mask
+from ridecast.series.grid import DAY, HOUR, WEEK, Grid, Mask, ticks_in
+from ridecast.series.months import month_numbers
 from ridecast.series.rows import PARTIAL, SERIES, TARGET, TIME, Finding, series_codes
+from ridecast.series.steps import are_whole_steps, months_apart
 from ridecast.series.timezones import possible_zones
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import counted
@@ -24,6 +26,8 @@ FEWEST_WEEKS = 3  # in which a time of the week shows its own number of values
 
 def without_cut_steps(rows: pd.DataFrame, grid: Grid, findings: list[Finding]) -> pd.DataFrame:
     """Blank the target in a first or last step that the raw rows cover only in part."""
+    if grid.months and are_whole_steps(rows[TIME], grid):
+        return rows
     has_target = rows[TARGET].notna().to_numpy()
     ends = [("last", "stop early", 1, np.max), ("first", "start late", -1, np.min)]
     for which, how, direction, edge in ends:
@@ -64,8 +68,13 @@ def _in_cut_step(times: np.ndarray, has_target: Mask, grid: Grid, direction: int
     is_last, is_earlier = has_target & (back == 0), has_target & (back > 0)
     is_like = is_earlier & (back % grid.week == 0)
     is_like = is_like if is_like.any() else is_earlier
+    if grid.months and _lacks_a_weekly_time(times[has_target], grid, direction):
+        return np.asarray(is_last)
     # Distinct times, since the lines of one order do not come by chance.
-    earlier, last = (direction * grid.divide(pd.unique(times[of]))[1] for of in (is_like, is_last))
+    distinct = pd.unique(times[is_like | is_last])
+    offsets = _offsets(distinct, grid, direction)
+    in_last = direction * grid.floor(distinct) == steps[has_target].max()
+    earlier, last = offsets[~in_last], offsets[in_last]
     later = earlier[earlier > last.max()]
     if not len(later) or len(later) < LEAST_CUT * len(earlier):
         return np.zeros(len(times), bool)
@@ -78,25 +87,49 @@ def _in_cut_step(times: np.ndarray, has_target: Mask, grid: Grid, direction: int
     return np.asarray(is_last & (is_unlikely or breaks_habit))
 
 
+def _offsets(times: np.ndarray, grid: Grid, direction: int) -> np.ndarray:
+    """Measure how far into its step each time lies, so that steps of any length end alike."""
+    steps, into_step = grid.divide(times)
+    if grid.months and months_apart(pd.Series(times)):
+        return direction * (month_numbers(times) % grid.months)
+    return into_step - grid.lengths(steps) if direction > 0 else -into_step
+
+
+def _lacks_a_weekly_time(times: np.ndarray, grid: Grid, direction: int) -> bool:
+    """Whether a time that came in each of the latest weeks is due again within the last step."""
+    ticks, week = direction * pd.unique(times).view(np.int64), ticks_in(WEEK)
+    newest = ticks[ticks > ticks.max() - week]
+    recurs = np.isin(newest - week * np.arange(1, FEWEST_WEEKS + 1)[:, None], ticks).all(axis=0)
+    due = direction * np.append(ticks.max(), newest[recurs] + week)
+    last, *steps = grid.floor(due.view("datetime64[us]"))
+    return last in steps
+
+
 def without_short_sums(
     steps: pd.DataFrame, counts: np.ndarray, settings: DataSettings, findings: list[Finding]
 ) -> pd.DataFrame:
     """Blank the target of a sum that lacks a reading, such as an hour with 3 of 4 quarters.
 
     `counts` has the number of values in each sum. A short Sunday that comes every week is whole,
-    and so is the day that loses an hour to daylight saving.
+    and so are February and the day that loses an hour to daylight saving.
     """
     count, series = pd.Series(counts, steps.index).where(counts > 0), steps[SERIES]
-    usual = count.groupby(series).transform("median")
-    is_regular = (count == usual).where(count.notna()).groupby(series).transform("mean") >= REGULAR
+    usual, is_regular = _usual_counts(count, series)
+    grid = Grid.of(settings.step or WEEK)
+    lengths = grid.lengths(grid.floor(steps[TIME])) if grid.months else ticks_in(grid.step)
+    if grid.months:  # daily or hourly readings are regular for each day, and not for each month
+        days = lengths / ticks_in(DAY)
+        daily, is_daily = _usual_counts(count / days, series)
+        usual, is_regular = usual.mask(is_daily, (daily * days).round()), is_regular | is_daily
     if not (is_short := is_regular & (count < usual)).any():
         return steps
-    weekly = count.groupby([series, pd.Series(Grid.of(WEEK).divide(steps[TIME])[1], steps.index)])
-    is_short &= (count < weekly.transform("median")) | (weekly.transform("count") < FEWEST_WEEKS)
+    if not grid.months:
+        in_week = pd.Series(Grid.of(WEEK).divide(steps[TIME])[1], steps.index)
+        alike = count.groupby([series, in_week])
+        is_short &= (count < alike.transform("median")) | (alike.transform("count") < FEWEST_WEEKS)
     if settings.step:
-        grid = Grid.of(settings.step)
-        lacks_an_hour = is_short & np.isclose(count / usual, 1 - grid.steps_per(HOUR))
-        shortened = _losing_an_hour(steps[TIME][lacks_an_hour], grid.span(1), settings.timezone)
+        lacks_an_hour = is_short & np.isclose(count / usual, 1 - ticks_in(HOUR) / lengths)
+        shortened = _losing_an_hour(steps[TIME][lacks_an_hour], grid, settings.timezone)
         is_short &= ~(lacks_an_hour & steps[TIME].isin(shortened))
     if not (total := int(is_short.sum())):
         return steps
@@ -105,11 +138,19 @@ def without_short_sums(
     return _marked(steps, is_short.to_numpy())
 
 
-def _losing_an_hour(starts: pd.Series, length: timedelta, timezone: str) -> list[datetime]:
+def _usual_counts(count: pd.Series, series: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Return for each step its series' median count, and whether most of its steps have that."""
+    usual = count.groupby(series).transform("median")
+    share = (count == usual).where(count.notna()).groupby(series).transform("mean")
+    return usual, share >= REGULAR
+
+
+def _losing_an_hour(starts: pd.Series, grid: Grid, timezone: str) -> list[datetime]:
     """Return the starts of those steps in which the clocks go forward."""
     distinct = list(starts.drop_duplicates().dt.to_pydatetime())
     zones: list[Any] = possible_zones(timezone) if distinct else []
-    return [at for at in distinct if any(z.utcoffset(at) < z.utcoffset(at + length) for z in zones)]
+    ends = {at: grid.starting_at(pd.Timestamp(at)).time(1).to_pydatetime() for at in distinct}
+    return [at for at in ends if any(z.utcoffset(at) < z.utcoffset(ends[at]) for z in zones)]
 
 
 def _marked(rows: pd.DataFrame, is_partial: Mask) -> pd.DataFrame:
