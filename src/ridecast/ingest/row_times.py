@@ -8,7 +8,8 @@ import pandas as pd
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.offsets import stated_offsets
 from ridecast.ingest.values.dates import to_dates
-from ridecast.ingest.values.text import distinct_text, fold
+from ridecast.ingest.values.period_labels import period_starts
+from ridecast.ingest.values.text import distinct_text, fold, words
 from ridecast.ingest.values.times import Times, no_offsets, to_clock_times
 from ridecast.series.rows import Finding
 from ridecast.series.timezones import is_second_pass
@@ -16,7 +17,9 @@ from ridecast.settings.errors import counted, option, require
 
 MAX_REMARKS, MAX_REMARK_SHARE = 5, 0.01  # rows without a time, whichever allows more
 YEAR = r" *\d{4}(\.0)? *$"
-EXPECTED_TIME = "a date or time such as 2011-01-31 17:00, written like the others"
+EXPECTED_TIME = "a date or time such as 2011-01-31 17:00 or 2011-01, written like the others"
+MONTHS = {"month", "mnth", "mo", "mm", "monat", "mois", "mes", "mês", "mese", "maand"}
+QUARTERS = {"quarter", "qtr", "q", "quartal", "trimestre", "kwartaal"}
 
 Parts = list[tuple[str, pd.Series, str]]  # a column's name, its values, and what they should be
 
@@ -24,9 +27,11 @@ Parts = list[tuple[str, pd.Series, str]]  # a column's name, its values, and wha
 def read_times(cells: Cells, names: Sequence[str], findings: list[Finding]) -> Times:
     """Return each row's time, with NaT for the few rows of units, totals or footnotes."""
     offset = no_offsets(pd.RangeIndex(len(cells)))
-    starts_with_year = cells.column(names[0]).iloc[:100].astype("str").str.match(YEAR).any()
-    if len(names) > 3 or (len(names) == 3 and starts_with_year):
+    is_year = cells.column(names[0]).iloc[:100].astype("str").str.match(YEAR)
+    if len(names) > 3 or (len(names) == 3 and is_year.any()):
         parts = _date_parts(cells, *names[:3])
+    elif len(names) == 2 and is_year.mean() >= 0.5:
+        parts = _period_parts(cells, *names)
     else:
         dates, offset = cells.times(names[0])
         parts = [(names[0], dates, EXPECTED_TIME)]
@@ -75,6 +80,23 @@ def _date_parts(cells: Cells, year: str, month: str, day: str) -> Parts:
         (year, parts["year"], "a year; the order is year, month, day, hour"),
         (month, parts["month"], "a month"),
         (day, pd.to_datetime(parts, errors="coerce"), "a day of that month"),
+    ]
+
+
+def _period_parts(cells: Cells, year: str, part: str) -> Parts:
+    """Read a year beside a month or a quarter, such as 3, Mar, M03 or Q1."""
+    codes, text = distinct_text(cells.column(part))
+    text, own = text.map(fold), {*words(part)}
+    is_number = text.str.fullmatch(r"\d+")
+    has_four = {*text[is_number]} == {*"1234"} and not own & MONTHS
+    unit = "q" if own & QUARTERS or has_four else "m"
+    starts = period_starts("2000 " + text.mask(is_number, unit + text).replace("", "?"))
+    years = pd.Series(cells.numbers(year))
+    years = years.where((years % 1 == 0) & years.between(1000, 9999))
+    parts = pd.DataFrame({"year": years, "month": starts.dt.month.to_numpy()[codes], "day": 1})
+    return [
+        (year, years, "a year; the order is year, then month or quarter"),
+        (part, pd.to_datetime(parts, errors="coerce"), "a month or a quarter"),
     ]
 
 

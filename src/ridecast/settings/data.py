@@ -82,7 +82,8 @@ class DataSettings(TableOptions):
         super().__post_init__()
         require(
             1 <= len(self.time) <= 5,
-            "time must name one column; a date and an hour; or a year, month, day and hour",
+            "time must name one column; a date and an hour; a year and a month; "
+            "or a year, month, day and hour",
         )
         require(self.target, "target must name a column")
         twice = repeated(self.target + self.covariates) or repeated(self.time + self.target)

@@ -1,9 +1,10 @@
 """Finding the header among a file's first rows, or that it has none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ridecast.ingest.values.period_labels import is_period_label
 from ridecast.ingest.values.text import fold
 from ridecast.ingest.values.times import STAMP
 
@@ -12,7 +13,11 @@ LEFT_COLUMNS = 50  # the columns among which a time is sought, to tell a header 
 NUMERIC = re.compile(r"[\W_]*\d")
 DATED = re.compile(r"(\w+[-/., ]+){1,3}\d{1,2}[-/., ]+\d{2,4}\b|\d+[-/. ]\w{3,9}[-/. ]\d{2,4}\b")
 # A time as text, or else as a number: a year, a spreadsheet's day or Unix time.
-TIMES = (re.compile(rf"(?=.*\d){STAMP}"), re.compile(r"\d{4,}([.,]\d+)?$"))
+TIMES: tuple[Callable[[str], object], ...] = (
+    re.compile(rf"(?=.*\d){STAMP}").match,
+    lambda cell: not cell.replace(".", "").isdigit() and is_period_label(cell),
+    re.compile(r"\d{4,}([.,]\d+)?$").match,
+)
 
 
 class Header(NamedTuple):
@@ -45,10 +50,10 @@ def _header_rank(row: list[str], names: set[str]) -> tuple[int, bool, int]:
 def _timed_rows(rows: list[list[str]]) -> list[int]:
     """List the rows with a time in the first column that mostly holds times."""
     most = sum(map(any, rows)) / 2
-    for pattern in TIMES:
+    for is_time in TIMES:
         for column in range(min(max(map(len, rows)), LEFT_COLUMNS)):
             cells = (row[column] if column < len(row) else "" for row in rows)
-            if len(timed := [at for at, cell in enumerate(cells) if pattern.match(cell)]) > most:
+            if len(timed := [at for at, cell in enumerate(cells) if is_time(cell)]) > most:
                 return timed
     return []
 

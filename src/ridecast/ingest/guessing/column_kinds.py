@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ridecast.ingest.cells import NO_NUMBER, NO_VALUE, SAMPLE_ROWS, Cells, sample_positions
-from ridecast.ingest.guessing.time_columns import MONTHS, YEARS, is_another_time
+from ridecast.ingest.guessing.time_columns import YEARS, is_another_time
+from ridecast.ingest.row_times import MONTHS
 from ridecast.ingest.values.numbers import looks_numeric
 from ridecast.ingest.values.text import bare_text, words
 from ridecast.settings.errors import RidecastError

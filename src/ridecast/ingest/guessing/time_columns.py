@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ridecast.ingest.cells import SAMPLE_ROWS, Cells, sample_positions
+from ridecast.ingest.row_times import MONTHS, QUARTERS
 from ridecast.ingest.values.numbers import looks_numeric
+from ridecast.ingest.values.period_labels import are_period_labels
 from ridecast.ingest.values.text import words
 from ridecast.ingest.values.times import to_clock_times, to_times
 from ridecast.ingest.values.zones import stated_zone, without_zone
@@ -15,7 +17,8 @@ from ridecast.series.timezones import are_dates
 from ridecast.settings.errors import option, quoted, require
 
 YEARS = {"year", "yr", "yyyy", "jahr", "année", "annee", "año", "ano", "anno", "jaar"}
-MONTHS = {"month", "mnth", "mo", "mm", "monat", "mois", "mes", "mês", "mese", "maand"}
+PERIODS = {"period", "periode", "période", "periodo", "ym", "yyyymm", "yearmonth", "fy"}
+WEEKS = {"week", "wk", "woche", "kw", "semaine", "semana"}
 DAYS = {"day", "dy", "dd", "month day", "day of month", "tag", "jour", "día", "dia", "dag"}
 HOURS = {"hour", "hr", "hh", "he", "stunde", "heure", "hora", "ora", "uur"}
 MINUTES = {"minute", "min", "minuto", "minuut"}
@@ -33,6 +36,7 @@ LONGEST_SHUFFLED = 3653 * DAY  # a quantity misread as day numbers scatters over
 def find_time(cells: Cells, free: list[str]) -> tuple[str, ...]:
     """Find a column of dates or times, or else a year, month and day; and any hour beside it.
 
+    A table without days may have its months, quarters or years in one column or two.
     Almost any number can be read as a time, so text is preferred to numbers, and numbers under
     a name such as `Day total` come last.
     """
@@ -42,12 +46,16 @@ def find_time(cells: Cells, free: list[str]) -> tuple[str, ...]:
     date = tuple(filter(None, (_column_named(free, names) for names in (YEARS, MONTHS, DAYS))))
     if not candidates and len(date) == 3:
         return date + _time_of_day(cells, free, "")
+    # A date beside the periods may be only that of the export, or of a revision.
+    period = _find_period(cells, free)
+    if period and all(_count(cells, period) > _count(cells, (name,)) for name in candidates):
+        return period
     candidates = candidates or [name for name in readable if _is_in_order(cells, name)]
     candidates = candidates or [name for name in readable if _may_be_shuffled_times(cells, name)]
     require(
         candidates,
-        f"{cells.name} has no column of dates or times such as 2011-01-31 17:00 among "
-        f"{cells.listing}: name it with {option('time')}. Months are too long a step",
+        f"{cells.name} has no column of dates or times such as 2011-01-31 17:00 or 2011-01 among "
+        f"{cells.listing}: name it with {option('time')}",
     )
     name = _main_time(cells, candidates)
     clock = cells.times(name).clock
@@ -57,6 +65,8 @@ def find_time(cells: Cells, free: list[str]) -> tuple[str, ...]:
 
 def is_another_time(cells: Cells, name: str, clock: pd.Series) -> bool:
     """Whether a column holds times. Numbers need a date-like name, or to track `clock`."""
+    if are_period_labels(cells.sample(name)):
+        return not _is_numeric(cells, name)
     if not _reads_as_times(cells, name):
         return False
     if not _is_numeric(cells, name) or _head_word(name) in DATES - {"data"}:
@@ -66,12 +76,40 @@ def is_another_time(cells: Cells, name: str, clock: pd.Series) -> bool:
     return bool(_spread(lead) <= max(_spread(own) / 4, DAY))
 
 
+def _find_period(cells: Cells, free: list[str]) -> tuple[str, ...]:
+    """Find the finest column of months, quarters or years, or a year beside a month or quarter."""
+    labelled = [name for name in free if _holds_periods(cells, name)]
+    found: list[tuple[str, ...]] = [(name,) for name in labelled]
+    years = [name for name in labelled if _is_numeric(cells, name) and _words(name) & YEARS]
+    others = [name for name in free if name not in labelled]
+    parts = [name for name in others if _head_word(name) in MONTHS | QUARTERS | PERIODS]
+    found += [(year, part) for year in years[:1] for part in parts]
+    if _column_named(others, WEEKS | DAYS):  # the rows are finer than these periods
+        return ()
+    return max(found, key=lambda names: _count(cells, names), default=())
+
+
+def _holds_periods(cells: Cells, name: str) -> bool:
+    """Whether a column has labels such as 2024-01. Numbers such as 2024 need a fitting name."""
+    own = _words(name) - FORMATS - FILLERS - {"fiscal", "financial", "calendar", "column"}
+    is_named = own <= YEARS | QUARTERS | MONTHS | PERIODS | TIMES or _head_word(name) in PERIODS
+    return are_period_labels(cells.sample(name)) and (is_named or not _is_numeric(cells, name))
+
+
+def _count(cells: Cells, names: tuple[str, ...]) -> int:
+    """Count the distinct combinations of these columns in a sample of the rows."""
+    some = sample_positions(len(cells))
+    return len(pd.DataFrame({name: cells.at(name, some) for name in names}).drop_duplicates())
+
+
 def _reads_as_times(cells: Cells, name: str) -> bool:
     """Whether most cells parse as times. A numeric column needs a time-like name, or none."""
     values, own = cells.sample(name).iloc[:200], _words(name)
     is_unnamed = own == {"column"} or (not own and stated_zone(name))
     is_named = is_unnamed or TIMES & own or any(word.endswith(ENDINGS) for word in own)
     if not values.str.contains(r"\d").any() or (_is_numeric(cells, name) and not is_named):
+        return False
+    if are_period_labels(values):
         return False
     readings = (to_times(values, order).clock for order in ("day-first", "month-first"))
     return any(2 * clock.count() > len(values) for clock in readings)

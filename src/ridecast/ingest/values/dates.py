@@ -1,7 +1,10 @@
 """Parsing dates as people write them, and finding out whether the day or month comes first."""
 
+import numpy as np
 import pandas as pd
 
+from ridecast.series.months import are_first_or_last_days, month_numbers
+from ridecast.series.steps import MOSTLY
 from ridecast.settings.errors import RidecastError, option
 
 GAP = "[-/., 年月년월]+"
@@ -34,6 +37,8 @@ def date_order(text: pd.Series, column: str) -> str:
     readings = {order: _parse(text, formats) for order, formats in ORDERS.items()}
     most = max(dates.count() for dates in readings.values())
     readings = {order: dates for order, dates in readings.items() if dates.count() == most}
+    # Read the other way, the firsts of a year's months are twelve days of January.
+    readings = {order: dates for order, dates in readings.items() if _are_months(dates)} or readings
     # Any 31/01/24 could be in 2031. Consider that only if it puts the dates closer together.
     spans = {order: dates.max() - dates.min() for order, dates in readings.items()}
     if any(span <= spans.get("year-first", span) for o, span in spans.items() if o != "year-first"):
@@ -46,6 +51,15 @@ def date_order(text: pd.Series, column: str) -> str:
                 f"and no other date settles it: set {option('dates')} to one of those"
             )
     return order
+
+
+def _are_months(dates: pd.Series) -> bool:
+    """Whether dates are first or last days of evenly spaced months, over more than a year."""
+    times = np.unique(dates.dropna())
+    if len(times) < 3 or not are_first_or_last_days(times):
+        return False
+    apart = np.diff(month_numbers(times))
+    return bool(apart.sum() >= 12 and np.mean(apart == apart.min()) >= MOSTLY and apart.min())
 
 
 def _parse(text: pd.Series, formats: list[str]) -> pd.Series:

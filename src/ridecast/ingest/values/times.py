@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridecast.ingest.values.dates import DATE, to_dates
+from ridecast.ingest.values.period_labels import are_period_labels, period_starts
 from ridecast.ingest.values.text import bare_text, cast, distinct_text
 from ridecast.series.grid import EPOCH
 
@@ -52,6 +53,8 @@ def to_times(cells: pd.Series, order: str, day_zero: datetime = DAY_ZERO) -> Tim
     if (clock := _from_iso(cells)) is not None:
         return Times(clock, no_offset)
     codes, distinct = distinct_text(cells)
+    if are_period_labels(distinct):
+        return Times(pd.Series(period_starts(distinct).to_numpy()[codes], cells.index), no_offset)
     times = _from_numbers(distinct, day_zero) or _from_text(distinct, order)
     return Times(*(pd.Series(part.to_numpy()[codes], cells.index) for part in times))
 
