@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.nn import Array
+from ridecast.series.steps import months_apart
 
 BOX = 1000  # the width and height of the SVG viewBox in page.html
 MOST_TICKS = 7
@@ -17,7 +18,7 @@ TIME_TICKS = {
     **dict.fromkeys(["1D", "2D", "3D"], "%a {day} %b"),
     **dict.fromkeys(["W-MON", "2W-MON"], "{day} %b"),
     **dict.fromkeys(["MS", "2MS", "QS", "2QS"], "%b %Y"),
-    **dict.fromkeys(["YS", "2YS", "5YS", "20YS", "100YS"], "%Y"),
+    **dict.fromkeys(["YS", "2YS", "5YS", "10YS", "20YS", "100YS"], "%Y"),
 }
 
 
@@ -100,7 +101,10 @@ def _x_ticks(index: pd.Index, x: _Scale) -> dict[float, str]:
         values = _round_values(x.start, x.end, MOST_TICKS - 2)
         return {v: _abbreviated(v) for v in values if index.dtype.kind == "f" or v.is_integer()}
     first, last = index.min(), index.max()
+    months = months_apart(index.to_series())
     for frequency, layout in TIME_TICKS.items():
+        if (months and "%Y" not in layout) or (months >= 12 and layout != "%Y"):
+            continue
         if layout == "%H:%M" and (last - first > pd.Timedelta(days=2) or index.is_normalized):
             continue
         times = pd.date_range(first.normalize(), last, freq=frequency)

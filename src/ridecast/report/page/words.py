@@ -31,10 +31,24 @@ def day(time: pd.Timestamp) -> str:
     return f"{time:%a} {time.day} {time:%b %Y}"
 
 
+def month_quarter_or_year(time: pd.Timestamp, months: int) -> str:
+    """Name a step of so many months: Jan 2024, Q1 2024 or 2024. A fiscal one keeps its month."""
+    months_passed = time.month - (time.day <= 15)  # a late day marks the end of a period
+    if months not in (3, 12) or months_passed % months:
+        return f"{time:%b %Y}"
+    return f"Q{time.quarter} {time.year}" if months == 3 else str(time.year)
+
+
 def day_and_time(time: pd.Timestamp, grid: Grid) -> str:
-    """Write a date, with the time of day if the steps are shorter than a day."""
+    """Name a step: by its date, with the time of day if it is shorter, or by its month."""
+    if grid.months:
+        return month_quarter_or_year(time, grid.months)
     return f"{day(time)}, {time:%H:%M}" if grid.is_subdaily else day(time)
 
 
-def period(first: str | pd.Timestamp, last: str | pd.Timestamp) -> str:
-    return " to ".join(f"{time.day} {time:%b %Y}" for time in map(pd.Timestamp, (first, last)))
+def period(first: str | pd.Timestamp, last: str | pd.Timestamp, grid: Grid | None = None) -> str:
+    """Write a range of dates or, if the steps of `grid` are months or longer, of their names."""
+    ends = map(pd.Timestamp, (first, last))
+    if grid and grid.months:
+        return " to ".join(month_quarter_or_year(time, grid.months) for time in ends)
+    return " to ".join(f"{time.day} {time:%b %Y}" for time in ends)
