@@ -68,6 +68,8 @@ def _plot_actuals(
     stride = math.ceil(length / MOST_DAILY_TICKS)
     days = [first + timedelta(offset) for offset in range(0, length, stride)]
     labels = [f"{day:%a}\n{day.day}" if stride == 1 else f"{day.day}\n{day:%b}" for day in days]
+    if dataset.ranges.grid.months:
+        labels = [f"{day:%b}\n{day.year}" for day in days]
     label = " to ".join(f"{day.day} {day:%b %Y}" for day in (first, last))
     if len(dataset.series) > MOST_PANELS:
         label += f"; the largest of {len(dataset.series):,} series"

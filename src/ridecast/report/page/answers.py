@@ -42,6 +42,7 @@ def _forecast(outputs: PipelineOutputs) -> Answer:
     if len(rows) > 1:
         is_one_day = grid.is_subdaily and rows["time"].dt.date.nunique() == 1
         when = f"at {peak.time:%H:%M}" if is_one_day else f"on {day_and_time(peak.time, grid)}"
+        when = f"in {day_and_time(peak.time, grid)}" if grid.months else when
         text += f". The peak is {amount(peak['forecast'])} {when}"
         text += f" in {in_quotes(peak['series'])}" if count > 1 else ""
     text += f", with an 80% interval of {amount(peak['lower_80'])} to {amount(peak['upper_80'])}."
@@ -60,7 +61,8 @@ def _forecast(outputs: PipelineOutputs) -> Answer:
 def _accuracy(outputs: PipelineOutputs, way: str) -> Answer:
     scores, baseline = outputs.backtest.scores, outputs.baseline_title
     gain, baseline_mae = scores[way]["gain_over"][outputs.baseline], scores[outputs.baseline]["mae"]
-    text = f"From {period(scores['from'], scores['to'])} it missed by {amount(scores[way]['mae'])}"
+    dates = period(scores["from"], scores["to"], outputs.panel.grid)
+    text = f"From {dates} it missed by {amount(scores[way]['mae'])}"
     text += f" on average, and {baseline} by {amount(baseline_mae)}."
     share = gain["mae"]
     if share is None or baseline_mae < EXACT * np.nanmax(np.abs(outputs.panel.target)):

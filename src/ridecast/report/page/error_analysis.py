@@ -12,7 +12,7 @@ from ridecast.report.deliver import forecaster_names
 from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Heatmap, Text
 from ridecast.report.page.charts import Chart, Trace, line_chart
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
-from ridecast.report.page.words import amount, capitalised, day, in_quotes, signed
+from ridecast.report.page.words import amount, capitalised, day, day_and_time, in_quotes, signed
 from ridecast.series.grid import DAY
 from ridecast.series.rows import TARGET, times_of
 from ridecast.settings.errors import counted
@@ -142,20 +142,26 @@ def _worst_days(outputs: PipelineOutputs, rows: pd.DataFrame) -> Iterator[Block]
     if worst.empty:
         return
     holidays, items = Calendar.of(outputs.panel, outputs.settings.data.country).holidays, []
+    grid = outputs.panel.grid
     for date in pd.DatetimeIndex(worst.index):
         own = rows[dates == date]
         remarks = [
             f"{text} the public holiday {in_quotes(holidays[near])}."
             for offset, text in NEAR_HOLIDAY.items()
-            if (near := (date + offset * DAY).date()) in holidays
+            if (near := (date + offset * DAY).date()) in holidays and not grid.months
         ][:1]
         remarks += list(_unusual_covariates(outputs, date))[:MOST_REMARKS]
         if len(own) < 0.75 * usual_rows:
             remarks += [f"It has only {len(own):,} of the usual {usual_rows:,.0f} values."]
         remarks = remarks or ["Nothing in the table sets it apart."]
-        items += [(day(date), " ".join([_describe_error(own), *remarks]))]
+        items += [
+            (
+                day_and_time(date, grid) if grid.months else day(date),
+                " ".join([_describe_error(own), *remarks]),
+            )
+        ]
     share = worst.sum() / sums.sum()
-    yield Text("The worst days", "h3")
+    yield Text("The worst periods" if grid.months else "The worst days", "h3")
     yield Text(f"Of {counted(len(sums), 'date')}, these have {share:.0%} of all the error.")
     yield Bullets(items)
 

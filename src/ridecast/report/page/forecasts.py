@@ -50,7 +50,7 @@ def forecast_section(outputs: PipelineOutputs) -> Iterator[Block]:
 def backtest_section(outputs: PipelineOutputs) -> Iterator[Block]:
     """Show the backtest's scores, and the last days of its largest series."""
     scores, table, panel = outputs.backtest.scores, outputs.backtest.table, outputs.panel
-    text = f"From {period(scores['from'], scores['to'])} the model was trained anew "
+    text = f"From {period(scores['from'], scores['to'], panel.grid)} the model was trained anew "
     text += f"{counted(scores['folds'], 'time')}, and forecast {panel.grid.in_words(panel.horizon)}"
     text += " at a time from what was known by then."
     by_name = {name: scores[key] for key, name in forecaster_names(outputs.backtest).items()}
@@ -70,7 +70,8 @@ def backtest_section(outputs: PipelineOutputs) -> Iterator[Block]:
     for name in _largest_first(outputs.without_total(table), "actual")[:MOST_CHARTS]:
         rows = _at_every_step(table[table["series"] == name], panel.grid)
         rows = rows.loc[: rows["actual"].last_valid_index()].tail(outputs.chart_steps(10))
-        title = f"the backtest from {period(rows.index[0], rows.index[-1])}{outputs.covariate_note}"
+        title = f"the backtest from {period(rows.index[0], rows.index[-1], panel.grid)}"
+        title += outputs.covariate_note
         actual = Trace(rows["actual"], label="actual")
         yield line_chart(outputs.chart_title(title, name), *_forecast_traces(rows), actual)
 

@@ -22,7 +22,8 @@ def importance_section(outputs: PipelineOutputs) -> Iterator[Block]:
         return
     titles = {name: "past demand" if name == TARGET else in_quotes(name) for name in drivers.inputs}
     rises = pd.Series(drivers.shuffled_mae).rename(titles) / drivers.mae - 1
-    text = f"From {period(drivers.first, drivers.last)} the error is {amount(drivers.mae)}"
+    dates = period(drivers.first, drivers.last, outputs.panel.grid)
+    text = f"From {dates} the error is {amount(drivers.mae)}"
     text += f" in the largest {drivers.series} of the series." if drivers.series < count else "."
     if rises.max() > 0.01:
         text += f" With the days of {rises.idxmax()} shuffled it rises by {rises.max():.0%}"

@@ -33,7 +33,7 @@ def data_section(outputs: PipelineOutputs) -> Iterator[Block]:
     missing = np.count_nonzero(is_due & ~has_value)
     yield Text(
         f"{counted(inspection.observations, 'value')} in {inspection.series:,} series, in steps of "
-        f"{panel.grid.in_words(1)} from {period(inspection.first, inspection.last)}. "
+        f"{panel.grid.in_words(1)} from {period(inspection.first, inspection.last, panel.grid)}. "
         + (f"Gaps hold {counted(missing, 'step')} more." if missing else "There are no gaps.")
     )
     yield _whole_history(f"Mean of {outputs.target_name}", panel, target)
@@ -43,7 +43,7 @@ def data_section(outputs: PipelineOutputs) -> Iterator[Block]:
     stop = start + outputs.chart_steps(14)
     largest = panel.series[np.nansum(np.abs(panel.target[:, start:stop]) + 1, axis=1).argmax()]
     values = outputs.history([largest], start, stop)
-    title = f"the start, {period(values.index[0], values.index[-1])}"
+    title = f"the start, {period(values.index[0], values.index[-1], panel.grid)}"
     yield line_chart(outputs.chart_title(title, largest), Trace(values))
     if panel.grid.is_subdaily or panel.grid.is_daily:
         yield _mean_week(panel)
@@ -96,9 +96,13 @@ def training_section(outputs: PipelineOutputs) -> Iterator[Block]:
     yield line_chart(
         f"The {settings.train.loss} loss on the scaled target", *traces, x_title="epoch"
     )
-    time, errors = outputs.panel.grid.time, [outputs.metrics[n]["mae"] for n in outputs.periods]
+    grid, errors = outputs.panel.grid, [outputs.metrics[n]["mae"] for n in outputs.periods]
     rows = [
-        [PERIOD_TITLES[name], amount(error), period(time(steps[0]), time(steps[-1]))]
+        [
+            PERIOD_TITLES[name],
+            amount(error),
+            period(grid.time(steps[0]), grid.time(steps[-1]), grid),
+        ]
         for (name, steps), error in zip(outputs.periods.items(), errors, strict=True)
     ]
     title = "The error in each period, of one fit on the training period"
@@ -115,7 +119,7 @@ def _blend(outputs: PipelineOutputs) -> Iterator[Block]:
         return
     yield Text(
         f"{text} Each model was first fitted without the rows from "
-        f"{period(held_out.first_time, held_out.last_time)}, and its errors on those set its weight."
+        f"{period(held_out.first_time, held_out.last_time, outputs.panel.grid)}, and its errors on those set its weight."
     )
     rows = [[capitalised(one.title), amount(one.mae), f"{one.weight:.0%}"] for one in scores]
     yield BarTable(
