@@ -52,7 +52,7 @@ class MonthDay:
         months, dates = month_numbers(distinct), distinct.astype("datetime64[D]")
         best, most = cls(), 0
         for rule in cls._candidates():
-            if (matches := np.count_nonzero(rule._dates(months) == dates)) > most:
+            if (matches := int(np.sum(rule._dates(months) == dates))) > most:
                 best, most = rule, matches
             if most == len(dates):
                 break
@@ -71,7 +71,7 @@ class MonthDay:
 
     def times(self, months: Any) -> NDArray[np.datetime64]:
         """Return the rule's time in each month, given as by `month_numbers`."""
-        return self._dates(months) + np.timedelta64(self.time_of_day, "us")
+        return np.asarray(self._dates(months) + np.timedelta64(self.time_of_day, "us"))
 
     def is_near(self, times: np.ndarray) -> NDArray[np.bool_]:
         """Mask the times that stand for the rule's time in their month.

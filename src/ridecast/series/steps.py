@@ -81,4 +81,4 @@ def _are_months(times: np.ndarray, distances: np.ndarray) -> bool:
         return True
     least = max(distances.min(), ticks_in(SHORTEST_MONTH))
     is_even = not (distances % least).any()  # such as every 4 weeks, or 30 days
-    return not is_even and MonthDay.of(distinct).is_near(distinct).mean() >= MOSTLY
+    return not is_even and bool(MonthDay.of(distinct).is_near(distinct).mean() >= MOSTLY)

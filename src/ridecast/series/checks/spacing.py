@@ -111,12 +111,11 @@ def checked_grid(
 
 def on_moved_dates(rows: pd.DataFrame, source: Source, grid: Grid) -> list[Finding]:
     """Report the months that are dated near the table's usual day, and will be moved to it."""
-    moved = np.flatnonzero(grid.divide(rows[TIME])[1]) if grid.months else []
-    if not len(moved):
+    if not grid.months or (moved := rows[TIME][grid.divide(rows[TIME])[1] != 0]).empty:
         return []
-    time = rows[TIME].iloc[moved[0]]
+    time = moved.iloc[0]
     text = f"Moved {counted(len(moved), 'row')} to the table's usual day of the month, first "
-    text += f"{source.place(rows.index[moved[0]])}: {time} to {grid.time(grid.position(time))}."
+    text += f"{source.place(moved.index[0])}: {time} to {grid.time(grid.position(time))}."
     return [Finding("moved_dates", len(moved), text)]
 
 
