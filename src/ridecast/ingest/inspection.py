@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.ingest.cells import Cells
+from ridecast.ingest.offsets import zone_column
 from ridecast.ingest.read import read_to_learn
 from ridecast.ingest.row_times import read_times
 from ridecast.ingest.values.text import fold
@@ -35,9 +36,9 @@ class Inspection:
     @classmethod
     def of(cls, cells: Cells, settings: DataSettings) -> tuple[Self, Table]:
         """Return the summary of a file, and the table read from it."""
+        used = set(map(fold, _used_columns(cells, settings)))
         table = read_to_learn(cells, settings)
         seconds, findings = table.grid.span(1).total_seconds(), list(table.findings)
-        used = set(map(fold, settings.columns + settings.covariates))
         if unused := [name for name in cells.header if fold(name) not in used]:
             findings += [Finding("unused", len(unused), f"Not used: {quoted(unused)}.")]
         parts = table.rows[TARGET]
@@ -63,7 +64,7 @@ class Inspection:
 
 def example_rows(cells: Cells, data: DataSettings) -> pd.DataFrame:
     """Return the file's newest rows that have a target, as the input example for MLflow."""
-    names = list(dict.fromkeys(data.columns + data.covariates))
+    names = _used_columns(cells, data)
     cells.require_columns(names)
     numbers = data.numbers if data.count_rows else data.target + data.numbers
     times = read_times(cells, data.time, []).clock
@@ -74,3 +75,9 @@ def example_rows(cells: Cells, data: DataSettings) -> pd.DataFrame:
     newest = np.sort(times.dropna().nlargest(EXAMPLE_ROWS).index)
     columns = {name: cells.at(name, newest).fillna("").to_numpy() for name in names}
     return pd.DataFrame(columns | {name: cells.numbers(name)[newest] for name in numbers})
+
+
+def _used_columns(cells: Cells, data: DataSettings) -> list[str]:
+    """List the columns that the settings name, and any that gives the zone of the times."""
+    zone = zone_column(cells, data.time)
+    return list(dict.fromkeys(data.columns + data.covariates + ((zone,) if zone else ())))

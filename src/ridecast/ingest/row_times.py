@@ -46,7 +46,7 @@ def read_times(cells: Cells, names: Sequence[str], findings: list[Finding]) -> T
     times = Times(clock.dt.as_unit("us"), offset)
     # Without a time zone nothing is converted, so the zone that a file names makes no difference.
     if cells.options.timezone:
-        return times._replace(offset=stated_offsets(cells, names, times))
+        return times._replace(offset=stated_offsets(cells, names, times, findings))
     return times
 
 

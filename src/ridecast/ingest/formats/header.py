@@ -24,6 +24,7 @@ class Header(NamedTuple):
     row: int  # the table's first row, from 0; those above it are titles
     has_names: bool = True  # whether that row's cells name the columns
     is_data: bool = False  # whether that row is data, as in a file without a header
+    titles: Sequence[Sequence[str]] = ()  # the cells of the rows above it
 
 
 def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
@@ -33,11 +34,12 @@ def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
     best = max(range(len(rows)), key=lambda at: _header_rank(rows[at], names))
     timed = _timed_rows(rows)
     if best not in timed and (names & {*rows[best]} or _is_header(rows, best, timed)):
-        return Header(best)
+        return Header(best, titles=top[:best])
     # A date that stands alone above wider rows is a title.
     first = next((at for at in timed if _width(rows[at]) > 1), timed[0])
     # Saved settings may call the columns after the first row's cells.
-    return Header(first, has_names=bool(names) and names <= {*rows[first]}, is_data=True)
+    has_names = bool(names) and names <= {*rows[first]}
+    return Header(first, has_names, is_data=True, titles=top[:first])
 
 
 def _header_rank(row: list[str], names: set[str]) -> tuple[int, bool, int]:

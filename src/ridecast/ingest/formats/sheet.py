@@ -1,5 +1,6 @@
 """A sheet: one table of one file, with named columns and rows numbered as the user sees them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -27,6 +28,7 @@ class Sheet:
     has_header: bool = True
     is_hidden: bool = False  # in its workbook
     day_zero: datetime = DAY_ZERO  # from which a spreadsheet counts its days
+    titles: Sequence[Sequence[str]] = ()  # the cells of each line above the header
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, name: str, form: str = "") -> Self:
@@ -67,7 +69,7 @@ class Sheet:
         if top.is_data:
             text = f"{name} has no header: took {unit} {cells.index[top.row]} as data."
             findings += [Finding("no_header", 1, text)]
-        return cls(name, rows, form, usual_mark, findings, has_header=top.has_names)
+        return cls(name, rows, form, usual_mark, findings, top.has_names, titles=top.titles)
 
     def find(self, name: str) -> pd.Series | None:
         """Return the column of this name in any letter case, preferring the exact one, or None."""

@@ -11,6 +11,7 @@ from ridecast.ingest.cells import Cells, sample_positions
 from ridecast.ingest.guessing import column_kinds
 from ridecast.ingest.guessing.series_columns import find_series
 from ridecast.ingest.guessing.time_columns import find_time
+from ridecast.ingest.offsets import zone_column
 from ridecast.ingest.row_times import read_times
 from ridecast.ingest.values.text import clean, fold
 from ridecast.series.checks.totals import all_totals
@@ -98,7 +99,8 @@ def _with_covariates(
     unused = dict.fromkeys(twice, "its name is there twice")
     unused |= dict.fromkeys(totals, "the total of other columns")
     past: list[str] = []
-    for name in _remaining(cells, options.columns, tuple(totals)):
+    zone = zone_column(cells, options.time)
+    for name in _remaining(cells, options.columns, (*totals, zone)):
         if len(past) == MAX_PAST_ONLY:
             unused[name] = f"beyond the first {MAX_PAST_ONLY} past-only columns"
         elif reason := column_kinds.why_unused(cells, name, clock, series):

@@ -101,6 +101,11 @@ def has_abbreviation(place: str) -> bool:
     return any(map(str.isalpha, _abbreviations(place)))
 
 
+def standard_offset(place: str) -> float:
+    """Return a time zone's offset from UTC in seconds, outside summer time."""
+    return min(_abbreviations(place).values())
+
+
 @cache
 def _abbreviations(place: str) -> dict[str, float]:
     # Of a fixed year, so that a file is read the same whenever it is read.
