@@ -35,17 +35,17 @@ def save_for_mlflow(model: TrainedModel, example: pd.DataFrame, folder: Path) ->
             loader_module=LOADER.stem,
             code_paths=[str(LOADER), _zip_source(Path(scratch))],
             mlflow_model=Model(utc_time_created=trained_through, model_uuid=model.stored.id[:32]),
-            signature=_signature(model.settings.data),
+            signature=_signature(model.settings.data, example),
             input_example=example,
             conda_env={"dependencies": [f"python={python_version()}", "pip", {"pip": pinned}]},
         )
         write_files(new, model.stored.files())
 
 
-def _signature(data: DataSettings) -> ModelSignature:
+def _signature(data: DataSettings, example: pd.DataFrame) -> ModelSignature:
     """Return the MLflow signature. Inputs take any type, or integers would fail as doubles."""
     needed = [name for name in data.columns if name not in data.covariates or name in data.time]
-    columns = dict.fromkeys([*needed, *data.covariates])
+    columns = dict.fromkeys([*needed, *data.covariates, *example])  # which may add a time zone
     outputs = [ColSpec("string", "series"), *(ColSpec("datetime", n) for n in ("origin", "time"))]
     return ModelSignature(
         Schema([ColSpec(AnyType(), name, required=True) for name in columns]),
