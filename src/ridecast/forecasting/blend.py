@@ -25,9 +25,9 @@ from ridecast.settings.errors import require
 LEAD_GROUPS = (2, 8, 26, 80)  # the leads, counted from 0, at which the weights may change
 BLOCKS = 8  # into which the held-out period is cut, each blended with what the earlier ones taught
 VALUES_TO_LEARN_FROM = 1500  # with so many, a model fitted on the table has half its full prior
-FIRMNESS = 5.0  # of the prior
+FIRMNESS = 8.0  # of the prior
 # How much a day of held-out rows counts, as evidence on the table, a group of leads and a series.
-TABLE_EVIDENCE, LEAD_EVIDENCE, SERIES_EVIDENCE = 2.0, 2.0, 1.0
+TABLE_EVIDENCE, LEAD_EVIDENCE, SERIES_EVIDENCE = 0.5, 2.0, 1.0
 MOST_EVIDENCE = 100.0  # on the whole table, which leaves room for one series to differ
 LEAST_WEIGHT = 0.05
 

@@ -1,5 +1,6 @@
-"""A ridge regression on a series' raw lags, with one set of coefficients for each lead."""
+"""A linear model on a series' raw lags, with coefficients for each lead and time of the origin."""
 
+import io
 import statistics
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,144 +8,147 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ridecast.features.context.context import KNEE
+from ridecast.features.context.statistics import mean
 from ridecast.features.effects.adjustment import Effects
 from ridecast.features.encoding import Input
-from ridecast.features.windows import Track, average, first_there, positive
+from ridecast.features.windows import Track, first_there, positive
 from ridecast.models.distribution import Distribution
 from ridecast.models.protocol import FitContext, Model, latest_values
+from ridecast.models.ridge import fit_ridge, predict_ridge
 from ridecast.nn import QUANTILES, Array
-from ridecast.series.grid import Positions, Seasons
+from ridecast.series.grid import Grid, Positions, Seasons
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.settings.run import Settings
+from ridecast.system.files import to_npz
 from ridecast.system.threads import one_thread
 
 FEWEST_LAGS, MOST_LAGS = 24, 700
+MOST_PHASES, MOST_COEFFICIENTS = 8, 1_500_000
 MOST_VALUES, VALUES_AT_ONCE = 6_000_000, 1_000_000  # origins times lags and leads
-PENALTIES = 10.0 ** np.arange(-5, 2.1, 0.5)  # for each row, relative to the lags' variance
-SHARE_TO_CHOOSE_ON = 0.25  # of the origins, the newest
+MOST_SCALED = 9  # which keeps a forecast within about a thousand times the level
 SEASONS_FILLED = 4  # a gap takes a value from at most so many seasons before
-Z_SCORES = np.array([statistics.NormalDist().inv_cdf(p) for p in QUANTILES])[:, None]
+# The quantiles of a normal distribution whose mean absolute value is 1.
+REACH = np.array([statistics.NormalDist(0, (np.pi / 2) ** 0.5).inv_cdf(p) for p in QUANTILES])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Linear(Model):
-    """All series share the coefficients. Each is measured from its mean, in units of its changes."""
+    """All series share the coefficients, as each origin's lags are scaled by their own size."""
 
     kind, title = "linear", "the linear model"
 
     effects: Effects
-    coefficients: Array  # (lags, leads), with the newest lag first
-    errors: Array  # the standard deviation at each lead, in those units
+    coefficients: Array  # (phases, lags, leads), with the newest lag first
+    errors: Array  # the mean absolute error at each lead, on the lags' scale
 
     @classmethod
     def fit(cls, past: Panel, context: FitContext) -> Self:
-        effects, seasons = Effects.fit(past, context.settings.data.country), past.grid.seasons
-        leads = past.delay + past.horizon + past.grid.week * effects.dates.holidays_are_weekends
-        cycles = 2 if 2 * seasons.long <= MOST_LAGS else 1.1
-        lags = min(max(int(cycles * seasons.long), FEWEST_LAGS), MOST_LAGS, past.end // 3 + 1)
+        effects, grid = Effects.fit(past, context.settings.data.country), past.grid
+        short, long = seasons = grid.seasons
+        leads = past.delay + past.horizon + (grid.week - 1) * effects.dates.holidays_are_weekends
+        lags = 2 * long if 2 * long <= MOST_LAGS else long + 5 * short
+        lags = min(max(lags, FEWEST_LAGS), MOST_LAGS, past.end // 3 + 1)
         adjusted = effects.history(past)
         history = Track(_filled(adjusted, seasons))
 
-        last = max(past.end - past.delay - past.horizon, min(lags + 1, past.end - 1))
+        last = max(
+            past.end - leads, (lags + past.end) // 2
+        )  # a short table gives up whole horizons
         limits, series = np.nonzero(~np.isnan(adjusted[:, lags - 1 : last].T))  # the oldest first
         count = min(len(limits), MOST_VALUES // (lags + leads))
         chosen = np.sort(np.random.default_rng(0).choice(len(limits), count, replace=False))
         series, limits = series[chosen], limits[chosen] + lags
-        inputs, mean, unit = _scaled_lags(history, series, limits, lags, seasons)
+        window = _Window(history, series, limits, lags, seasons)
         ahead = history.at(series[:, None], limits[:, None] + np.arange(leads), np.intp(past.end))
+        phases = int(np.clip(MOST_COEFFICIENTS // (lags * leads), 1, min(short, MOST_PHASES)))
         with one_thread():
-            return cls(effects, *_ridge(inputs, (ahead - mean) / unit))
+            fitted = fit_ridge(
+                window.inputs, window.scaled(ahead), _phases(grid, limits, phases), phases
+            )
+        return cls(effects, *fitted)
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
-        (lags, leads), seasons = self.coefficients.shape, panel.grid.seasons
-        since = queries.limits.min() - lags - SEASONS_FILLED * seasons.long
+        (phases, lags, leads), grid, width = self.coefficients.shape, panel.grid, panel.shape[1]
+        since = queries.limits.min() - lags - SEASONS_FILLED * sum(grid.seasons, 1)
         adjusted, moved, factors = self.effects.adjust(panel, queries, since)
-        history = Track(_filled(adjusted.values, seasons))
-        width, lead = panel.shape[1], (moved.steps - queries.limits).clip(max=leads - 1)
+        history, lead = Track(_filled(adjusted.values, grid.seasons)), moved.steps - moved.limits
+        lead, errors = lead.clip(max=leads - 1), np.maximum.accumulate(self.errors)
         origins, origin_of = np.unique(
             queries.series * width + queries.limits.clip(0), return_inverse=True
         )
 
-        parts = []
-        for some in np.array_split(origins, len(origins) * (lags + leads) // VALUES_AT_ONCE + 1):
-            inputs, mean, unit = _scaled_lags(history, *np.divmod(some, width), lags, seasons)
-            with one_thread():
-                parts += [(mean + np.nan_to_num(unit) * (inputs @ self.coefficients), mean, unit)]
-        forecasts, mean, unit = map(np.concatenate, zip(*parts, strict=True))
-        point = first_there(forecasts[origin_of, lead], latest_values(panel, queries, 0))
-        # Counts vary more where they are larger.
-        size = first_there(
-            np.sqrt(np.abs(point) / positive(np.abs(mean[origin_of, 0]))).clip(0.2, 2), 1
+        quantiles, count = (
+            np.empty((len(QUANTILES), len(queries))),
+            VALUES_AT_ONCE // (lags + leads),
         )
-        error = first_there(unit[origin_of, 0], 0) * self.errors[lead] * size
-        quantiles = (point + Z_SCORES * error) * factors
+        for first in range(0, len(origins), count):
+            series, limits = np.divmod(origins[first : first + count], width)
+            window = _Window(history, series, limits, lags, grid.seasons)
+            with one_thread():
+                outputs = predict_ridge(
+                    self.coefficients, window.inputs, _phases(grid, limits, phases)
+                )
+            asked = np.flatnonzero(origin_of // count == first // count)
+            rows = origin_of[asked] - first
+            scaled = outputs[rows, lead[asked], None] + errors[lead[asked], None] * REACH
+            quantiles[:, asked] = window.unscaled(scaled, rows).T
+        quantiles = first_there(quantiles, latest_values(panel, queries, 0)) * factors
         return Distribution.from_quantiles(quantiles, np.zeros(len(queries)), queries.floors(panel))
 
     def state(self) -> dict[str, Any]:
-        return {"coefficients": self.coefficients, "errors": self.errors} | self.effects.state()
+        # As bytes, since every job of a sweep has the same.
+        fitted = to_npz({"coefficients": self.coefficients, "errors": self.errors})
+        return {"fitted": fitted} | self.effects.state()
 
     @classmethod
     def from_state(cls, state: dict[str, Any], settings: Settings) -> Self:
-        return cls(Effects.from_state(state), state["coefficients"], state["errors"])
+        with np.load(io.BytesIO(state["fitted"])) as fitted:
+            return cls(Effects.from_state(state), **fitted)
 
     @property
     def inputs(self) -> tuple[Input, ...]:
         return self.effects.inputs
 
 
+class _Window:
+    """Some origins' lags on an asinh scale: less their mean, over the best naive forecast's error."""
+
+    def __init__(
+        self, history: Track, series: Positions, limits: Positions, lags: int, seasons: Seasons
+    ) -> None:
+        values = history.at(series[:, None], limits[:, None] - 1 - np.arange(lags), limits[:, None])
+        self.unit = KNEE * first_there(positive(mean(np.abs(values))), 1)
+        self.center = mean(values := np.arcsinh(values / self.unit))
+        values = (values - self.center).astype(np.float32)
+        distances = [n for n in sorted({1, *seasons}) if n <= max(lags / 2, 1)]
+        naive = np.fmin.reduce([mean(np.abs(values[:, n:] - values[:, :-n])) for n in distances])
+        self.spread = positive(naive + mean(np.abs(values)) / 50)  # NaN if the lags do not vary
+        self.inputs = np.nan_to_num(values / self.spread, copy=False)
+
+    def scaled(self, values: Array) -> Array:
+        scaled = (np.arcsinh(values / self.unit) - self.center) / self.spread
+        return np.nan_to_num(scaled).astype(np.float32)
+
+    def unscaled(self, outputs: Array, rows: Positions) -> Array:
+        scaled = outputs * np.nan_to_num(self.spread[rows]) + self.center[rows]
+        return np.asarray(np.sinh(scaled.clip(-MOST_SCALED, MOST_SCALED)) * self.unit[rows])
+
+
+def _phases(grid: Grid, limits: Positions, count: int) -> Positions:
+    """Divide the short season into `count` parts, and say in which each cut-off lies."""
+    short = grid.seasons.short
+    return Grid.of(str(grid)).floor(grid.times(limits)) % short * count // short
+
+
 def _filled(history: Array, seasons: Seasons) -> Array:
-    """Fill each gap with the latest value at that time of the week or year, or else of the day."""
+    """Fill each gap with a recent value at that time of the long season, else of the short one."""
     count, width = history.shape
-    for period in sorted({one for one in (*seasons, 1) if one != 364}, reverse=True):
+    periods = {1, *seasons} - {seasons.long} if seasons.short == 7 else {1, *seasons}
+    for period in sorted(periods, reverse=True):  # for days, last week is nearer than last year
         cycles = np.pad(history, [(0, 0), (0, -width % period)]).reshape(count, -1, period)
         by_phase = pd.DataFrame(cycles.swapaxes(0, 1).reshape(cycles.shape[1], -1))
         filled = by_phase.ffill(limit=SEASONS_FILLED).to_numpy().reshape(-1, count, period)
         history = filled.swapaxes(0, 1).reshape(count, -1)[:, :width]
     return history
-
-
-def _scaled_lags(
-    history: Track, series: Positions, limits: Positions, lags: int, seasons: Seasons
-) -> tuple[Array, Array, Array]:
-    """Return (origins, lags) inputs, and the mean and unit that scale each origin's values.
-
-    The unit is the error of the best naive forecast, and NaN where the lags do not vary.
-    """
-    values = history.at(series[:, None], limits[:, None] - 1 - np.arange(lags), limits[:, None])
-    mean = average(values.T)[:, None]
-    values = (values - mean).astype(np.float32)
-    changes = [
-        average(np.abs(values[:, n:] - values[:, :-n]).T)
-        for n in {1, *seasons}
-        if n <= max(lags / 2, 1)
-    ]
-    unit = positive(np.fmin.reduce(changes) + average(np.abs(values).T) / 50)[:, None]
-    return np.nan_to_num(values / unit, copy=False), mean, unit
-
-
-def _ridge(inputs: Array, targets: Array) -> tuple[Array, Array]:
-    """Return the coefficients, and each lead's error on the newest rows, which choose the penalty."""
-    targets = np.nan_to_num(targets).astype(np.float32)
-    # A row with a jump ahead counts less, which brings the fit nearer to the median.
-    sizes = np.abs(targets).mean(axis=1, keepdims=True) + np.abs(inputs).mean(axis=1, keepdims=True)
-    weights = 1 / np.sqrt(1 + sizes)
-    rows = np.hstack([inputs, targets]) * weights
-    lags, split = inputs.shape[1], int(len(rows) * (1 - SHARE_TO_CHOOSE_ON))
-    older, newer = (part[:, :lags].T.astype(float) @ part for part in (rows[:split], rows[split:]))
-    scale = np.trace(older + newer) / lags + 1e-9
-
-    def solve(moments: Array, penalties: Array) -> list[Array]:
-        variances, axes = np.linalg.eigh(moments[:, :lags])
-        along = axes.T @ moments[:, lags:]
-        return [axes @ (along / (variances + one * scale)[:, None]) for one in penalties]
-
-    if not len(rows):
-        return np.zeros((lags, targets.shape[1]), np.float32), np.ones(targets.shape[1])
-    errors = [
-        np.abs(inputs[split:] @ one.astype(np.float32) - targets[split:]).mean(axis=0, dtype=float)
-        for one in solve(older, PENALTIES)
-    ]
-    best = np.argmin(np.mean(errors, axis=1))
-    (coefficients,) = solve(older + newer, PENALTIES[best : best + 1])
-    return coefficients.astype(np.float32), np.maximum.accumulate(errors[best]) * np.sqrt(np.pi / 2)

@@ -51,9 +51,8 @@ class Effects:
 
     def history(self, past: Panel) -> Array:
         """Return the whole adjusted target, to learn from."""
-        return self.adjust(
-            past, Queries.ahead(past, 0, np.zeros(len(past.series), bool)), 0
-        ).history.values
+        no_queries = Queries.ahead(past, 0, np.zeros(len(past.series), bool))
+        return self.adjust(past, no_queries, 0).history.values
 
     def adjust(self, panel: Panel, queries: Queries, since: int) -> Adjusted:
         """Adjust the history from the step `since` on, and find the effects on the queried steps."""

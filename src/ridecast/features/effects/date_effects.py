@@ -16,7 +16,7 @@ WEEKS_AROUND = 3  # on each side of a date, which show what is usual
 MOST_WEEKS, FEWEST_DAYS = 6 * 52, 20
 MOST_EFFECTS = 80
 SERIES_AT_ONCE = 128
-EXTRA_FOR_ONE_SERIES = 1.5  # standard errors, as among many series some stand out by chance
+EXTRA_FOR_ONE_SERIES = 1.25  # standard errors, as among many series some stand out by chance
 SERIES_THAT_PROVE, SEEN_ONCE = 5, 6.0  # a plain date counts if seen once in so many, so clearly
 CLOSED = 0.1  # a step with a smaller factor says nothing about the usual demand
 LEAST_NOISE = 1e-3
@@ -39,7 +39,8 @@ class DateEffects:
         if grid.steps_per(WEEK) < 1 or np.ptp(days) < FEWEST_DAYS or (target < 0).any():
             return cls()
         acting = calendar.as_weekend(steps)
-        like_weekend = _are_holidays_weekends(target, steps, acting, grid.week)
+        has_holidays = bool(country) and grid.has_times_of_week
+        like_weekend = has_holidays and _are_holidays_weekends(target, steps, acting, grid.week)
 
         starts = np.flatnonzero(np.diff(days, prepend=-1))
         parts = np.array_split(target, -(-len(target) // SERIES_AT_ONCE))
@@ -130,7 +131,9 @@ def _standing_out(
         return np.add.reduceat(np.nan_to_num(values)[:, days], starts[:-1], axis=1)
 
     count = totals(np.isfinite(anomalies) * 1.0)
-    needed = np.where((count > 1) | (np.array(least) == LIKELY), np.add(least, extra), seen_once)
+    # What happened only once or twice may have been the weather, or a promotion.
+    needed = np.add(least, extra) + (1 + 4 * extra) / count.clip(1) ** 2
+    needed[(count == 1) & (np.array(least) > LIKELY)] = seen_once
     needed[count == 0] = np.inf
     noise = _noise(anomalies)
     effects: list[dict[str, float]] = [{} for _ in anomalies]
