@@ -63,11 +63,16 @@ class Grid:
 
     def divide(self, times: Any) -> tuple[Positions, Positions]:
         """Return the step that each time falls in, and its offset into it in microseconds."""
-        return np.divmod(self._ticks_since_start(times), ticks_in(self.step))
+        ticks = self._ticks_since_start(times)
+        positions = ticks // ticks_in(self.step)  # NumPy vectorises this, but not `divmod`
+        ticks -= positions * ticks_in(self.step)
+        return positions, ticks
 
     def floor(self, times: Any) -> Positions:
         """Return the step that each time falls in."""
-        return self._ticks_since_start(times) // ticks_in(self.step)
+        ticks = self._ticks_since_start(times)
+        ticks //= ticks_in(self.step)  # in place, as a second array costs more than the division
+        return ticks
 
     def position(self, time: pd.Timestamp) -> int:
         return int(self.floor([time])[0])

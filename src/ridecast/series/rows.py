@@ -47,7 +47,9 @@ def in_order(rows: pd.DataFrame) -> pd.DataFrame:
 def _taken(rows: pd.DataFrame, order: np.ndarray) -> pd.DataFrame:
     """Reorder rows column by column, which is three times as fast as `DataFrame.take`."""
     columns = {name: column.array[order] for name, column in rows.items()}
-    return pd.DataFrame(columns, rows.index[order], copy=False)
+    is_numbered = rows.index.equals(pd.RangeIndex(len(rows)))  # then the order is the new index
+    index = pd.Index(order, copy=False) if is_numbered else rows.index[order]
+    return pd.DataFrame(columns, index, copy=False)
 
 
 def series_codes(rows: pd.DataFrame) -> np.ndarray:

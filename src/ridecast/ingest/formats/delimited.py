@@ -33,14 +33,15 @@ Content = bytes | mmap.mmap
 
 
 def read_delimited(name: str, content: Content, options: TableOptions) -> Sheet:
-    encoding = options.encoding or _encoding(content)
+    is_ascii = bool(np.frombuffer(content, np.uint8).max(initial=0) < 128)
+    encoding = options.encoding or _encoding(content[:BLOCK] if is_ascii else content)
     hint = f"If it is text, name its code page with {option('encoding')}"
     require(encoding, f"{name} is not text, xlsx, Parquet, gzip, Zstandard or zip. {hint}")
     head = io.StringIO(content[:BLOCK].decode(encoding, "ignore").replace("\0", ""), newline=None)
     lines = list(itertools.islice(head, TOP_ROWS))
     require("".join(lines).strip(), f"{name} is empty")
     try:
-        return _Parser(name, content, encoding, _separator(lines)).sheet(lines, options)
+        return _Parser(name, content, encoding, _separator(lines), is_ascii).sheet(lines, options)
     except (UnicodeError, csv.Error, pa.ArrowInvalid) as error:
         if isinstance(error, UnicodeError) or "UTF8" in str(error):
             raise RidecastError(f"{name} is not {encoding} throughout. {hint}") from None
@@ -69,6 +70,7 @@ class _Parser:
     content: Content
     encoding: str
     separator: str
+    is_ascii: bool
 
     def sheet(self, lines: list[str], options: TableOptions) -> Sheet:
         top = list(self._split(lines))
@@ -123,6 +125,7 @@ class _Parser:
         if not on_threads:  # threads do not know a row's line number
             parse.invalid_row_handler = set_aside
         convert = arrow_csv.ConvertOptions(null_values=[""], strings_can_be_null=True)
+        convert.check_utf8 = not self.is_ascii  # cell by cell, which takes a fifth of the time
         convert.column_types = dict.fromkeys(names, pa.large_string())
         table = arrow_csv.read_csv(pa.py_buffer(self.content), read, parse, convert)
         return table, {line: next(self._split([text]), []) for line, text in uneven.items()}
@@ -156,5 +159,5 @@ def _blocks(content: Content) -> Iterator[bytes]:
 
 
 def _count(content: Content, character: str) -> int:
-    views = (np.frombuffer(block, np.uint8) for block in _blocks(content))
+    views = np.array_split(np.frombuffer(content, np.uint8), 1 + 4 * len(content) // BLOCK)
     return int(sum(np.count_nonzero(view == ord(character)) for view in views))

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ridecast.ingest.values.dtypes import is_typed_number
-from ridecast.ingest.values.text import bare_text, cast, distinct_text
+from ridecast.ingest.values.text import bare_text, cast, distinct_text, has_point
 from ridecast.nn import Array
 from ridecast.settings.errors import RidecastError, option
 
@@ -44,7 +44,7 @@ def to_numbers(cells: pd.Series, given: str, fallback: Callable[[], str]) -> Arr
 
 def _parse(cells: pd.Series, given: str, fallback: Callable[[], str]) -> Array:
     mark = given or shown_mark(cells.iloc[:SAMPLE])
-    if mark == "." or not cells.str.contains(".", regex=False).any():
+    if mark == "." or not has_point(cells):
         with suppress(pa.ArrowInvalid):  # plain numbers need none of what follows
             return cast(cells, pa.float64())
 
@@ -66,7 +66,11 @@ def _parse(cells: pd.Series, given: str, fallback: Callable[[], str]) -> Array:
 
 def shown_mark(cells: pd.Series) -> str:
     """Return the decimal mark that the text cells show, or "" if they leave it open."""
-    return _majority_mark(_without_symbols(cells[~is_typed_number(cells)].astype("str").dropna()))
+    text = cells[~is_typed_number(cells)].astype("str").dropna()
+    if text.str.fullmatch(r"-?\d+").all():  # whole numbers show none
+        return ""
+    is_plain = text.str.fullmatch(r"-?[\d.,]+").all()  # which spares several slow patterns
+    return _majority_mark(text if is_plain else _without_symbols(text))
 
 
 def looks_numeric(cells: pd.Series) -> pd.Series:

@@ -64,6 +64,8 @@ def usual_spellings(cells: pd.Series) -> tuple[pd.Series, list[str]]:
     """Return the names as categories in their commonest spelling, and the spellings replaced."""
     codes, distinct = distinct_text(cells)
     spellings = distinct.map(clean)
+    if spellings.str.lower().is_unique:  # as is usual, which spares counting the rows
+        return as_categories(codes, spellings.where(spellings != "")), []
     counts = pd.Series(np.bincount(codes)).groupby(spellings).sum()
     used = counts.drop("", errors="ignore").sort_values(kind="stable").index
     usual = {name.lower(): name for name in used}
@@ -75,12 +77,22 @@ def as_categories(codes: np.ndarray, names: pd.Series) -> pd.Series:
     """Return `names[codes]` as a categorical column whose categories are sorted."""
     places, levels = pd.factorize(names.astype("str"), sort=True)
     few = pd.Categorical.from_codes(places, levels, ordered=True)
-    return pd.Series(pd.Categorical.from_codes(few.codes[codes], dtype=few.dtype), copy=False)
+    return pd.Series(
+        pd.Categorical.from_codes(few.codes[codes], dtype=few.dtype, validate=False),
+        copy=False,
+    )
 
 
 def cast(text: pd.Series, kind: pa.DataType) -> np.ndarray:
     """Convert text to an Arrow type. Raise ArrowInvalid if Arrow cannot parse some cell."""
     return np.asarray(_map_chunks(lambda chunk: chunk.cast(kind), text))
+
+
+def has_point(text: pd.Series) -> bool:
+    """Whether any cell holds a full stop. The raw bytes mostly rule it out at once."""
+    raw = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in _chunks(text))
+    may_have = any((some == ord(".")).any() for some in raw)  # a slice keeps its parent's bytes
+    return may_have and bool(text.str.contains(".", regex=False).any())
 
 
 def take(cells: pd.Series, positions: np.ndarray) -> pd.Series:

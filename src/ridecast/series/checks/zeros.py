@@ -28,7 +28,7 @@ def _are_sparse_counts(rows: pd.DataFrame, grid: Grid) -> bool:
     """Whether the rows look like intermittent counts from which the zeros were omitted."""
     values, series, steps = rows[TARGET].to_numpy(), series_codes(rows), grid.floor(rows[TIME])
     continues = np.diff(series) == 0
-    if np.sum(continues & (np.diff(steps) > 1)) < max(FEWEST_GAPS, len(rows) / 1000):
+    if np.count_nonzero(continues & (np.diff(steps) > 1)) < max(FEWEST_GAPS, len(rows) / 1000):
         return False
     if (zeros := np.mean(values == 0)) > RARE_ZEROS or (values % 1 > 0).any():
         return False
