@@ -10,6 +10,7 @@ from ridecast.forecasting.predict import Forecast
 from ridecast.models.distribution import LEVELS
 from ridecast.report.csv_files import to_csv
 from ridecast.report.terminal import number, table
+from ridecast.series.grid import Grid
 from ridecast.system.files import replace_file, to_json
 
 METRICS = {"mae": "MAE", "rmse": "RMSE", "mase": "MASE", "bias": "bias", "pinball": "pinball"}
@@ -33,11 +34,12 @@ def deliver_forecast(forecast: Forecast, folder: Path) -> str:
     """Write forecast.csv and forecast.json, and return the text to print."""
     rows, facts = forecast.table, forecast.facts
     replace_file(folder / "forecast.csv", to_csv(rows, forecast.step))
+    layout = "%Y-%m-%d" if Grid.of(forecast.step).months else "%Y-%m-%d %H:%M"
     replace_file(folder / "forecast.json", to_json({"notes": forecast.notes} | facts))
     error = facts["expected_error"]
     lines = [
-        f"Forecast {facts['series']:,} series from {rows['time'].min():%Y-%m-%d %H:%M} to "
-        f"{rows['time'].max():%Y-%m-%d %H:%M} with model {facts['model_id'][:8]}.",
+        f"Forecast {facts['series']:,} series from {rows['time'].min():{layout}} to "
+        f"{rows['time'].max():{layout}} with model {facts['model_id'][:8]}.",
         *forecast.notes,
         f"Such forecasts missed by {number(error['mae'])} on average from {error['from'][:10]} "
         f"to {error['to'][:10]}, on rows held out from training.",
