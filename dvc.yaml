@@ -46,6 +46,10 @@ stages:
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
       - src/ridecast/features
+      - src/ridecast/forecasting/blend.py
+      - src/ridecast/forecasting/model_file.py
+      - src/ridecast/forecasting/prepared.py
+      - src/ridecast/models
       - src/ridecast/project/stages/features.py
       - src/ridecast/series
       - src/ridecast/settings
@@ -64,7 +68,23 @@ stages:
       - src/ridecast/config/resolved.py
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
-      - src/ridecast/features
+      - src/ridecast/features/calendar.py
+      - src/ridecast/features/column_encoding.py
+      - src/ridecast/features/covariates.py
+      - src/ridecast/features/dataset.py
+      - src/ridecast/features/demand.py
+      - src/ridecast/features/effects/date_effects.py
+      - src/ridecast/features/effects/date_names.py
+      - src/ridecast/features/encoding.py
+      - src/ridecast/features/history_encoding.py
+      - src/ridecast/features/lags.py
+      - src/ridecast/features/regions.py
+      - src/ridecast/features/regression.py
+      - src/ridecast/features/sampling.py
+      - src/ridecast/features/scalers.py
+      - src/ridecast/features/training_ranges.py
+      - src/ridecast/features/windows.py
+      - src/ridecast/features/working_days.py
       - src/ridecast/project/stages/split.py
       - src/ridecast/series
       - src/ridecast/settings
@@ -83,9 +103,12 @@ stages:
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
       - src/ridecast/features
+      - src/ridecast/forecasting/blend.py
       - src/ridecast/forecasting/calibration.py
       - src/ridecast/forecasting/evaluation.py
+      - src/ridecast/forecasting/holdout.py
       - src/ridecast/forecasting/model_file.py
+      - src/ridecast/forecasting/prepared.py
       - src/ridecast/forecasting/trained_model.py
       - src/ridecast/models
       - src/ridecast/nn
@@ -110,9 +133,12 @@ stages:
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
       - src/ridecast/features
+      - src/ridecast/forecasting/blend.py
       - src/ridecast/forecasting/calibration.py
       - src/ridecast/forecasting/evaluation.py
+      - src/ridecast/forecasting/holdout.py
       - src/ridecast/forecasting/model_file.py
+      - src/ridecast/forecasting/prepared.py
       - src/ridecast/forecasting/trained_model.py
       - src/ridecast/models
       - src/ridecast/nn

@@ -8,13 +8,14 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import hydra
 from mlflow.entities import Metric, Param
 from omegaconf import DictConfig, OmegaConf
 
 from pretraining.examples import examples, input_names
-from ridecast.config.trees import as_text, flatten
+from ridecast.config.trees import Tree, as_text, flatten
 from ridecast.models.checkpoints import Checkpoint
 from ridecast.models.pretrained_weights import PretrainedWeights
 from ridecast.nn import Architecture, Member, Recipe, Training
@@ -44,7 +45,7 @@ def main(config: DictConfig) -> None:
         for name, curve in curves.items()
         for epoch, loss in enumerate(curve, 1)
     ]
-    settings = flatten(OmegaConf.to_container(config))
+    settings = flatten(cast(Tree, OmegaConf.to_container(config)))
     tracker.client.log_batch(run_id, metrics, [Param(k, as_text(v)) for k, v in settings.items()])
     tracker.log_files(run_id, {"weights.npz": weights.content})
     tracker.client.set_terminated(run_id)

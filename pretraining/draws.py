@@ -74,12 +74,12 @@ class Draws:
         waves = np.concatenate([np.sin(angles), np.cos(angles)])
         return np.asarray((sizes * self.normal(len(waves), 0.25)) @ waves)
 
-    def spells(self, rate: Array, length: Array, closeness: float = 0) -> Array:
+    def spells(self, rate: Array, length: Array | float, closeness: float = 0) -> Array:
         """Draw spells that start at `rate` a step and last about `length` steps.
 
         Within a spell the value is its strength, which is 1 on average. Elsewhere it is 0.
         """
-        count = int(min(self.steps * rate.max() * 1.5 + 2, 150))
+        count = int(min(self.steps * float(rate.max()) * 1.5 + 2, 150))
         are_shared = self.for_group(0, 1) < self.relatedness + closeness
 
         def exponential() -> Array:

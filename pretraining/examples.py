@@ -1,13 +1,14 @@
 """Training examples: simulated demand, cut at an origin and encoded as a user's table would be."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
 from pretraining.draws import Draws
 from pretraining.simulator import FREQUENCIES, Frequency, simulate, with_gaps
 from ridecast.features.context.context import Context, context_length
-from ridecast.features.context.inputs import network_inputs
+from ridecast.features.context.inputs import named_inputs, training_examples
 from ridecast.features.context.related import MOST_RELATED
 from ridecast.nn import Examples
 from ridecast.series.grid import Positions
@@ -17,12 +18,11 @@ ROWS_AT_ONCE = 1536  # at each origin
 ORIGINS = 3
 GROUP_SIZES = (1, 1, 1, 2, 4, 8, 8, 16, 32, MOST_RELATED)
 LEADS = 24  # that are drawn for a long window; a short one costs less, and gets fewer
-FARTHEST = 30  # spreads, beyond which a target is clipped
 
 
 def examples(seed: tuple[int, ...], rows: int) -> Examples:
     """Simulate this many rows, with each frequency in its share. The seed decides them all."""
-    random, parts = np.random.default_rng(seed), []
+    random, parts = np.random.default_rng(seed), list[Examples]()
     made = dict.fromkeys(FREQUENCIES.values(), 0)
     head_starts = {frequency: random.random() * ORIGINS * ROWS_AT_ONCE for frequency in made}
     while sum(made.values()) < rows:
@@ -30,8 +30,8 @@ def examples(seed: tuple[int, ...], rows: int) -> Examples:
         with one_thread():
             parts += _simulated(random, frequency)
         made[frequency] += sum(len(part.inputs) for part in parts[-ORIGINS:])
-    inputs, targets, _ = zip(*parts, strict=True)
-    return Examples(np.concatenate(inputs)[:rows], np.concatenate(targets)[:rows])
+    inputs, targets, _ = Examples.joined(parts)
+    return Examples(inputs[:rows], targets[:rows])
 
 
 def _simulated(random: np.random.Generator, frequency: Frequency) -> Iterator[Examples]:
@@ -46,10 +46,7 @@ def _simulated(random: np.random.Generator, frequency: Frequency) -> Iterator[Ex
         leads = _draw_leads(random, count, frequency.horizon)
         history = with_gaps(draw, frequency, demand[..., origin - length : origin][..., ::-1])
         context = Context(history, frequency.seasons, leads)
-        targets = context.scaled(demand[..., origin + leads]).clip(-FARTHEST, FARTHEST)
-        has_varied = context.has_varied.ravel()
-        inputs, _ = network_inputs(context)
-        yield Examples(inputs[has_varied], targets.reshape(-1, 1)[has_varied].astype(np.float32))
+        yield training_examples(context, demand[..., origin + leads], input_names())
 
 
 def _draw_leads(random: np.random.Generator, count: int, horizon: int) -> Positions:
@@ -58,7 +55,9 @@ def _draw_leads(random: np.random.Generator, count: int, horizon: int) -> Positi
     return (offset * (1 + horizon / offset) ** shares - offset).astype(np.intp)
 
 
+@cache
 def input_names() -> list[str]:
+    """List all the inputs that ridecast can make, which a new network takes."""
     seasons = FREQUENCIES["years"].seasons
     history = np.ones((1, 1, context_length(seasons)))
-    return network_inputs(Context(history, seasons, np.arange(1)))[1]
+    return list(named_inputs(Context(history, seasons, np.arange(1))))

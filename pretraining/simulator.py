@@ -12,6 +12,8 @@ from pretraining.draws import Draws, autoregress
 from ridecast.nn import Array
 from ridecast.series.grid import Seasons
 
+ONE_STEP = 0.01  # as the length of a spell, which is rounded up
+
 
 @dataclass(frozen=True)
 class Frequency:
@@ -67,7 +69,7 @@ def trend(draw: Draws, frequency: Frequency, noise: Array, is_smooth: np.ndarray
     unit = 30 * short if frequency.is_subdaily else year  # in which a bend plays out
     bends = draw.wander(unit * draw.size(0.2, 6), every=short) * draw.size(0.01, 0.25, 0.5) / unit
     walk = draw.normal(draw.steps) * noise * draw.size(0.03, 1, 0.6) / short**0.75
-    shifts = draw.spells(draw.size(0.7, 8, 0.35) / draw.steps, np.float32(0.01), -0.3)
+    shifts = draw.spells(draw.size(0.7, 8, 0.35) / draw.steps, ONE_STEP, -0.3)
     if 1 < year <= 12:  # contracts, prices and definitions change at the turn of a year
         is_new_year = (draw.times + draw.for_group(0, year) // 1) % year == 0
         shifts += is_new_year * (draw.own(draw.steps) > draw.for_group(0, 2)) * draw.chance(0.15)
@@ -81,14 +83,15 @@ def seasons(
 ) -> Array:
     """The shapes of the day, the week and the year, each of which may change slowly."""
     short, long = frequency.seasons
-    total = np.zeros(draw.steps, np.float32)
+    total: Array = np.zeros(draw.steps, np.float32)
     if frequency.is_subdaily:
         day = draw.times // short % 7
         is_weekend = (day + draw.for_group(0, 7) // 1) % 7 < 1 + draw.chance(0.85)
         shape = changing_cycle(draw, short, draw.size(0.7, 2.5), 10)
         weekend_shape = draw.cycle(short, draw.size(0.8, 2), 8) * draw.size(0.1, 0.8)
         has_week = np.where(is_smooth, draw.chance(0.3), draw.chance(0.85))
-        # The weather makes one day's peak higher than the next's; a smooth series turns from one shape to another.
+        # The weather makes one day's peak higher than the next's.
+        # A smooth series turns slowly from one shape to another.
         swing = draw.wander(short * draw.size(0.7, 6), 0.2, max(short // 3, 1)) * draw.size(
             0.03, 0.3, 0.6
         )
@@ -175,7 +178,7 @@ def events(draw: Draws, frequency: Frequency, noise: Array) -> Array:
     total = draw.spells(rate / np.sqrt(1 + length / day), length, -0.3) * draw.size(0.15, 1.5)
     rate, length = draw.size(0.005, 0.08, 0.45 * often) / day, day * draw.size(0.3, 1.5)
     total -= draw.spells(rate, length, 0.3) * (noise * draw.size(1, 4) + draw.size(0.03, 0.5))
-    outliers = draw.spells(draw.size(0.002, 0.03, 0.3), np.float32(0.01), -0.5)
+    outliers = draw.spells(draw.size(0.002, 0.03, 0.3), ONE_STEP, -0.5)
     return np.asarray(total + outliers * draw.own(draw.steps) * noise * draw.size(2, 12))
 
 
@@ -205,7 +208,8 @@ def observed(draw: Draws, frequency: Frequency, demand: Array, is_smooth: np.nda
         values[rows].clip(0, 1e9) * np.where(volume[rows] < 20, lumps, 1)
     )
     digit = volume * draw.size(0.0005, 0.01)
-    return np.where(draw.chance(0.4) & ~is_count, (values / digit).round() * digit, values)
+    is_rounded = draw.chance(0.4) & ~is_count
+    return np.asarray(np.where(is_rounded, (values / digit).round() * digit, values))
 
 
 def with_gaps(draw: Draws, frequency: Frequency, history: Array) -> Array:

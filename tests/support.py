@@ -23,8 +23,8 @@ import ridecast
 from ridecast.config.composer import Composer
 from ridecast.config.params import Params
 from ridecast.config.trees import read_yaml, to_yaml, with_values
-from ridecast.features.dataset import Dataset
 from ridecast.forecasting.evaluation import Evaluation
+from ridecast.forecasting.prepared import Prepared
 from ridecast.ingest.read import cells_of, ingest, read_table
 from ridecast.models.network import NeuralNetwork
 from ridecast.project.init import create
@@ -75,10 +75,9 @@ def panel_of(rows, chosen):
 
 def train(overrides="", rows=None):
     chosen = settings(overrides)
-    dataset = Dataset.prepare(
-        bike_table(overrides) if rows is None else checked(rows, chosen), chosen
-    )
-    return Evaluation.of(NeuralNetwork.train(dataset.training_set, chosen), dataset, chosen)
+    prepared = Prepared.of(bike_table(overrides) if rows is None else checked(rows, chosen), chosen)
+    network = NeuralNetwork.train(prepared.dataset.training_set, chosen)
+    return Evaluation.of(network, prepared, chosen)
 
 
 def demand(days=70, step="1h", stations=1, seed=0, end="2024-03-01"):

@@ -18,7 +18,11 @@ from ridecast.features.covariates import (
     without_closed,
 )
 from ridecast.features.demand import Demand
-from ridecast.features.effects.date_effects import DateEffects, without_factors
+from ridecast.features.effects.date_effects import (
+    DateEffects,
+    are_holidays_weekends,
+    without_factors,
+)
 from ridecast.features.encoding import CALENDAR, Encoding, Input, Named, Rows
 from ridecast.features.lags import Lags, freshness, usual_and_deviations
 from ridecast.features.regression import Regression
@@ -58,13 +62,14 @@ class HistoryEncoding(Encoding):
         sizes = np.abs(anomalies[np.isfinite(anomalies)])
         spread = 2 * float(sizes.mean(dtype=float)) if len(sizes) else 1.0
         by_row, names = panel.gather(anomalies), panel.table.covariates
-        closed = closed_steps(past, closures := find_closures(past))
+        closures, country = find_closures(past), settings.data.country
+        open_target = without_closed(past.target, closed_steps(past, closures))
         encoding = cls(
-            country=settings.data.country,
+            country=country,
             half_lives=features.half_lives,
             rankers={name: Ranker.fit(panel.rows[name], by_row) for name in names},
             closures=closures,
-            dates=DateEffects.fit(past, without_closed(past.target, closed), settings.data.country),
+            dates=DateEffects.fit(past, open_target, country, are_holidays_weekends(past, country)),
             typical_level=typical_level,
             spread=spread if spread > ROUNDING else 0.0,  # then the usual value is the forecast
         )

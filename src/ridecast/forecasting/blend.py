@@ -62,7 +62,7 @@ class BlendWeights:
         return cls((), np.full((1, 1, models), 1 / models))
 
     def of_rows(self, series: Sequence[str], rows: BlendRows) -> Array:
-        """Return (rows, models) weights. `series` has the names that the rows' numbers stand for."""
+        """Return (rows, models) weights. `series` names the series that the rows refer to."""
         places = {name: at for at, name in enumerate(self.series)}
         own = np.array([places.get(name, -1) for name in series])
         groups = rows.lead_groups.clip(max=self.values.shape[1] - 1)
@@ -74,7 +74,7 @@ class BlendWeights:
         return np.asarray(self.values.any(axis=(0, 1)))
 
     def pruned(self) -> Self:
-        """Take all weight from models with hardly a say in the table, and no large one in any series."""
+        """Take all weight from models that have little overall, and not much in any series."""
         by_series = self.values.mean(axis=1)
         large = min(0.5, by_series.max())
         is_kept = (by_series.mean(axis=0) >= LEAST_WEIGHT) | (by_series.max(axis=0) >= large)
@@ -111,7 +111,7 @@ def blended(
 
 
 def prior_weights(models: Sequence[Model | type[Model]], past: Panel) -> Array:
-    """Weigh the models before any error is seen: the less there is to learn from, the less a learner."""
+    """Weigh the models before any error is seen. In a short table, a pretrained one counts most."""
     values = len(past.observed) * len(past.series) ** 0.5
     learner = values / (values + VALUES_TO_LEARN_FROM)
     weights = np.array([1 if model.is_pretrained else learner for model in models])
@@ -155,9 +155,12 @@ class Evidence:
             # Each series counts by its number of rows, whatever its size.
             scales = np.nan_to_num(counts.sum(axis=1) / positive(of_series.min(axis=1)))
             of_lead = np.einsum("slm,s->lm", losses, scales)
-            evidence = days * max(np.count_nonzero(scales), 1) ** 0.5
+            evidence = days * max(int(np.count_nonzero(scales)), 1) ** 0.5
             lead_shares = counts.sum(axis=0) / max(counts.sum(), 1)
             own_shares = counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1)
+            own_shares *= 1 - 1 / len(
+                losses
+            )  # a lone series is the table, whose evidence is counted
             scores -= _capped(TABLE_EVIDENCE * evidence) * _regret(of_lead.sum(axis=0))
             scores -= _capped(LEAD_EVIDENCE * evidence * lead_shares**0.5)[:, None] * _regret(
                 of_lead
@@ -173,7 +176,7 @@ class Evidence:
         """Weigh each held-out row by the blocks before its cut-off, so that its error is honest."""
         known = self.ends.searchsorted(self.rows.limits, "right")
         weights = np.empty((len(self.rows), self.mixtures.shape[1]))
-        for blocks in np.unique(known):
+        for blocks in np.unique(known).tolist():
             rows = self.rows[known == blocks]
             weights[known == blocks] = self.weights(series, blocks).of_rows(series, rows)
         return weights

@@ -39,7 +39,7 @@ class Calibration:
     ) -> Self:
         """Measure on held-out rows. `trust` is the share of pretrained models in the forecast.
 
-        Their intervals need no scaling on simulated demand, so few rows move the factors only a little.
+        Their intervals are right on simulated demand, so a few rows move the factors only a little.
         """
         distinct, time_of = np.unique(times, return_inverse=True)
         groups = np.unique(time_of * (leads.max() + 1) + leads, return_inverse=True)[1]

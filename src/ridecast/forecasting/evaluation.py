@@ -34,7 +34,7 @@ class Evaluation:
 
     @classmethod
     def of(cls, network: NeuralNetwork, prepared: Prepared, settings: Settings) -> Self:
-        """Blend a network with the other models. If it is not among those chosen, it gets no weight."""
+        """Blend a network with the other models. If it was not chosen, it gets no weight."""
         dataset, kinds = prepared.dataset, settings.models
         rows, fitted = prepared.rows.cut(dataset.scored), dict[str, Model]({network.kind: network})
         answers = {
@@ -82,7 +82,7 @@ class Evaluation:
 
     @cached_property
     def metrics(self) -> Metrics:
-        """Each period's errors and, where there are several, those of each series and each model."""
+        """Each period's errors, also by series and by model where there are several."""
         metrics, names = {}, self.dataset.series
         for period, rows in self.dataset.parts.items():
             metrics[period] = (errors := self.errors(period)).scores(*METRICS)

@@ -47,11 +47,12 @@ class Lessons:
     ) -> tuple[Self, Distribution]:
         """Learn from each model's answers, with and perhaps without future covariates.
 
-        Also return the blend's forecast of the held-out rows, each with weights from before its cut-off.
+        Also return the blend's forecast of those rows, each with weights from before its cut-off.
         """
         rows, actual, times, series, steps_per_day = held_out
         medians = np.array([answer.median for answer in answers[WITH_FUTURE]])
-        weights, back_then = BlendWeights.equal(1), np.ones((len(rows), 1))
+        weights = BlendWeights.equal(1)
+        back_then = weights.of_rows(series, rows)
         if len(models) > 1:
             evidence = Evidence(medians, actual, rows, prior, steps_per_day)
             weights, back_then = (

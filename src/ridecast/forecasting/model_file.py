@@ -13,7 +13,6 @@ from typing import Any, Self
 import numpy as np
 
 from ridecast.forecasting.blend import BlendWeights
-from ridecast.models.pretrained_weights import SHIPPED
 from ridecast.models.protocol import Model, model_class
 from ridecast.settings.errors import require
 from ridecast.settings.run import Settings
@@ -38,7 +37,7 @@ class ModelFile:
     def of(
         cls, models: Sequence[Model], description: dict[str, Any], arrays: dict[str, Any]
     ) -> Self:
-        """Store the models' states beside a description: arrays in the weights, bytes as shared files."""
+        """Store the models' states beside a description. Bytes become shared files."""
         entries, files = [], {}
         for model in models:
             plain = {}
@@ -84,32 +83,28 @@ class ModelFile:
             version <= FORMAT_VERSION, f"{folder} has format {version}: upgrade ridecast to open it"
         )
         weights, stated_id = (folder / WEIGHTS).read_bytes(), description.pop("model_id")
-        # A sweep's job has no copy of the pretrained weights, but the installed ones may be the same.
         files = {
             path: folder / SHARED / Path(path).name
             for path in description.get("shared", {}).values()
         }
-        shared = {
-            path: (file if file.exists() else SHIPPED).read_bytes() for path, file in files.items()
-        }
+        shared = {path: file.read_bytes() for path, file in files.items() if file.exists()}
         if text != (folder / DESCRIPTION).read_bytes():  # a pipeline has just replaced the model
             return cls.read(folder)
-        stored = cls(description, weights, shared)
-        changed = [files[path] for path, content in shared.items() if _shared_path(content) != path]
         require(
-            all(file.exists() for file in changed),
-            f"{folder} lacks its folder {SHARED}, which a sweep keeps once, in its parent run: "
-            "copy it from there, or name the model by its run's id",
+            shared.keys() == files.keys(),
+            f"{folder} lacks files of its folder {SHARED}. A sweep keeps those once, in its parent "
+            "run: copy them from there, or name the model by its run's id",
         )
+        stored = cls(description, weights, shared)
         require(
-            stored.id == stated_id and not changed,
+            stored.id == stated_id and list(shared) == list(map(_shared_path, shared.values())),
             f"{folder} is not a whole model: its files were changed or cut short after saving",
         )
         return stored
 
     @cached_property
     def contents(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The description, and the arrays and shared files by name, migrated to the present format."""
+        """The description, and the arrays and shared files by name, in the present format."""
         with np.load(io.BytesIO(self.weights)) as file:
             shared = {
                 name: self.shared[at] for name, at in self.description.get("shared", {}).items()

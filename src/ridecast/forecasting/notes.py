@@ -1,6 +1,6 @@
 """The notes of a forecast: what its reader should know about how it was made.
 
-Each function named `on_...` yields the warnings on one topic, as sentences, and none if all is well.
+Each function named `on_...` yields the warnings on one topic, and none if all is well.
 """
 
 from collections.abc import Iterator

@@ -27,7 +27,7 @@ class SeasonalNaive(PointModel):
 
     @classmethod
     def fit(cls, past: Panel, context: FitContext) -> Self:
-        """Choose the day, the week, the year or no season: whichever has repeated best at these leads."""
+        """Choose the day, the week, the year or no season: whichever has repeated best."""
         target = past.target[:: len(past.series) // MOST_SERIES + 1, : past.end]
         leads = past.delay + np.linspace(0, past.horizon - 1, LEADS_TRIED).astype(int)
         names = _season_names(past.grid)

@@ -44,7 +44,7 @@ class Distribution(Columns):
 
     @classmethod
     def average(cls, parts: Sequence[Self], weights: Array) -> Self:
-        """Average models' answers to the same queries, quantile by quantile, by (rows, models) weights."""
+        """Average models' answers quantile by quantile, with weights of (rows, models)."""
         median, below, above = (
             np.einsum("mr...,rm->r...", [getattr(part, name) for part in parts], weights)
             for name in ("median", "below", "above")

@@ -61,7 +61,7 @@ class Linear(Model):
         chosen = np.sort(np.random.default_rng(0).choice(len(limits), count, replace=False))
         series, limits = series[chosen], limits[chosen] + lags
         window = _Window(history, series, limits, lags, seasons)
-        ahead = history.at(series[:, None], limits[:, None] + np.arange(leads), np.intp(past.end))
+        ahead = history.at(series[:, None], limits[:, None] + np.arange(leads), np.array(past.end))
         phases = int(np.clip(MOST_COEFFICIENTS // (lags * leads), 1, min(short, MOST_PHASES)))
         with one_thread():
             fitted = fit_ridge(
@@ -94,8 +94,8 @@ class Linear(Model):
             rows = origin_of[asked] - first
             scaled = outputs[rows, lead[asked], None] + errors[lead[asked], None] * REACH
             quantiles[:, asked] = window.unscaled(scaled, rows).T
-        quantiles = first_there(quantiles, latest_values(panel, queries, 0)) * factors
-        return Distribution.from_quantiles(quantiles, np.zeros(len(queries)), queries.floors(panel))
+        answers = first_there(quantiles, latest_values(panel, queries, 0)) * factors
+        return Distribution.from_quantiles(answers, np.zeros(len(queries)), queries.floors(panel))
 
     def state(self) -> dict[str, Any]:
         # As bytes, since every job of a sweep has the same.
@@ -113,7 +113,7 @@ class Linear(Model):
 
 
 class _Window:
-    """Some origins' lags on an asinh scale: less their mean, over the best naive forecast's error."""
+    """Some origins' lags on an asinh scale, less their mean, in units of the naive error."""
 
     def __init__(
         self, history: Track, series: Positions, limits: Positions, lags: int, seasons: Seasons

@@ -1,4 +1,4 @@
-"""The network that was pretrained on simulated demand, as a model. docs/pretraining.md describes it."""
+"""The network that was pretrained on simulated demand, as a model. See docs/blend.md."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from ridecast.features.context.context import Context, context_length
-from ridecast.features.context.cutting import Cut, cuts
+from ridecast.features.context.cutting import Cut, cuts, read_windows
 from ridecast.features.effects.adjustment import Effects
 from ridecast.features.encoding import Input
 from ridecast.models.distribution import Distribution
+from ridecast.models.fine_tuning import fine_tuned
 from ridecast.models.pretrained_weights import SHIPPED, PretrainedWeights
 from ridecast.models.protocol import FitContext, Model, latest_values
 from ridecast.nn import QUANTILES, Array
@@ -25,7 +26,7 @@ WITHOUT_HISTORY = np.array(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pretrained(Model):
-    """Forecasts each series from its own past and its neighbours'. Only the effects are fitted."""
+    """Forecasts each series from its own past and its neighbours'."""
 
     kind, title = "pretrained", "the pretrained network"
     is_pretrained = skips_stock_outs = True
@@ -37,17 +38,20 @@ class Pretrained(Model):
     @classmethod
     def fit(cls, past: Panel, context: FitContext) -> Self:
         effects = Effects.fit(past, context.settings.data.country)
-        return cls(
-            effects, PretrainedWeights(SHIPPED.read_bytes()), float(np.nanmedian(past.target))
-        )
+        weights = fine_tuned(PretrainedWeights(SHIPPED.read_bytes()), past, effects.history(past))
+        return cls(effects, weights, float(np.nanmedian(past.target)))
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         seasons = panel.grid.seasons
         length = context_length(seasons)
-        history, moved, factors = self.effects.adjust(panel, queries, queries.limits.min() - length)
+        history, moved, factors = self.effects.adjust(
+            panel, queries, int(queries.limits.min()) - length
+        )
 
         def forecast(cut: Cut) -> Array:
-            context = Context(cut.windows(history, length), seasons, cut.leads)
+            context = Context(
+                read_windows(history, cut.series, cut.limits, length), seasons, cut.leads
+            )
             return self.weights.quantiles(context, cut.cells)
 
         parts = list(cuts(moved, panel.last_seen >= 0, length))

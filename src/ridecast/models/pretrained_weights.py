@@ -12,7 +12,6 @@ from ridecast.features.context.context import Context
 from ridecast.features.context.inputs import network_inputs
 from ridecast.nn import QUANTILES, Architecture, Array, Network
 from ridecast.series.grid import Positions
-from ridecast.settings.errors import require
 from ridecast.system.files import to_npz
 
 SHIPPED = Path(__file__).with_name("pretrained.npz")
@@ -31,19 +30,16 @@ class PretrainedWeights:
 
     def quantiles(self, context: Context, cells: tuple[Positions, ...]) -> Array:
         """Forecast some of a context's (groups, series, leads), as (quantiles, cells)."""
-        network, weights, wanted = self._unpacked
-        inputs, names = network_inputs(context)
-        require(set(wanted) <= set(names), "this model is newer than ridecast: upgrade ridecast")
-        rows, row_of = np.unique(
-            np.ravel_multi_index(cells, context.center.shape), return_inverse=True
-        )
-        inputs = inputs.T[np.ix_([names.index(name) for name in wanted], rows)].T
+        network, weights, names = self.unpacked
+        rows = np.ravel_multi_index(cells, context.center.shape)
         outputs = np.zeros((len(QUANTILES), *context.center.shape))
-        outputs[:, *cells] = network.predict(weights, inputs)[0].T[:, row_of]
-        return context.unscaled(outputs * context.has_varied)[:, *cells]
+        inputs = network_inputs(context, names)[rows]
+        outputs.reshape(len(QUANTILES), -1)[:, rows] = network.predict(weights, inputs)[0].T
+        return context.unscaled(outputs * context.has_varied).reshape(len(QUANTILES), -1)[:, rows]
 
     @cached_property
-    def _unpacked(self) -> tuple[Network, Array, list[str]]:
+    def unpacked(self) -> tuple[Network, Array, list[str]]:
+        """The network's shape, its weights as one member, and the names of its inputs."""
         with np.load(io.BytesIO(self.content)) as file:
             names, hidden = file["inputs"].tolist(), tuple(file["hidden"].tolist())
             design = Architecture(hidden=hidden, activation=file["activation"].item())

@@ -1,5 +1,6 @@
 """The array types of the engine."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,12 @@ class Examples(NamedTuple):
     inputs: Array  # (rows, inputs)
     targets: Array  # (rows, targets)
     weights: Array | None = None  # (rows,): how much each counts in the loss, 1 on average
+
+    @staticmethod
+    def joined(parts: Sequence[Examples]) -> Examples:
+        """Put the rows of several sets of unweighted examples into one."""
+        inputs, targets = [part.inputs for part in parts], [part.targets for part in parts]
+        return Examples(np.concatenate(inputs), np.concatenate(targets))
 
 
 def append_ones(inputs: Array) -> Array:

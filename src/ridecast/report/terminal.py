@@ -52,7 +52,7 @@ def summary(evaluation: Evaluation) -> str:
 
 
 def _blend_summary(evaluation: Evaluation) -> str:
-    """Tabulate each model's own MAE in each period, and its weight, unless the network stands alone."""
+    """Tabulate each model's own MAE in each period, and its weight, if there are several."""
     if len(evaluation.alone) == 1:
         return ""
     periods, scores = list(evaluation.metrics), evaluation.model.scores

@@ -15,7 +15,7 @@ FOLDS_IN_A_TABLE = 12  # unless the table is too short for this many
 FOLDS_OF_VALIDATION = 2
 MOST_HELD_OUT, MOST_TESTED = 1 / 3, 1 / 2  # by default: of the steps so far, and of the table
 FEWEST_TO_TRAIN_ON = 2  # times
-FEWEST_TO_FIT, FEWEST_TO_TEST = 4, 8  # times, and at least half a horizon and a whole one
+FEWEST_TO_FIT, FEWEST_TO_TEST = 4, 3  # times, or half a horizon if that is more
 
 
 def to_panel(table: Table, settings: Settings) -> Panel:
@@ -47,7 +47,7 @@ def split_periods(panel: Panel, settings: Settings) -> dict[str, range]:
 
 def holdout_period(panel: Panel, settings: Settings) -> range:
     """Return the newest steps, which are held out for calibration before the final refit."""
-    _require_times(panel, max(FEWEST_TO_FIT, panel.horizon // 2), settings)
+    _require_times(panel, _fewest_to_fit(panel), settings)
     start = _start(panel, panel.end, settings.split.valid)
     if start == panel.end:
         start = _start(panel, panel.end, AUTO)
@@ -59,13 +59,15 @@ def holdout_period(panel: Panel, settings: Settings) -> range:
 def backtest_folds(panel: Panel, settings: Settings) -> list[range]:
     """Return the backtest's folds, oldest first. By default they divide up the test period."""
     backtest, test, valid = settings.backtest, settings.split.test, settings.split.valid
-    _require_times(panel, max(FEWEST_TO_TEST, panel.horizon), settings)
     count = backtest.folds
     if backtest.fold != AUTO:
         length = panel.grid.whole_steps(backtest.fold, "backtest.fold")
     elif test == AUTO:
-        length = _fitted_to(panel, _usual_fold(panel), panel.end)
-        count = min(count, max(int(MOST_TESTED * len(panel.observed)) // length, 1))
+        fewest = _fewest_to_fit(panel) + panel.delay
+        _require_times(panel, fewest + max(FEWEST_TO_TEST, panel.horizon // 2), settings)
+        most = min(int(MOST_TESTED * len(panel.observed)), len(panel.observed) - fewest)
+        length = min(_fitted_to(panel, _usual_fold(panel), panel.end), most)
+        count = min(count, most // length)
     else:
         steps = panel.end - _start(panel, panel.end, test)
         count = min(count, steps)
@@ -91,9 +93,13 @@ def _usual_fold(panel: Panel) -> int:
     return _whole_horizons(panel, min(steps, len(panel.observed) // FOLDS_IN_A_TABLE))
 
 
+def _fewest_to_fit(panel: Panel) -> int:
+    return max(FEWEST_TO_FIT, panel.horizon // 2) + panel.delay
+
+
 def _fitted_to(panel: Panel, steps: int, end: int) -> int:
     """Shorten a period to a third of the times before `end`: in whole horizons, if one fits."""
-    most = max(int(MOST_HELD_OUT * np.sum(panel.observed < end)), 1)
+    most = max(int(MOST_HELD_OUT * np.sum(panel.observed < end - panel.delay)), 1)
     return min(steps, most, _whole_horizons(panel, most))
 
 
@@ -105,6 +111,8 @@ def _start(panel: Panel, end: int, length: int | str) -> int:
     """Return the start of the period that has this length and stops before the step `end`."""
     if length == AUTO:
         return end - _fitted_to(panel, FOLDS_OF_VALIDATION * _usual_fold(panel), end)
+    if isinstance(length, str) and panel.grid.months:
+        return end - panel.grid.whole_steps(length, "a length in split")
     if isinstance(length, str):
         return end - math.ceil(panel.grid.steps_per(parse_span(length)))
     earlier = panel.observed[panel.observed < end]

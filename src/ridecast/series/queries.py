@@ -21,7 +21,7 @@ class Columns:
         return type(self)(*(values[which] for values in vars(self).values()))
 
     def cut(self, parts: Mapping[str, Sized]) -> dict[str, Self]:
-        """Cut the rows into pieces with the names and lengths of these parts, which undoes `joined`."""
+        """Undo `joined`: cut the rows into pieces with the names and lengths of these parts."""
         ends = np.cumsum([0, *map(len, parts.values())])
         return {name: self[ends[at] : ends[at + 1]] for at, name in enumerate(parts)}
 

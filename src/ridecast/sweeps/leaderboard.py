@@ -68,7 +68,7 @@ class Candidate:
 
     @property
     def network_error(self) -> str:
-        """The mean validation error of the network alone, or "" if that is the same as the runs'."""
+        """The mean validation error of the network alone, or "" if no other model was run."""
         errors = [entry.network_mae for entry in self.entries if entry.network_mae is not None]
         return number(statistics.fmean(errors)) if errors else ""
 

@@ -17,7 +17,7 @@ def release(package: str = "ridecast") -> str:
 
 def source_files(parts: tuple[str, ...] = ("",)) -> list[Path]:
     """List the source files in these files and folders of the package; by default, all."""
-    files = (*PACKAGE.rglob(kind) for kind in ("*.py", "*.html", "*.css"))
+    files = (*PACKAGE.rglob(kind) for kind in ("*.py", "*.html", "*.css", "*.npz"))
     return sorted(path for path in files if any(path.is_relative_to(PACKAGE / p) for p in parts))
 
 

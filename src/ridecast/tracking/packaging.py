@@ -57,6 +57,8 @@ def _signature(data: DataSettings, example: pd.DataFrame) -> ModelSignature:
 def _zip_source(folder: Path) -> str:
     with zipfile.ZipFile(path := folder / "ridecast.zip", "w") as archive:
         for file in source_files(BUNDLED):
+            if file.suffix != ".py":  # the model has its own copy of the pretrained weights
+                continue
             undated = zipfile.ZipInfo(file.relative_to(PACKAGE.parent).as_posix())
             archive.writestr(undated, file.read_bytes(), zipfile.ZIP_DEFLATED)
     return str(path)

@@ -83,7 +83,7 @@ class Tracker(Store):
             self.client.log_artifacts(run_id, folder)
 
     def _keep_once(self, parent: str, files: dict[str, bytes]) -> None:
-        """Log files that a sweep's jobs have alike to its parent run, unless that was done before."""
+        """Log the files that a sweep's jobs have alike to its parent run, each only once."""
         if new := {name: one for name, one in files.items() if (parent, name) not in self._kept}:
             self.log_files(parent, new)
             self._kept |= {(parent, name) for name in new}

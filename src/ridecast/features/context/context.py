@@ -84,7 +84,7 @@ class Context:
         return self.decomposed, (_by_lead(list(rising), LAGS, self.leads + 1) + naive) / 2
 
     def _continued(self) -> list[tuple[Array, Array]]:
-        """Return the last short cycle, as it was and with its last change, and their errors' sizes."""
+        """Return two forecasts with their errors: the last short cycle, and that plus its change."""
         short = self.short
         phases, cycles = short.phases(self.leads), short.cycles_ahead(self.leads)
         last, change = self.values[..., phases], short.changes[..., phases]

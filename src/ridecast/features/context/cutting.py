@@ -27,17 +27,18 @@ class Cut(NamedTuple):
     queries: Positions  # their numbers
     cells: tuple[Positions, Positions, Positions]  # their places in (limits, series, leads)
 
-    def windows(self, history: Track, length: int) -> Array:
-        """Read the `length` steps before each cut-off, as (limits, series, ages)."""
-        limits = self.limits[:, None, None]
-        return history.at(self.series[:, None], limits - 1 - np.arange(length), limits)
+
+def read_windows(history: Track, series: Positions, limits: Positions, length: int) -> Array:
+    """Read the `length` steps before each cut-off, as (limits, series, ages)."""
+    limits = limits[:, None, None]
+    return history.at(series[:, None], limits - 1 - np.arange(length), limits)
 
 
 def cuts(queries: Queries, is_started: Mask, length: int) -> Iterator[Cut]:
     """Divide the queries by cut-off and group of series, in parts of a bounded size.
 
     A group is a run of neighbours among the series that have begun by the cut-off, which
-    `is_started` says for each (series, step). So it depends on neither the other queries nor the future.
+    `is_started` says for each (series, step). So neither the future nor other queries affect it.
     """
     leads, lead_of = np.unique(queries.steps - queries.limits, return_inverse=True)
     limits, limit_of = np.unique(queries.limits, return_inverse=True)
@@ -73,7 +74,7 @@ def after_stock_outs(panel: Panel, queries: Queries) -> Mask:
         Track(panel.target),
     )
     for cut in cuts(queries[suspects], panel.last_seen >= 0, length):
-        is_out = find_stock_outs(cut.windows(history, length), seasons)
+        is_out = find_stock_outs(read_windows(history, cut.series, cut.limits, length), seasons)
         is_misleading = is_out[..., :recent].mean(axis=-1) >= MISLEADING_SHARE
         follows[suspects[cut.queries]] = is_misleading[cut.cells[:2]]
     return follows

@@ -50,6 +50,10 @@ class Season:
         """Return each lead's phase, which is also the age of the latest value at that phase."""
         return (-1 - leads) % self.period
 
+    def same_phase(self, leads: Positions, count: int) -> Positions:
+        """Return the ages of the latest `count` values at each lead's phase, as (leads, count)."""
+        return self.phases(leads)[:, None] + self.period * np.arange(count)
+
     def cycles_ahead(self, leads: Positions) -> Array:
         """Count the cycles from the latest value at each lead's phase to that lead."""
         return (leads // self.period + 1).astype(np.float32)
@@ -89,13 +93,13 @@ def _detrended(values: Array, period: int, drift: Array) -> Array:
     length = len(ages) - np.isnan(values[..., ::-1]).argmin(axis=-1, keepdims=True)
     starts, last_start = (ages - period // 2).clip(0, len(ages) - period), (length - period).clip(0)
     oldest = np.take_along_axis(means, last_start, axis=-1)
-    return level - np.where(starts < last_start, means.take(starts, axis=-1), oldest)
+    return np.asarray(level - np.where(starts < last_start, means.take(starts, axis=-1), oldest))
 
 
 def _strength(profiles: Array) -> Array:
     """Estimate the share of a profile's variance that repeats, from 0 to 1.
 
-    `profiles` has that of all cycles, then those of the odd and even ones, whose noise is unrelated.
+    `profiles` has that of all cycles, then those of the odd and of the even ones.
     """
     whole, odd, even = profiles
     return np.asarray(ratio(mean(odd * even), mean(whole * whole + 0 * odd * even)).clip(0, 1))

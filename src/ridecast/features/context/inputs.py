@@ -1,10 +1,11 @@
-"""The pretrained network's inputs. Changing any of them needs new weights: see docs/pretraining.md.
+"""The pretrained network's inputs. Saved models name theirs, so one may be added but never changed.
 
 Each feature is a function of a Context that returns named arrays, which broadcast to (groups,
 series, leads). A correction is a candidate change to the first forecast, on the values' scale.
 A fact describes the series or the lead, and tells the network which corrections to believe.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -15,11 +16,13 @@ from ridecast.features.context.related import RelatedSeries
 from ridecast.features.context.statistics import circular_mean, mean, middle
 from ridecast.features.encoding import Named
 from ridecast.features.windows import ratio
-from ridecast.nn import Array
+from ridecast.nn import Array, Examples
+from ridecast.settings.errors import require
 
 AGES = (0, 1, 2, 3, 4, 5, 6, 8, 11, 14, 19, 24, 32, 48, 72, 104, 168, 256, 400, 700, 1500)
 WIDTHS = (2, 4, 8, 16, 32, 64, 168)
 LIMIT = 6  # spreads, within which a correction is kept smoothly
+FARTHEST = 30  # spreads, beyond which a target is clipped
 
 
 def recent_levels(context: Context) -> Named:
@@ -37,7 +40,7 @@ def recent_levels(context: Context) -> Named:
 
 def raw_values(context: Context) -> Named:
     """The last values, the quartiles of recent ones, and where 0 lies, with no season taken out."""
-    values = {f"value at age {age}": context.values[..., age, None] for age in range(3)}
+    values: Named = {f"value at age {age}": context.values[..., age, None] for age in range(3)}
     for ages in (13, 56):
         ordered = np.sort(context.values[..., :ages])  # NaN goes last
         last = np.isfinite(ordered).sum(axis=-1, keepdims=True) - 1
@@ -51,9 +54,9 @@ def raw_values(context: Context) -> Named:
 
 def seasonal_lags(context: Context) -> Named:
     """The latest values at the lead's phase of each season: raw, and with the seasons taken out."""
-    lags = {}
+    lags: Named = {}
     for name, season, count in (("short", context.short, 8), ("long", context.long, 4)):
-        ages = season.phases(context.leads)[:, None] + season.period * np.arange(count)
+        ages = season.same_phase(context.leads, count)
         raw = context.values.take(ages, axis=-1) - context.center[..., None]
         adjusted = context.adjusted.take(ages, axis=-1) - context.level[..., None]
         lags |= {f"{name} lag {n + 1}": raw[..., n] for n in range(4)}
@@ -117,7 +120,7 @@ def level_shifts(context: Context) -> Named:
 
 
 def clarity_of_shifts(context: Context) -> Named:
-    """How much of the variance each shift explains, beside a straight line, and how long ago it was."""
+    """How well each shift fits, beside a straight line, and how long ago it was."""
     facts = {}
     for name, shift in context.shifts.items():
         facts[f"left by the {name}"] = np.log(shift.unexplained.clip(0, 1) + 0.02)
@@ -168,10 +171,10 @@ def shape_of_noise(context: Context) -> Named:
 
 def seasonal_strengths(context: Context) -> Named:
     """How well each season repeats, and how often it has been seen."""
-    facts = {}
+    facts: Named = {}
     for name, season in _seasons(context).items():
         seen = np.isfinite(season.by_cycle).sum(axis=-2, dtype=np.float32)
-        facts[f"{name} period"] = np.log(np.float32(min(season.period, 400))) / 2
+        facts[f"{name} period"] = np.log([min(season.period, 400)]) / 2
         facts[f"{name} cycles seen"] = np.log1p(seen[..., season.phases(context.leads)])
         facts[f"{name} overlap"] = season.overlap
         facts[f"{name} smooth strength"] = 2 * season.smooth_strength
@@ -189,9 +192,11 @@ def zeros_and_gaps(context: Context) -> Named:
         facts[f"zeros in the last {ages}"] = 2 * mean(is_zero[..., :ages])
         facts[f"gaps in the last {ages}"] = is_gap[..., :ages].mean(axis=-1, keepdims=True)
     for name, season in _seasons(context).items():
-        ages = season.phases(context.leads)[:, None] + season.period * np.arange(4)
-        facts[f"zeros at the {name} phase"] = 2 * mean(is_zero.take(ages, axis=-1))[..., 0]
-        facts[f"lacks the {name} lag"] = is_gap[..., ages[:, 0]]
+        lags = season.same_phase(context.leads, 4)
+        facts[f"zeros at the {name} phase"] = 2 * mean(is_zero.take(lags, axis=-1))[..., 0]
+        facts[f"lacks the {name} lag"] = np.isnan(is_zero.take(lags[:, 0], axis=-1)).astype(
+            np.float32
+        )
     recent = history[..., :64]
     smallest = np.where(recent > 0, recent, np.inf).min(axis=-1, keepdims=True)
     return facts | {
@@ -208,18 +213,32 @@ CORRECTIONS = (recent_levels, raw_values, seasonal_lags, profiles, trends, level
 FACTS = (clarity_of_shifts, noise, shape_of_noise, seasonal_strengths, zeros_and_gaps)
 
 
-def network_inputs(context: Context) -> tuple[Array, list[str]]:
-    """Return the inputs as (groups * series * leads, inputs), with 0 for unknown, and their names."""
+def named_inputs(context: Context) -> Named:
+    """Return every input by name. Each broadcasts to (groups, series, leads)."""
     related = RelatedSeries(context)
     corrections = {**feature(context) for feature in CORRECTIONS} | related.corrections()
-    named = corrections | {**feature(context) for feature in FACTS} | related.facts()
-    inputs = np.empty((len(named), *context.center.shape), np.float32)
-    for row, values in zip(inputs, named.values(), strict=True):
-        row[...] = values
-    for row in inputs[: len(corrections)]:
-        row /= np.sqrt(context.spread**2 + (row / LIMIT) ** 2)
+    variance = context.spread**2
+    scaled = {
+        name: one / np.sqrt(variance + (one / LIMIT) ** 2) for name, one in corrections.items()
+    }
+    return scaled | {**feature(context) for feature in FACTS} | related.facts()
+
+
+def network_inputs(context: Context, names: Sequence[str]) -> Array:
+    """Return these inputs as (groups * series * leads, inputs), with 0 for what is unknown."""
+    named, inputs = named_inputs(context), np.empty((len(names), *context.center.shape), np.float32)
+    require(named.keys() >= set(names), "this model needs inputs of a newer ridecast: upgrade it")
+    for row, name in zip(inputs, names, strict=True):
+        row[...] = named[name]
     inputs[np.isnan(inputs)] = 0
-    return inputs.reshape(len(named), -1).T, list(named)
+    return inputs.reshape(len(names), -1).T
+
+
+def training_examples(context: Context, actual: Array, names: Sequence[str]) -> Examples:
+    """Pair the inputs with the actuals at the leads. A series that never varied teaches nothing."""
+    targets = context.scaled(actual).clip(-FARTHEST, FARTHEST).astype(np.float32).reshape(-1, 1)
+    is_used = context.has_varied.ravel() & ~np.isnan(targets[:, 0])
+    return Examples(network_inputs(context, names)[is_used], targets[is_used])
 
 
 def _seasons(context: Context) -> dict[str, Season]:

@@ -7,7 +7,7 @@ from ridecast.nn import Array
 
 
 def sums_and_counts(values: Array) -> tuple[Array, Array]:
-    """Return the values with 0 for NaN, and 1 for each that is there: both are ready to be summed."""
+    """Return the values with 0 for NaN, and 1 for each that is there, both ready to be summed."""
     is_there = ~np.isnan(values)
     return np.where(is_there, values, 0), is_there.astype(values.dtype)
 

@@ -10,7 +10,11 @@ from ridecast.features.calendar import Calendar
 from ridecast.features.covariates import Closures, closed_steps, find_closures, without_closed
 from ridecast.features.effects.covariate_effects import CovariateEffects
 from ridecast.features.effects.covariate_terms import CovariateTerms
-from ridecast.features.effects.date_effects import DateEffects, without_factors
+from ridecast.features.effects.date_effects import (
+    DateEffects,
+    are_holidays_weekends,
+    without_factors,
+)
 from ridecast.features.encoding import Input
 from ridecast.features.windows import Track, first_there, median
 from ridecast.nn import Array
@@ -39,13 +43,16 @@ class Effects:
 
     @classmethod
     def fit(cls, past: Panel, country: str) -> Effects:
-        """Fit the covariates' effects, and then those of dates on what is left. Models share the result."""
+        """Fit the covariates' effects, then the dates' on what is left. Models share one fit."""
         if past not in _FITTED or _FITTED[past].country != country:
-            closures = find_closures(past)
+            closures, calendar = find_closures(past), Calendar.of(past, country)
+            like_weekend = are_holidays_weekends(past, country)
             target = without_closed(past.target, closed_steps(past, closures))
-            covariates = CovariateEffects.fit(past, target, Calendar.of(past, country))
+            # Otherwise a covariate that flags the holidays would lower them a second time.
+            ordinary = _without_holidays(target, calendar) if like_weekend else target
+            covariates = CovariateEffects.fit(past, ordinary, calendar)
             effects = cls(country, closures, covariates, DateEffects())
-            dates = DateEffects.fit(past, effects.history(past), country)
+            dates = DateEffects.fit(past, effects.history(past), country, like_weekend)
             _FITTED[past] = replace(effects, dates=dates)
         return _FITTED[past]
 
@@ -55,7 +62,7 @@ class Effects:
         return self.adjust(past, no_queries, 0).history.values
 
     def adjust(self, panel: Panel, queries: Queries, since: int) -> Adjusted:
-        """Adjust the history from the step `since` on, and find the effects on the queried steps."""
+        """Adjust the history from the step `since` on, and find the queried steps' factors."""
         calendar, series, steps = Calendar.of(panel, self.country), queries.series, queries.steps
         since = max(since - panel.grid.steps_in(2), 0)  # a term may be the mean of the day before
         is_known = dict(zip(panel.table.covariates, ~queries.hidden.T, strict=True))
@@ -82,8 +89,7 @@ class Effects:
             )
 
         if self.dates.holidays_are_weekends:
-            every_step = np.arange(panel.shape[1])
-            history[:, calendar.as_weekend(every_step) != every_step] = np.nan
+            history = _without_holidays(history, calendar)
             queries = replace(queries, steps=calendar.as_weekend(steps))
         return Adjusted(Track(history), queries, factors)
 
@@ -96,8 +102,15 @@ class Effects:
 
     def state(self) -> dict[str, Any]:
         covariates = self.covariates
-        plain = {"country": self.country, "closures": self.closures, "dates": asdict(self.dates)}
-        plain |= {"terms": list(map(asdict, covariates.covariates)), "series": covariates.series}
+        plain: dict[str, Any] = {
+            "country": self.country,
+            "closures": self.closures,
+            "dates": asdict(self.dates),
+        }
+        plain |= {
+            "terms": [asdict(one) for one in covariates.covariates],
+            "series": covariates.series,
+        }
         return {"effects": plain, "effect_coefficients": covariates.coefficients}
 
     @classmethod
@@ -107,3 +120,9 @@ class Effects:
         covariates = CovariateEffects(terms, tuple(plain["series"]), state["effect_coefficients"])
         closures = from_json(Closures, plain["closures"])
         return cls(plain["country"], closures, covariates, from_json(DateEffects, plain["dates"]))
+
+
+def _without_holidays(target: Array, calendar: Calendar) -> Array:
+    """Blank the steps that act as another day of the week."""
+    steps = np.arange(target.shape[1])
+    return np.where(calendar.as_weekend(steps) == steps, target, np.nan)

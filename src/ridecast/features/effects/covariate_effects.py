@@ -1,4 +1,4 @@
-"""The effects of known covariates, from a Poisson regression in which series borrow from each other.
+"""The effects of known covariates, from a Poisson regression that pools the series.
 
 Each step is compared only with the same time of the week in a few neighbouring weeks. So the
 level, the trend and the seasons drop out, and only a covariate's own changes are left.
@@ -11,7 +11,7 @@ import numpy as np
 
 from ridecast.features.calendar import Calendar
 from ridecast.features.effects.covariate_terms import CovariateTerms
-from ridecast.features.windows import first_there, positive, ratio
+from ridecast.features.windows import average, first_there, positive, ratio
 from ridecast.nn import Array
 from ridecast.series.panel import Panel
 from ridecast.system.threads import one_thread
@@ -61,7 +61,7 @@ class CovariateEffects:
         return cls(covariates, past.series, coefficients.astype(np.float32))
 
     def log_factors(self, panel: Panel, calendar: Calendar, since: int) -> dict[str, Array]:
-        """Return each covariate's log factor as (series, steps): NaN if unknown, or before `since`."""
+        """Return each covariate's (series, steps) log factor: NaN if unknown, or before `since`."""
         rows = dict(zip(self.series, range(len(self.series)), strict=True))
         coefficients = iter(self.coefficients[[rows.get(name, -1) for name in panel.series]].T)
         effects = {}
@@ -73,38 +73,30 @@ class CovariateEffects:
 
 
 def _evidence(target: Array, terms: Array, steps_per_day: float) -> tuple[Array, Array]:
-    """Fit each series alone. Return the precision of its coefficients, and that times the estimate."""
-    is_there = ~(np.isnan(target) | np.isnan(terms).any(axis=-1, keepdims=True))
-    level = first_there(
-        positive(ratio(*(_flat(one).sum(axis=1) for one in (np.nan_to_num(target), target >= 0)))),
-        1,
-    )
-    target = np.where(is_there, target / level[:, None, None, None], 0).astype(np.float32)
+    """Fit each series alone. Return its coefficients' precision, and that times the estimate."""
+    is_there = np.isfinite(target * terms.sum(axis=-1, keepdims=True)).astype(np.float32)
+    level = first_there(positive(average(_flat(target)[..., 0].T)), 1)
+    target = (np.nan_to_num(target / level.reshape(-1, 1, 1, 1, 1)) * is_there).astype(np.float32)
     terms = np.nan_to_num(terms, copy=False)
-    terms -= first_there(_block_mean(terms, is_there.astype(np.float32)), np.float32(0))
+    terms -= _block_mean(terms, is_there)
     estimate, prior = np.zeros((len(terms), terms.shape[-1], 1)), np.eye(terms.shape[-1])
     for _ in range(NEWTON_STEPS):
-        factors = (
-            np.exp((_flat(terms) @ estimate.astype(np.float32)).clip(-20, 20)).reshape(target.shape)
-            * is_there
-        )
-        expected = factors * np.nan_to_num(
-            ratio(*(one.sum(axis=2, keepdims=True) for one in (target, factors)))
-        )
+        logs = (_flat(terms) @ estimate.astype(np.float32)).reshape(target.shape)
+        factors = np.exp(logs.clip(-20, 20)) * is_there
+        expected = factors * _block_mean(np.nan_to_num(ratio(target, factors)), factors)
         # The mean of both as the weight keeps Newton's step from overshooting a large effect.
         weights, errors = (target + expected) / 2, _flat(target - expected)
-        centered = _flat(terms - np.nan_to_num(_block_mean(terms, weights)))
-        # Errors within a day go together, so that its steps count as few.
-        dispersion = ratio((errors**2).sum(axis=1), _flat(expected).sum(axis=1))[:, None]
-        dispersion = np.fmax(dispersion, 1e-6) * max(steps_per_day / 4, 2)
-        precision = centered.mT @ (centered * _flat(weights)) / dispersion.astype(float)
+        centered = _flat(terms - _block_mean(terms, weights))
+        dispersion = np.fmax(ratio((errors**2).sum(axis=1), _flat(expected).sum(axis=1)), 1e-6)
+        dispersion = dispersion[:, None] * max(steps_per_day / 4, 2)  # neighbours err together
+        precision = (centered.mT @ (centered * _flat(weights))).astype(float) / dispersion
         pull = precision @ estimate + centered.mT @ errors / dispersion
         estimate = np.linalg.solve(precision + prior / SHARED_SIZE**2, pull)
     return precision, pull
 
 
 def _pooled(precisions: Array, pulls: Array) -> Array:
-    """Combine the series' evidence in a hierarchical normal model. The shared coefficients come last."""
+    """Combine the series in a hierarchical normal model. The shared coefficients come last."""
     identity = np.eye(precisions.shape[-1])
     own = np.linalg.inv(precisions + identity / OWN_SIZE**2)
     passed_on = identity - precisions @ own  # what a series' own coefficients leave to the shared
@@ -116,7 +108,9 @@ def _pooled(precisions: Array, pulls: Array) -> Array:
 
 
 def _block_mean(values: Array, weights: Array) -> Array:
-    return ratio((values * weights).sum(axis=2, keepdims=True), weights.sum(axis=2, keepdims=True))
+    """Average over the weeks of each block, with 0 where nothing has any weight."""
+    sums = (one.sum(axis=2, keepdims=True) for one in (values * weights, weights))
+    return np.nan_to_num(ratio(*sums))
 
 
 def _flat(in_blocks: Array) -> Array:

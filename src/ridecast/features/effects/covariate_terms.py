@@ -57,7 +57,8 @@ class CovariateTerms:
         Besides the plain ones, they hold the means of the steps just before, as a building warms
         slowly. Within a day, they also let the effect depend on the hour and on a day off.
         """
-        grid, plain = panel.grid, [one.astype(np.float32) for one in self._plain(panel, steps)]
+        grid = panel.grid
+        plain: list[Array] = [one.astype(np.float32) for one in self._plain(panel, steps)]
         if not grid.has_times_of_week:
             return plain
         lengths = [grid.steps_in(1 / 6), grid.steps_in(1)] if grid.is_subdaily else [2]

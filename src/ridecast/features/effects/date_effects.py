@@ -31,23 +31,17 @@ class DateEffects:
     holidays_are_weekends: bool = False  # whether a holiday's factor applies to a Sunday's demand
 
     @classmethod
-    def fit(cls, past: Panel, target: Array, country: str) -> Self:
+    def fit(cls, past: Panel, target: Array, country: str, like_weekend: bool) -> Self:
         """Compare each day with that weekday in the weeks around it, and name what recurs."""
         grid, calendar = past.grid, Calendar.of(past, country)
         steps = np.arange(max(past.end - MOST_WEEKS * grid.week, 0), past.end)
         days = calendar.day[steps]
         if grid.steps_per(WEEK) < 1 or np.ptp(days) < FEWEST_DAYS or (target < 0).any():
-            return cls()
-        acting = calendar.as_weekend(steps)
-        has_holidays = bool(country) and grid.has_times_of_week
-        like_weekend = has_holidays and _are_holidays_weekends(target, steps, acting, grid.week)
-
+            return cls(holidays_are_weekends=like_weekend)
+        acting = calendar.as_weekend(steps) if like_weekend else steps
         starts = np.flatnonzero(np.diff(days, prepend=-1))
         parts = np.array_split(target, -(-len(target) // SERIES_AT_ONCE))
-        sums = (
-            _daily_sums(one, steps, acting if like_weekend else steps, grid.week, starts)
-            for one in parts
-        )
+        sums = (_daily_sums(one, steps, acting, grid.week, starts) for one in parts)
         actual, usual = np.concatenate(list(sums), axis=1)
         names = steps_by_name(grid.by_day(), country, range(days[0], days[-1] + 1))
 
@@ -84,22 +78,26 @@ def without_factors(target: Array, factors: Array) -> Array:
     return np.where(factors < CLOSED, np.nan, target / np.maximum(factors, CLOSED))
 
 
+def are_holidays_weekends(past: Panel, country: str) -> bool:
+    """Whether past holidays were at least as much like the weekend as like their own weekday."""
+    if not (country and past.grid.has_times_of_week):
+        return False
+    steps = np.arange(past.end)
+    acting = Calendar.of(past, country).as_weekend(steps)
+    is_moved = acting != steps
+    actual = past.target[:, steps[is_moved]]
+    as_weekend, as_usual = (
+        np.abs(actual - _usual(past.target, at[is_moved], past.grid.week)) for at in (acting, steps)
+    )
+    return bool(np.nansum(as_weekend - as_usual) <= 0)
+
+
 def _usual(target: Array, steps: Positions, week: int) -> Array:
     """Take the median of the same time of the week in the weeks around each step."""
     reach = WEEKS_AROUND if week > 1 else WEEKS_AROUND - 1  # a year's season bends within weeks
     padded = np.pad(target, [(0, 0), ((reach + 1) * week,) * 2], constant_values=np.nan)
     shifts = np.setdiff1d(np.arange(-reach, reach + 1), 0) + reach + 1
     return median(np.array([padded[:, steps + shift * week] for shift in shifts]))
-
-
-def _are_holidays_weekends(target: Array, steps: Positions, acting: Positions, week: int) -> bool:
-    """Whether past holidays were more like the weekend than like their own weekday."""
-    is_moved = acting != steps
-    actual = target[:, steps[is_moved]]
-    as_weekend, as_usual = (
-        np.abs(actual - _usual(target, at[is_moved], week)) for at in (acting, steps)
-    )
-    return bool(np.nansum(as_weekend - as_usual) <= 0)
 
 
 def _daily_sums(
@@ -156,7 +154,7 @@ def _standing_out(
 
 
 def _noise(anomalies: Array) -> Array:
-    """Estimate each row's standard deviation from its 90th percentile, which allows for long tails."""
+    """Estimate each row's standard deviation from its 90th percentile, to allow for long tails."""
     ordered = np.sort(np.abs(anomalies))  # NaN goes last
     places = (0.9 * np.isfinite(ordered).sum(axis=1, keepdims=True)).astype(np.intp)
     return np.fmax(np.take_along_axis(ordered, places, axis=1) / 1.645, LEAST_NOISE)

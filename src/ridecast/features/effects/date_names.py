@@ -1,4 +1,4 @@
-"""The names under which a date may stand out every year or month, such as `2 days before Easter`."""
+"""The names under which a date may stand out every year or month, such as `Easter -2d`."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -6,14 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from dateutil.easter import easter
+import pandas as pd
 
 from ridecast.features.calendar import NEARBY, WEEKDAYS
 from ridecast.features.working_days import days_of
 from ridecast.series.grid import Grid, Positions
 
 EASTER_SEASON = range(-52, 62)  # days from Easter Sunday: from carnival to Corpus Christi
-# How many standard errors an effect needs to count. Of the many plain dates, some stand out by chance.
+# The standard errors that an effect needs. Of the many plain dates, some stand out by chance.
 LIKELY, PLAUSIBLE, UNLIKELY = 2.0, 3.0, 3.5
 
 
@@ -30,8 +30,9 @@ def steps_by_name(grid: Grid, country: str, steps: range) -> dict[DateName, Posi
     bounds = grid.times(np.arange(steps.start, steps.stop + 1)).to_numpy("datetime64[D]")
     places: dict[DateName, list[Positions]] = {}
     for year in range(bounds[0].item().year, bounds[-1].item().year + 1):
+        new_year = np.datetime64(f"{year:04}-01-01")
         step_of = (
-            bounds.searchsorted(np.datetime64(f"{year:04}-01-01") + np.arange(366), "right") - 1
+            bounds.searchsorted(new_year + np.arange(366, dtype="timedelta64[D]"), "right") - 1
         )
         for name, days in _days_by_name(country, year).items():
             places.setdefault(name, []).extend(step_of[days].tolist())
@@ -46,9 +47,10 @@ def _days_by_name(country: str, year: int) -> dict[DateName, Positions]:
     days = days_of(country, range(max(year - 1, 1), year + 2))
     rest_days = set(days.dates[days.is_rest_day].tolist())
     first, by_name = date(year, 1, 1), dict[DateName, list[int]]()
+    easter = (pd.Timestamp(first) + pd.offsets.Easter()).date()
     for number in range((date(year + 1, 1, 1) - first).days):
         day = first + timedelta(number)
-        names = (*_holiday_names(day, days.holidays, rest_days), *_plain_names(day))
+        names = (*_holiday_names(day, days.holidays, rest_days), *_plain_names(day, easter))
         for name in (*names, *_working_day_names(day, days.holidays.keys() | rest_days)):
             by_name.setdefault(name, []).append(number)
     return {name: np.array(numbers) for name, numbers in by_name.items()}
@@ -73,7 +75,7 @@ def _holiday_names(
         yield DateName("a day between a holiday and a weekend", LIKELY)
 
 
-def _plain_names(day: date) -> Iterator[DateName]:
+def _plain_names(day: date, easter: date) -> Iterator[DateName]:
     days_left = ((day.replace(day=28) + timedelta(4)).replace(day=1) - day).days - 1
     weekdays = [f"{WEEKDAYS[day.weekday()]} {(day.day + 6) // 7}"]
     weekdays += [f"last {WEEKDAYS[day.weekday()]}"] * (days_left < 7)
@@ -83,7 +85,7 @@ def _plain_names(day: date) -> Iterator[DateName]:
         yield DateName("a quarter's last day", PLAUSIBLE)
     yield DateName(f"day {day.day} of a month", PLAUSIBLE)
     yield DateName(f"day {day.day} of month {day.month}", UNLIKELY)
-    if (distance := (day - easter(day.year)).days) in EASTER_SEASON:
+    if (distance := (day - easter).days) in EASTER_SEASON:
         yield DateName(_from("Easter", distance), PLAUSIBLE if abs(distance) < 4 else UNLIKELY)
     for weekday in weekdays:
         yield DateName(f"{weekday} of a month", UNLIKELY)

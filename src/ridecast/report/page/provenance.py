@@ -119,7 +119,8 @@ def _blend(outputs: PipelineOutputs) -> Iterator[Block]:
         return
     yield Text(
         f"{text} Each model was first fitted without the rows from "
-        f"{period(held_out.first_time, held_out.last_time, outputs.panel.grid)}, and its errors on those set its weight."
+        f"{period(held_out.first_time, held_out.last_time, outputs.panel.grid)}, "
+        "and its errors on those set its weight."
     )
     rows = [[capitalised(one.title), amount(one.mae), f"{one.weight:.0%}"] for one in scores]
     yield BarTable(
