@@ -50,6 +50,7 @@ stages:
       - src/ridecast/forecasting/model_file.py
       - src/ridecast/forecasting/prepared.py
       - src/ridecast/models
+      - src/ridecast/nn
       - src/ridecast/project/stages/features.py
       - src/ridecast/series
       - src/ridecast/settings
@@ -68,23 +69,7 @@ stages:
       - src/ridecast/config/resolved.py
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
-      - src/ridecast/features/calendar.py
-      - src/ridecast/features/column_encoding.py
-      - src/ridecast/features/covariates.py
-      - src/ridecast/features/dataset.py
-      - src/ridecast/features/demand.py
-      - src/ridecast/features/effects/date_effects.py
-      - src/ridecast/features/effects/date_names.py
-      - src/ridecast/features/encoding.py
-      - src/ridecast/features/history_encoding.py
-      - src/ridecast/features/lags.py
-      - src/ridecast/features/regions.py
-      - src/ridecast/features/regression.py
-      - src/ridecast/features/sampling.py
-      - src/ridecast/features/scalers.py
-      - src/ridecast/features/training_ranges.py
-      - src/ridecast/features/windows.py
-      - src/ridecast/features/working_days.py
+      - src/ridecast/features
       - src/ridecast/project/stages/split.py
       - src/ridecast/series
       - src/ridecast/settings

@@ -20,6 +20,7 @@ forecast:
   horizon: null
   delay: null
   total: null
+  models: null
 
 backtest:
   folds: null

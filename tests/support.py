@@ -39,8 +39,10 @@ PUBLIC = ROOT.parent / "shared/data"
 UCI = PUBLIC / "uci/hour.csv"
 needs_public = pytest.mark.skipif(not UCI.exists(), reason=f"the public tables are not in {PUBLIC}")
 
-QUICK = "model.hidden=8 model.members=1 train.epochs=3 features.draws=0.5"
+# One small network alone, for tests of what lies around the models.
+QUICK = "model.hidden=8 model.members=1 train.epochs=3 features.draws=0.5 forecast.models=network"
 QUICK_PARAMS = {"model.hidden": 8, "model.members": 1, "train.epochs": 3, "features.draws": 0.5}
+QUICK_PARAMS |= {"forecast.models": ["network"]}
 QUICK_COLUMNS = "experiment=no_history model.hidden=8 model.members=1 train.epochs=3"
 
 STAGES = list(read_yaml(ROOT / "dvc.yaml")["stages"])
@@ -107,6 +109,14 @@ def configured(overrides="", **changes):
     }
     quick = ["model.hidden=16", "model.members=1", "features.draws=4", "train.lr=0.02"]
     return ridecast.configure(**columns | changes, overrides=quick + overrides.split())
+
+
+def one_series(step, y, horizon, overrides=""):
+    """A table of these values, and the default settings for it."""
+    rows = pd.DataFrame({"t": pd.date_range("2020", periods=len(y), freq=step), "y": y})
+    return rows, ridecast.configure(
+        time="t", target="y", horizon=horizon, overrides=overrides.split()
+    )
 
 
 def stages_run(done):
@@ -209,6 +219,10 @@ class Project:
         text = (self.root / name).read_text()
         assert old in text
         (self.root / name).write_text(text.replace(old, new))
+
+    def keep_last_rows(self, count):
+        header, *lines = (self.root / BIKES).read_text().splitlines(keepends=True)
+        (self.root / BIKES).write_text("".join([header, *lines[-count:]]))
 
     def read(self, name):
         return (self.root / name).read_bytes()

@@ -1,3 +1,7 @@
+defaults:
+  - _self_
+  - override hydra/job_logging: none
+
 seed: 0
 out: weights.npz
 
@@ -9,11 +13,11 @@ model:
   activation: relu
   output_gain: 0.1 # it starts from the first forecast
 
-lr: 0.001
+lr: 0.0015
 weight_decay: 0.05
 train:
   loss: quantiles
-  epochs: 40
+  epochs: 240
   batch_size: 1024
   schedule: linear
   warmup: 0.02
@@ -23,7 +27,3 @@ hydra:
   output_subdir: null
   run: {dir: outputs}
   sweep: {dir: outputs}
-
-defaults:
-  - _self_
-  - override hydra/job_logging: none

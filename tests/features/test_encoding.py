@@ -25,7 +25,10 @@ def test_a_large_table_gives_the_same_rows_in_parts(monkeypatch):
 
 
 def test_a_sample_trains_but_every_series_calibrates_and_closes(monkeypatch):
-    rows, chosen = demand(days=100, stations=5), configured(known=("rain", "open"))
+    rows, chosen = (
+        demand(days=100, stations=5),
+        configured("forecast.models=network", known=("rain", "open")),
+    )
     is_closed = (rows["station"] == "s0") & rows["when"].dt.day.isin([5, 29])
     rows = rows.assign(open=1 - is_closed, rides=rows["rides"].mask(is_closed, 0))
     whole = ridecast.fit(rows, chosen).calibration(with_future=True)

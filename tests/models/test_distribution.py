@@ -8,7 +8,7 @@ from ridecast.nn import QUANTILES
 
 def normal(mean, deviation, floor=-np.inf):
     quantiles = norm.ppf(np.array(QUANTILES)[:, None], mean, deviation)
-    return Distribution.from_quantiles(quantiles, np.zeros(len(mean)), np.full(len(mean), floor))
+    return Distribution.from_quantiles(quantiles, np.full(len(mean), floor))
 
 
 def test_five_quantiles_of_a_normal_distribution_give_back_all_of_it():
@@ -33,7 +33,7 @@ def test_a_floor_raises_the_mean_and_stops_every_quantile():
 @pytest.mark.parametrize("seed", range(5))
 def test_quantiles_never_cross(seed):
     random = np.random.default_rng(seed)
-    answer = Distribution.from_quantiles(random.normal(size=(5, 50)), np.ones(50), np.zeros(50))
+    answer = Distribution.from_quantiles(random.normal(size=(5, 50)), np.zeros(50), 0.01)
     answer = answer.widened(random.uniform(0.1, 3, (50, 2)))
     assert (np.diff([answer.quantile(p) for p in np.linspace(0.01, 0.99, 30)], axis=0) >= 0).all()
     assert answer.columns()["upper_80"] == pytest.approx(answer.quantile(0.9))
@@ -42,6 +42,6 @@ def test_quantiles_never_cross(seed):
 def test_sums_and_averages():
     one, other = normal([1.0, 2, 4], 1), normal([3.0, 4, 6], 3)
     assert one.summed(np.array([0, 1, 0])).median == pytest.approx([5, 2])
-    assert Distribution.average([one, other]).quantile(0.9) == pytest.approx(
-        norm.ppf(0.9, [2, 3, 5], 2)
-    )
+    assert Distribution.average([one, other], np.array([[1, 0], [0.5, 0.5], [0, 1]])).quantile(
+        0.9
+    ) == pytest.approx(norm.ppf(0.9, [1, 3, 6], [1, 2, 3]))

@@ -36,8 +36,9 @@ def test_no_history():
 
 @pytest.mark.parametrize("preset", ["null", *sorted(PRESETS)])
 def test_only_the_reference_presets_see_past_the_training_rows(preset):
-    overrides = "train.epochs=1 train.patience=0 model.members=1" + f" experiment={preset}" * (
-        preset != "null"
+    overrides = (
+        "train.epochs=1 train.patience=0 model.members=1 forecast.models=network"
+        + f" experiment={preset}" * (preset != "null")
     )
     first = train(overrides)
     model, dataset = first.network, first.dataset

@@ -48,16 +48,21 @@ class Mean(PointModel):
         return self.means[queries.series]
 
 
-def test_a_model_that_learns_keeps_its_state_and_is_averaged_with_another(tmp_path):
+def test_a_model_that_learns_keeps_its_state_and_is_blended_with_another(tmp_path):
     rows = demand(20, stations=2)
-    model = ridecast.fit(rows, configured("forecast.models=[mean_in_a_test,seasonal_naive]"))
+    rows["rides"] = np.random.default_rng(0).poisson(100, len(rows))
+    model = ridecast.fit(rows, configured("forecast.models=[mean_in_a_test,weekly_profile]"))
     ridecast.save(model, tmp_path)
     loaded = ridecast.load(tmp_path)
     assert loaded.models[0].steps == 480
     wide = rows.pivot(index="when", columns="station", values="rides")
-    expected = (wide.mean() + wide[-168:-144]) / 2
-    found = ridecast.predict(loaded, rows).table["forecast"]
-    assert found.tolist() == pytest.approx(expected.T.stack().tolist())
+    profile = (wide[-336:-312].to_numpy() + wide[-168:-144].to_numpy()).T / 2
+    share = loaded.weights.values[:2, [0] * 2 + [1] * 6 + [2] * 16, 0]  # by series and lead
+    assert 0.5 < share.min() < share.max() < 1
+    expected = share * wide.mean().to_numpy()[:, None] + (1 - share) * profile
+    assert ridecast.predict(loaded, rows).table["forecast"].tolist() == pytest.approx(
+        expected.ravel()
+    )
 
 
 def test_a_baseline_is_fitted_only_on_the_past_of_each_fold():
@@ -92,7 +97,7 @@ class Rain(PointModel):
 
 
 def test_a_model_sees_a_covariate_only_where_its_future_is_given(tmp_path):
-    rows = demand(20).assign(rides=lambda rows: 3 * rows["rain"] + rows.index % 2)
+    rows = demand(20).assign(rides=lambda rows: 3 * rows["rain"] + 0.5 - rows.index % 2)
     ridecast.save(ridecast.fit(rows, configured("forecast.models=rain_in_a_test")), tmp_path)
     model = ridecast.load(tmp_path)
     assert model.models[0].factor == 3

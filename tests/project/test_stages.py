@@ -18,6 +18,7 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     other = Project.clone(tmp_path / "a second clône")
     for clone in (project, other):
         clone.set_params({"features.draws": 1, "train.epochs": 1, "backtest.folds": 1})
+        clone.keep_last_rows(3000)
         clone.commit()
     assert stages_run(project.run("dvc repro", OPENBLAS_NUM_THREADS="2")) == STAGES
     other.run(("taskset -c 0 " if shutil.which("taskset") else "") + "ridecast repro")
@@ -68,7 +69,7 @@ def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
 
     before = project.read(WEIGHTS)
     project.edit("src/ridecast/nn/optimisers.py", "0.999", "0.9")
-    assert stages_run(project.run("dvc repro train")) == ["train"]
+    assert stages_run(project.run("dvc repro train")) == ["features", "train"]
     assert project.read(WEIGHTS) != before  # the project's own source ran, not the installed one
 
 
@@ -108,7 +109,7 @@ def test_queued_and_temporary_experiments_log_to_the_projects_store(project):
     project.run("dvc exp run evaluate --temp --name apart -S train.lr=0.004")
     project.run("dvc exp run evaluate --queue --name queued -S train.lr=0.005,0.006")
     project.edit(
-        "src/ridecast/project/stages/train.py", "    dataset =", "    1 / 0\n    dataset ="
+        "src/ridecast/project/stages/train.py", "    prepared =", "    1 / 0\n    prepared ="
     )
     project.run("dvc queue start")
     try:
@@ -137,7 +138,7 @@ def test_a_stage_depends_on_the_code_that_it_imports_and_on_no_other(stage):
         imported |= graph.find_upstream_modules("ridecast.models", as_package=True)
     if stage == "refit":  # which copies these into the saved model
         imported |= {"ridecast.api", "ridecast.ingest.read", "ridecast.tracking.ridecast_loader"}
-    if stage in STAGES[: STAGES.index("train")]:  # they use the types of nn, and not its arithmetic
+    if stage in ("config", "ingest", "split"):  # they use the types of nn, and not its arithmetic
         imported = {
             name for name in imported if "ridecast.nn" not in name or name in watched(stage)
         }

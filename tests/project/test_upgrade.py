@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import ridecast
 from ridecast.config.trees import parse_yaml, read_yaml
 from ridecast.project.upgrade import upgrade, without_source
 from tests.support import ROOT, Project, demand, run_stages, stages_run
@@ -32,7 +33,7 @@ def test_the_users_edits_stay_and_a_second_upgrade_changes_nothing(tmp_path, cap
 
 @pytest.mark.slow
 def test_a_bare_dvc_repro_upgrades_it_and_runs(tmp_path):
-    old = Project(run_stages(tmp_path / "own", demand(days=20)))
+    old = Project(run_stages(tmp_path / "own", demand(days=20), {"forecast.models": None}))
     expected = old.read("reports/forecast.csv")
     shutil.rmtree(old.root / "data/prepared")
     (RELEASED / "pipeline.yaml").copy(old.root / "dvc.yaml")
@@ -41,3 +42,8 @@ def test_a_bare_dvc_repro_upgrades_it_and_runs(tmp_path):
     assert "Upgraded dvc.yaml" in done.stdout
     assert stages_run(done)[-1] == "report"
     assert old.read("reports/forecast.csv") == expected
+    assert list(ridecast.load(old.root / "models/final").scores) == [
+        "network",
+        "pretrained",
+        "linear",
+    ]

@@ -3,10 +3,13 @@
 import json
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.render import render_page
+from ridecast.report.page.words import amount
 from ridecast.system import paths
 from tests.support import demand, run_stages
 
@@ -23,25 +26,40 @@ def profile(tmp_path_factory):
 
 def test_the_page_describes_the_model_that_forecasts(profile):
     html = (profile / paths.REPORT).read_text("utf-8")
-    assert "The forecast and the backtest are by weekly profile." in html
+    assert "The forecast is by weekly profile." in html
     assert "<b>past demand.</b> past values" in html
     assert "“rain” shuffled" not in html
     assert "as observed" not in html
     assert not re.search(r"\b(nan|inf|None)\b", html)
 
 
-def test_the_page_compares_with_the_backtests_first_baseline(profile):
+def test_the_page_compares_with_the_backtests_best_baseline(profile):
     stored = json.loads((path := profile / paths.BACKTEST / "result.json").read_bytes())
-    del stored["fields"]["baselines"]["seasonal_naive"]
+    stored["fields"]["scores"]["best_baseline"] = "weekly_profile"
     path.write_text(json.dumps(stored))
     html = render_page(PipelineOutputs(profile)).decode()
     assert "Does it beat weekly profile?" in html
     assert "0% less error" in html
-    assert "last week" not in html.lower()
+    assert "beat last week" not in html
 
 
-def test_a_blend_is_probed_with_the_network_that_was_evaluated(tmp_path):
-    params = {"forecast.models": ["network", "weekly_profile"], "train.patience": 2}
-    html = (run(tmp_path, params) / paths.REPORT).read_text("utf-8")
-    assert "are by the network and weekly profile." in html
-    assert "<b>“rain”.</b> value; " in html
+def test_the_page_shows_each_models_error_and_weight(tmp_path):
+    root = run(tmp_path, {"forecast.models": [], "train.patience": 2})
+    text = " ".join(re.sub("<[^>]*>", " ", (root / paths.REPORT).read_text("utf-8")).split())
+    scores = PipelineOutputs(root).final.scores
+    assert list(scores) == ["network", "pretrained", "linear"]
+    for one in scores.values():
+        assert f"{one.title.capitalize()} {amount(one.mae)} {one.weight:.0%}" in text
+    assert re.search(r"“rain”\. [^.]*effect", text)
+
+
+def test_a_table_of_months_gets_a_page_in_months(tmp_path):
+    t = pd.date_range("2018-01-31", periods=60, freq="ME")
+    rides = np.random.default_rng(0).poisson(400 + 200 * (t.month == 12))
+    root = run_stages(
+        tmp_path / "own", pd.DataFrame({"month": t, "rides": rides}), {"forecast.models": []}, "1y"
+    )
+    assert pd.read_csv(root / "reports/forecast.csv")["time"].iloc[1] == "2023-02-28"
+    page = (root / paths.REPORT).read_text("utf-8").partition("All settings")[0]
+    assert "Does it beat last year" in page
+    assert not re.search(r"last week|weekly profile|days of", page)

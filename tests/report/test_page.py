@@ -75,11 +75,12 @@ def check_layout(page, root, folder):
 
 def test_one_series(page, one_series, tmp_path):
     text = check_layout(page, one_series, tmp_path)
-    scores = json.loads((one_series / "reports/backtest.json").read_bytes())["without_future"]
+    scores = json.loads((one_series / "reports/backtest.json").read_bytes())
+    baseline, scores = scores["best_baseline"], scores["without_future"]
     forecast = pd.read_csv(one_series / "reports/forecast.csv")["forecast"]
     assert page.locator(".answers strong").all_inner_texts()[:2] == [
         f"{forecast.sum():,.0f} in all",
-        f"{scores['gain_over']['seasonal_naive']['mae']:.0%} less error",
+        f"{scores['gain_over'][baseline]['mae']:.0%} less error",
     ]
     assert f"the 80% interval held {scores['coverage_80']:.0%}" in text
     worst = page.locator("section li").first.inner_text()
@@ -87,7 +88,7 @@ def test_one_series(page, one_series, tmp_path):
     assert "after the public holiday “Washington's Birthday”" in worst
     assert f"“{HOSTILE}” was “<b>” for 100%" in worst
     assert f"did not vary then: “{HOSTILE}”" in text
-    assert "With the days of “rain” shuffled" in text
+    assert "With “rain” shuffled in time" in text
 
 
 def test_500_series(page, tmp_path):
@@ -121,7 +122,7 @@ def test_drivers_find_what_matters_and_which_way(one_series):
 def test_the_verdicts_follow_the_scores(one_series, changes, gain, expected):
     outputs = PipelineOutputs(one_series)
     outputs.backtest.scores["without_future"] |= changes
-    outputs.backtest.scores["without_future"]["gain_over"]["seasonal_naive"] |= gain
+    outputs.backtest.scores["without_future"]["gain_over"][outputs.baseline] |= gain
     assert expected in render_page(outputs).decode()
 
 

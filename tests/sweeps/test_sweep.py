@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+import ridecast
+from ridecast.tracking.registry import fetch_model
 from tests.support import BIKES, QUICK, free_port, is_listening, wait_for
 
 PARENT = "mlflow.parentRunId"
@@ -23,6 +25,7 @@ def weights(project):
 
 def test_each_job_is_a_run_of_its_own_and_equals_the_job_alone(project):
     fixed = "model.hidden=8 model.members=2 train.epochs=3 train.dropout=0.1 features.draws=0.5"
+    project.keep_last_rows(1500)
     project.run(f"ridecast train {fixed} -m train.lr=0.003,0.03 seed=0,1 features.drift=0,0.1")
     jobs = project.jobs()
     (parent,) = {run.data.tags[PARENT] for run in jobs.values()}
@@ -31,13 +34,29 @@ def test_each_job_is_a_run_of_its_own_and_equals_the_job_alone(project):
     tags, by_id = project.store().find(parent).data.tags, {r.info.run_id: r for r in jobs.values()}
     assert tags["best_run"] == min(by_id, key=lambda run: by_id[run].data.metrics["valid_mae"])
     assert by_id[tags["first_seed_of_best_settings"]].data.params["seed"] == "0"
-    assert names == {"curves.png", "heat_map.png", "leaderboard.txt"}
+    assert names == {"curves.png", "heat_map.png", "leaderboard.txt", "model"}
+    # The pretrained and the linear model's weights, once for all jobs.
+    assert [path.parts[-5] for path in project.root.glob("mlartifacts/**/shared/*")] == [parent] * 2
+    own = {run.data.metrics["valid_mae_network"] for run in jobs.values()}
+    assert (len(own), len({run.data.metrics["valid_mae_linear"] for run in jobs.values()})) == (
+        8,
+        1,
+    )
+    assert (
+        project.artifact(project.store().find(parent), "leaderboard.txt")
+        .splitlines()[1]
+        .endswith(b"network alone")
+    )
 
     project.run(f"ridecast train {fixed} train.lr=0.03 seed=1 features.drift=0")
     stacked, alone = jobs["lr=0.03 seed=1 drift=0"], project.runs()[0]
     assert stacked.data.metrics == alone.data.metrics
     for name in ("model/weights.npz", "loss.png", "prediction.png", "config.yaml"):
         assert project.artifact(stacked, name) == project.artifact(alone, name)
+    ids = {fetch_model(project.root, run.info.run_id).stored.id for run in (stacked, alone)}
+    assert len(ids) == 1
+    with pytest.raises(ridecast.RidecastError, match="in its parent run"):
+        ridecast.load(project.root / f"mlartifacts/{stacked.info.run_id}/artifacts/model")
 
 
 @pytest.mark.parametrize("launcher", ["", "hydra/launcher=basic", "hydra/launcher=joblib"])
@@ -185,10 +204,14 @@ def test_a_promote_that_fails_leaves_params_alone(project):
     assert project.read("params.yaml") == before
 
 
-def test_promote_keeps_the_choice_of_models(project):
-    project.run(f"ridecast train {QUICK}")
-    project.set_params({"forecast.models": ["network", "weekly_profile"]})
-    project.run(f"ridecast promote {project.runs()[0].info.run_id}")
+def test_a_sweep_compares_choices_of_models_and_promote_takes_the_best(project):
+    project.run(f"ridecast train -m {QUICK.removesuffix('network')}last_value,weekly_profile")
+    jobs = {run.data.params["forecast.models"]: run for run in project.jobs().values()}
+    worse, better = jobs["[last_value]"], jobs["[weekly_profile]"].data.metrics
+    assert (
+        better["valid_mae"] == better["valid_mae_weekly_profile"] < worse.data.metrics["valid_mae"]
+    )
+    project.run(f"ridecast promote {worse.data.tags[PARENT]}")
     assert b"weekly_profile" in project.read("params.yaml")
 
 

@@ -50,6 +50,7 @@ class Encoding(ABC):
 
     country: str  # whose calendar the inputs follow, or ""
     inputs: tuple[Input, ...] = ()  # in the network's order. A model of format 1 stored no names
+    least_width: float = 0.01  # of a side of an interval, as a share of a row's unit
 
     @abstractmethod
     def apply(self, panel: Panel, queries: Queries) -> Rows:

@@ -71,6 +71,7 @@ class HistoryEncoding(Encoding):
             closures=closures,
             dates=DateEffects.fit(past, open_target, country, are_holidays_weekends(past, country)),
             typical_level=typical_level,
+            least_width=min(cls.least_width, spread / 10),
             spread=spread if spread > ROUNDING else 0.0,  # then the usual value is the forecast
         )
 

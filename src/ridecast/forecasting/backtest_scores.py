@@ -74,5 +74,5 @@ def _groupings(
         "series": pd.Categorical(rows["series"]),
         "fold": np.searchsorted([fold.start for fold in folds], steps, "right"),
     }
-    applies = {"hour": panel.grid.is_subdaily, "holiday": country}
+    applies = {"hour": panel.grid.is_subdaily, "holiday": country and not panel.grid.months}
     return {name: values for name, values in groups.items() if applies.get(name, True)}

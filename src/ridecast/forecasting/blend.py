@@ -27,8 +27,8 @@ BLOCKS = 8  # into which the held-out period is cut, each blended with what the 
 VALUES_TO_LEARN_FROM = 1500  # with so many, a model fitted on the table has half its full prior
 FIRMNESS = 8.0  # of the prior
 # How much a day of held-out rows counts, as evidence on the table, a group of leads and a series.
-TABLE_EVIDENCE, LEAD_EVIDENCE, SERIES_EVIDENCE = 0.5, 2.0, 1.0
-MOST_EVIDENCE = 100.0  # on the whole table, which leaves room for one series to differ
+TABLE_EVIDENCE, LEAD_EVIDENCE, SERIES_EVIDENCE = 0.5, 6.0, 1.5
+MOST_EVIDENCE = 150.0  # on the whole table, which leaves room for one series to differ
 LEAST_WEIGHT = 0.05
 
 
@@ -149,25 +149,9 @@ class Evidence:
         """Return the weights that the first `blocks` of the held-out period give."""
         scores = np.zeros((len(series) + 1, *self.losses.shape[2:])) + self.log_prior
         if blocks := min(blocks, len(self.ends)):
-            losses, counts = self.losses[blocks - 1], self.counts[blocks - 1]
-            days = np.sum(self.steps < self.ends[blocks - 1]) / self.steps_per_day
-            of_series = losses.sum(axis=1)
-            # Each series counts by its number of rows, whatever its size.
-            scales = np.nan_to_num(counts.sum(axis=1) / positive(of_series.min(axis=1)))
-            of_lead = np.einsum("slm,s->lm", losses, scales)
-            evidence = days * max(int(np.count_nonzero(scales)), 1) ** 0.5
-            lead_shares = counts.sum(axis=0) / max(counts.sum(), 1)
-            own_shares = counts.sum(axis=1) / max(counts.sum(axis=1).max(), 1)
-            own_shares *= 1 - 1 / len(
-                losses
-            )  # a lone series is the table, whose evidence is counted
-            scores -= _capped(TABLE_EVIDENCE * evidence) * _regret(of_lead.sum(axis=0))
-            scores -= _capped(LEAD_EVIDENCE * evidence * lead_shares**0.5)[:, None] * _regret(
-                of_lead
-            )
-            scores[: len(losses)] -= (
-                SERIES_EVIDENCE * days * own_shares[:, None] * _regret(of_series)
-            )[:, None]
+            of_table, of_series = self._penalties(blocks - 1)
+            scores -= of_table
+            scores[: len(of_series)] -= of_series[:, None]
         odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
         values = np.einsum("slc,cm->slm", odds / odds.sum(axis=-1, keepdims=True), self.mixtures)
         return BlendWeights(tuple(series), values.astype(np.float32))
@@ -180,6 +164,22 @@ class Evidence:
             rows = self.rows[known == blocks]
             weights[known == blocks] = self.weights(series, blocks).of_rows(series, rows)
         return weights
+
+    def _penalties(self, block: int) -> tuple[Array, Array]:
+        """Return what each mixture loses in log probability, by group of leads and by series."""
+        losses, counts = self.losses[block], self.counts[block]
+        days = np.sum(self.steps < self.ends[block]) / self.steps_per_day
+        of_series, rows = losses.sum(axis=1), counts.sum(axis=1)
+        # Each series counts by its number of rows, whatever its size.
+        typical = positive(of_series.min(axis=1) + of_series.max(axis=1) / 100)
+        of_lead = np.einsum("slm,s->lm", losses, np.nan_to_num(rows / typical))
+        evidence = days * np.sqrt(np.isfinite(typical).sum())
+        lead_evidence = LEAD_EVIDENCE * evidence * np.sqrt(counts.sum(axis=0) / max(rows.sum(), 1))
+        overall = _regret(of_lead.sum(axis=0))
+        by_lead = _capped(lead_evidence)[:, None] * _regret(of_lead)
+        # What a series has in common with the table is counted there.
+        own = (_regret(of_series) - overall).clip(0) * (rows / max(rows.max(), 1))[:, None]
+        return _capped(TABLE_EVIDENCE * evidence) * overall + by_lead, SERIES_EVIDENCE * days * own
 
 
 def _mixtures(models: int) -> Array:

@@ -29,10 +29,10 @@ class Distribution(Columns):
     floor: Array  # no quantile lies below it
 
     @classmethod
-    def from_quantiles(cls, quantiles: Array, unit: Array, floor: Array) -> Self:
-        """Build from (5, rows) values in nn.QUANTILES order. Half-widths are >= `unit` / 100."""
+    def from_quantiles(cls, quantiles: Array, floor: Array, least: Array | float = 0) -> Self:
+        """Build from (5, rows) values in nn.QUANTILES order. No half-width is below `least`."""
         median, lower, upper = quantiles[0], quantiles[1::2], quantiles[2::2]
-        least = np.maximum(LEAST_SHARE_OF_WIDTH * (upper - lower), unit / 100)
+        least = np.maximum(LEAST_SHARE_OF_WIDTH * (upper - lower), least)
         below, above = np.maximum(median - lower, least), np.maximum(upper - median, least)
         return cls(np.maximum(median, floor), below.T, above.T, floor)
 

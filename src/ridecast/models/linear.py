@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.features.context.context import KNEE
-from ridecast.features.context.statistics import mean
+from ridecast.features.context.statistics import mean, without_outliers
 from ridecast.features.effects.adjustment import Effects
 from ridecast.features.encoding import Input
 from ridecast.features.windows import Track, first_there, positive
@@ -95,7 +95,7 @@ class Linear(Model):
             scaled = outputs[rows, lead[asked], None] + errors[lead[asked], None] * REACH
             quantiles[:, asked] = window.unscaled(scaled, rows).T
         answers = first_there(quantiles, latest_values(panel, queries, 0)) * factors
-        return Distribution.from_quantiles(answers, np.zeros(len(queries)), queries.floors(panel))
+        return Distribution.from_quantiles(answers, queries.floors(panel))
 
     def state(self) -> dict[str, Any]:
         # As bytes, since every job of a sweep has the same.
@@ -119,6 +119,7 @@ class _Window:
         self, history: Track, series: Positions, limits: Positions, lags: int, seasons: Seasons
     ) -> None:
         values = history.at(series[:, None], limits[:, None] - 1 - np.arange(lags), limits[:, None])
+        values = without_outliers(values)
         self.unit = KNEE * first_there(positive(mean(np.abs(values))), 1)
         self.center = mean(values := np.arcsinh(values / self.unit))
         values = (values - self.center).astype(np.float32)

@@ -87,7 +87,9 @@ class NeuralNetwork(Model):
             )
         if len(outputs) == 1:
             return Distribution.around(outputs[0], rows.unit, rows.floor)
-        return Distribution.from_quantiles(outputs, rows.unit, rows.floor)
+        return Distribution.from_quantiles(
+            outputs, rows.floor, rows.unit * self.encoding.least_width
+        )
 
     def state(self) -> dict[str, Any]:
         layers = {f"layer_{at}": one for at, one in enumerate(self.network.matrices(self.weights))}

@@ -61,7 +61,7 @@ class Pretrained(Model):
                 quantiles[:, cut.queries] = answer
         guess = WITHOUT_HISTORY[:, None] * latest_values(panel, queries, self.typical_level)
         quantiles = np.where(np.isnan(quantiles), guess, quantiles * factors)
-        return Distribution.from_quantiles(quantiles, np.zeros(len(queries)), queries.floors(panel))
+        return Distribution.from_quantiles(quantiles, queries.floors(panel))
 
     def state(self) -> dict[str, Any]:
         own = {"weights": self.weights.content, "typical_level": self.typical_level}

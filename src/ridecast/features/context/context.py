@@ -3,7 +3,7 @@
 import numpy as np
 
 from ridecast.features.context.decomposition import Season, Shift
-from ridecast.features.context.statistics import RunningMeans, mean, middle
+from ridecast.features.context.statistics import RunningMeans, mean, middle, without_outliers
 from ridecast.features.context.stock_outs import find_stock_outs
 from ridecast.features.windows import first_there, positive
 from ridecast.nn import Array
@@ -37,7 +37,7 @@ class Context:
 
     def __init__(self, history: Array, seasons: Seasons, leads: Positions) -> None:
         self.leads, self.is_out = leads, find_stock_outs(history, seasons)
-        self.history = history = np.where(self.is_out, np.nan, history)
+        self.history = history = without_outliers(np.where(self.is_out, np.nan, history))
         self.unit = KNEE * first_there(positive(mean(np.abs(history))), 1)
         scaled = np.arcsinh(history / self.unit)
         self.offset = mean(scaled)  # in float64, as a series may move only in its eighth digit
@@ -84,7 +84,7 @@ class Context:
         return self.decomposed, (_by_lead(list(rising), LAGS, self.leads + 1) + naive) / 2
 
     def _continued(self) -> list[tuple[Array, Array]]:
-        """Return two forecasts with their errors: the last short cycle, and that plus its change."""
+        """Return two forecasts and their errors: the last short cycle, and that plus its change."""
         short = self.short
         phases, cycles = short.phases(self.leads), short.cycles_ahead(self.leads)
         last, change = self.values[..., phases], short.changes[..., phases]

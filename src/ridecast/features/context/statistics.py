@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from ridecast.features.windows import median, ratio
+from ridecast.features.windows import median, positive, ratio
 from ridecast.nn import Array
+
+SPIKE = 10  # times the next largest value
 
 
 def sums_and_counts(values: Array) -> tuple[Array, Array]:
@@ -22,6 +24,15 @@ def middle(values: Array) -> Array:
     return median(np.moveaxis(values, -1, 0))[..., None]
 
 
+def without_outliers(values: Array) -> Array:
+    """Cap the one or two values that dwarf all others along the last axis, as typing errors do."""
+    if values.shape[-1] < 3:
+        return values
+    largest = np.partition(np.nan_to_num(np.abs(values)), [-3, -2], axis=-1)
+    most = np.fmin(SPIKE * positive(largest[..., -2:-1]), 3 * SPIKE * positive(largest[..., -3:-2]))
+    return np.where(np.abs(values) > most, np.sign(values) * most, values)
+
+
 def moving_mean(values: Array, width: int) -> Array:
     """Average every run of `width` neighbours. The last axis shrinks by `width` - 1."""
     running = RunningMeans(values)
@@ -32,11 +43,6 @@ def circular_mean(values: Array, width: int) -> Array:
     """Average the odd number `width` of neighbours around each value of a repeating cycle."""
     places = np.arange(-(width // 2), values.shape[-1] + width // 2)
     return moving_mean(values.take(places, axis=-1, mode="wrap"), width)
-
-
-def slope(of: Array, on: Array) -> Array:
-    """Regress one array on another, through the origin."""
-    return ratio(mean(of * on), mean(on * on + 0 * of))
 
 
 class RunningMeans:

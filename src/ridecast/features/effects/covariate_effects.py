@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from ridecast.features.calendar import Calendar
+from ridecast.features.context.statistics import without_outliers
 from ridecast.features.effects.covariate_terms import CovariateTerms
 from ridecast.features.windows import average, first_there, positive, ratio
 from ridecast.nn import Array
@@ -53,7 +54,7 @@ class CovariateEffects:
         ):
             some = past.select(series)
             terms = np.stack([*one.terms(some, calendar, steps) for one in covariates], axis=-1)
-            values = target[series, steps.start : steps.stop, None].clip(0)
+            values = without_outliers(target[series, steps.start : steps.stop])[..., None].clip(0)
             with one_thread():
                 parts += [_evidence(in_blocks(values), in_blocks(terms), grid.per_day)]
         with one_thread():

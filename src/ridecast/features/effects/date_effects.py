@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ridecast.features.calendar import Calendar
+from ridecast.features.context.statistics import without_outliers
 from ridecast.features.effects.date_names import LIKELY, DateName, steps_by_name
 from ridecast.features.windows import first_there, median, positive, ratio
 from ridecast.nn import Array
@@ -40,7 +41,7 @@ class DateEffects:
             return cls(holidays_are_weekends=like_weekend)
         acting = calendar.as_weekend(steps) if like_weekend else steps
         starts = np.flatnonzero(np.diff(days, prepend=-1))
-        parts = np.array_split(target, -(-len(target) // SERIES_AT_ONCE))
+        parts = np.array_split(without_outliers(target), -(-len(target) // SERIES_AT_ONCE))
         sums = (_daily_sums(one, steps, acting, grid.week, starts) for one in parts)
         actual, usual = np.concatenate(list(sums), axis=1)
         names = steps_by_name(grid.by_day(), country, range(days[0], days[-1] + 1))

@@ -26,7 +26,7 @@ def importance_section(outputs: PipelineOutputs) -> Iterator[Block]:
     text = f"From {dates} the error is {amount(drivers.mae)}"
     text += f" in the largest {drivers.series} of the series." if drivers.series < count else "."
     if rises.max() > 0.01:
-        text += f" With the days of {rises.idxmax()} shuffled it rises by {rises.max():.0%}"
+        text += f" With {rises.idxmax()} shuffled in time it rises by {rises.max():.0%}"
         text += ", more than for any other column." if len(rises) > 1 else "."
     else:
         text += " Shuffling any one column adds at most 1% to it."

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from pretraining.draws import Draws
-from pretraining.simulator import FREQUENCIES, Frequency, simulate, with_gaps
+from pretrain.draws import Draws
+from pretrain.simulator import FREQUENCIES, Frequency, simulate, with_gaps
 from ridecast.features.context.context import Context, context_length
 from ridecast.features.context.inputs import named_inputs, training_examples
 from ridecast.features.context.related import MOST_RELATED

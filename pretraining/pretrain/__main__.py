@@ -14,7 +14,7 @@ import hydra
 from mlflow.entities import Metric, Param
 from omegaconf import DictConfig, OmegaConf
 
-from pretraining.examples import examples, input_names
+from pretrain.examples import examples, input_names
 from ridecast.config.trees import Tree, as_text, flatten
 from ridecast.models.checkpoints import Checkpoint
 from ridecast.models.pretrained_weights import PretrainedWeights
@@ -28,7 +28,7 @@ WORKERS = 2
 VALIDATION, TRAINING = 0, 1  # keep the two streams of random numbers apart
 
 
-@hydra.main("conf", "config", version_base=None)
+@hydra.main("../conf", "config", version_base=None)
 def main(config: DictConfig) -> None:
     os.environ.setdefault("MLFLOW_EXPERIMENT_NAME", "pretraining")
     tracker = Tracker(Path.cwd())  # first, as the training is wasted if the store is out of reach

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pretraining.draws import Draws, autoregress
+from pretrain.draws import Draws, autoregress
 from ridecast.nn import Array
 from ridecast.series.grid import Seasons
 
@@ -62,12 +62,11 @@ def simulate(draw: Draws, frequency: Frequency) -> Array:
 
 
 def trend(draw: Draws, frequency: Frequency, noise: Array, is_smooth: np.ndarray) -> Array:
-    """Steady growth, growth that bends, a random walk and shifts of the level."""
+    """Steady growth, growth that bends, a random walk, and shifts of the level."""
     year, short = frequency.year, frequency.seasons.short
-    pace = max(year**-0.5, 0.3) if year <= 12 else 0.3  # long steps drift less in each year
-    growth = draw.size(0.01, 0.25, 0.7) * (0.5 + draw.normal(1)) * (0.3 / pace) ** 0.5 / year
+    growth = draw.size(0.01, 0.2, 0.5) * (0.5 + draw.normal(1)) / year
     unit = 30 * short if frequency.is_subdaily else year  # in which a bend plays out
-    bends = draw.wander(unit * draw.size(0.2, 6), every=short) * draw.size(0.01, 0.25, 0.5) / unit
+    bends = draw.wander(unit * draw.size(0.1, 4), every=short) * draw.size(0.01, 0.3, 0.5) / unit
     walk = draw.normal(draw.steps) * noise * draw.size(0.03, 1, 0.6) / short**0.75
     shifts = draw.spells(draw.size(0.7, 8, 0.35) / draw.steps, ONE_STEP, -0.3)
     if 1 < year <= 12:  # contracts, prices and definitions change at the turn of a year
@@ -75,6 +74,11 @@ def trend(draw: Draws, frequency: Frequency, noise: Array, is_smooth: np.ndarray
         shifts += is_new_year * (draw.own(draw.steps) > draw.for_group(0, 2)) * draw.chance(0.15)
     shifts *= draw.own(draw.steps) * (noise * draw.size(1, 5) + draw.size(0.02, 0.3))
     level = (growth + bends + (walk + shifts) * ~is_smooth).cumsum(axis=-1)
+    # Booms and slumps, such as a rival's closing or road works, that end again.
+    spells = draw.spells(draw.size(0.1, 1, 0.35) / unit, unit * draw.size(0.1, 1))
+    level += (
+        spells * ~is_smooth * draw.normal(1) * (noise * draw.size(0.7, 3) + draw.size(0.02, 0.2))
+    )
     return np.asarray(level - level[..., -1:])
 
 
@@ -118,7 +122,7 @@ def seasons(
 def yearly(draw: Draws, frequency: Frequency, noise: Array) -> Array:
     """A smooth year, the finer pattern that holidays give it, and a few sharp peaks or dips."""
     year = frequency.year
-    size = np.sqrt(noise * 0.1) * draw.size(0.2, 4, 0.75)
+    size = np.sqrt(noise * 0.1) * draw.size(0.2, 4, 0.75 if year <= 12 else 0.65)
     if frequency.is_subdaily:
         return draw.cycle(year, draw.size(1.5, 3), 3) * size
     roughness = draw.size(0.2, 2) if year <= 12 else draw.size(0.7, 2.5)
@@ -155,7 +159,8 @@ def irregular(draw: Draws, frequency: Frequency, noise: Array) -> Array:
     if frequency.is_subdaily:  # which is smooth from hour to hour
         quick = autoregress(quick, draw.for_group(0, 0.8))
     total = white + quick * draw.size(0.3, 2, 0.85 if short > 1 else 0.5)
-    total += draw.wander(draw.size(3 + short, 12 + long)) * draw.size(0.2, 2, 0.55)
+    slow = draw.wander(draw.size(2 + short, 12 + long), 0.15)
+    total += slow * draw.size(0.3, 3, 0.55 if frequency.is_subdaily else 0.7)
     for period in {short, long} - {1, 364}:  # an unusual morning tends to recur tomorrow
         shocks = autoregress(
             draw.normal(draw.steps), draw.for_group(0, 0.95 if period > 20 else 0.4)

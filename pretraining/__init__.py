@@ -1,1 +1,0 @@
-"""The pipeline that makes ridecast's pretrained weights from simulated demand alone."""

@@ -1,0 +1,1 @@
+"""Makes the pretrained weights that ridecast ships, from simulated demand alone."""

@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+
+import ridecast
+from ridecast.models.ridge import fit_ridge, predict_ridge
+from tests.support import one_series
+
+
+def test_ridge_regression_learns_each_phase_despite_outliers():
+    random = np.random.default_rng(0)
+    inputs, phases = random.normal(size=(4000, 3)).astype(np.float32), np.arange(4000) % 8
+    right = np.column_stack([inputs[:, 0] * (1 + np.cos(np.pi * phases / 4) / 2), inputs[:, 1]])
+    targets = right + 0.05 * random.standard_cauchy(right.shape).clip(-300, 300)
+    coefficients, _ = fit_ridge(inputs, targets.astype(np.float32), phases, 8)
+    assert np.abs(predict_ridge(coefficients, inputs, phases) - right).mean() < 0.1
+
+
+def test_the_linear_model_finds_a_cycle_that_the_calendar_lacks():
+    y = 100 + np.resize(np.random.default_rng(0).normal(0, 20, 10), 410)
+    rows, chosen = one_series("D", y[:400], "10d", "forecast.models=linear")
+    found = ridecast.predict(ridecast.fit(rows, chosen), rows).table
+    assert found["forecast"].tolist() == pytest.approx(y[400:], rel=0.01)
