@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: setup run test test-quick lint benchmark interfaces accuracy
+.PHONY: setup run test test-quick lint benchmark interfaces accuracy suite
 
 setup: $(UV)
 	$(UV) sync --locked --inexact --compile-bytecode --python .tools/bin/python
@@ -32,6 +32,9 @@ interfaces: setup
 
 accuracy: setup
 	$(UV) run --locked --group peers python -m benchmarks.accuracy $(OPTIONS)
+
+suite: setup
+	$(UV) run --locked --group peers python -m benchmarks.suite $(OPTIONS)
 
 $(UV): .python-version
 	$(PYTHON) -m venv --clear .tools

@@ -7,7 +7,8 @@ import numpy as np
 from ridecast.nn import Array
 from ridecast.series.grid import Positions
 
-PENALTIES = 10.0 ** np.arange(-5, 1.1)  # relative to the inputs' sum of squares
+PENALTIES = 10.0 ** np.arange(-4, 1.1)  # relative to the inputs' sum of squares
+STEEPNESSES = (0, 2)  # the power of its number by which a later input's penalty is larger
 SHARINGS = (0.03, 1.0)  # how much the rows of a distant phase count
 SHARE_TO_CHOOSE_ON = 0.25  # of the rows, the newest
 TARGETS_TO_CHOOSE_ON = 12
@@ -16,8 +17,8 @@ TARGETS_TO_CHOOSE_ON = 12
 def fit_ridge(inputs: Array, targets: Array, phases: Positions, count: int) -> tuple[Array, Array]:
     """Return (phases, inputs, targets) coefficients, and each target's mean absolute error.
 
-    The rows come oldest first, each with one of `count` phases. The newest choose the penalty, and
-    how much the phases share. They also give the errors, of a fit on the others.
+    The rows come oldest first, each with one of `count` phases. The newest choose the penalty,
+    whether it spares the first inputs, and how much the phases share. They also give the errors.
     """
     split, width = int(len(inputs) * (1 - SHARE_TO_CHOOSE_ON)), inputs.shape[1]
     if not split:
@@ -36,14 +37,14 @@ def fit_ridge(inputs: Array, targets: Array, phases: Positions, count: int) -> t
 
     # Rows that are hard to fit count less, which brings least squares near to the median.
     sizes = np.abs(targets).mean(axis=1) + np.abs(inputs).mean(axis=1)
-    rough = _solve(moments(older, (1 + sizes) ** -0.5), 1, PENALTIES[1])
+    rough = _solve(moments(older, (1 + sizes) ** -0.5), 1, PENALTIES[0], 0)
     misses = errors(rough, np.s_[:]).mean(axis=1)
     weights = (misses + np.median(misses) / 2 + 1e-6) ** -0.75
     known = moments(older, weights)
 
     some = np.unique(np.linspace(0, targets.shape[1] - 1, TARGETS_TO_CHOOSE_ON).astype(np.intp))
     sample = known[..., [*range(width), *(width + some)]]
-    choices = list(product(SHARINGS if count > 1 else [1], PENALTIES))
+    choices = list(product(SHARINGS if count > 1 else [1], PENALTIES, STEEPNESSES))
     best = min(choices, key=lambda one: errors(_solve(sample, *one), newer, some).mean())
     held_out = errors(_solve(known, *best), newer).mean(axis=0, dtype=float)
     return _solve(known + moments(newer, weights), *best), held_out
@@ -56,7 +57,7 @@ def predict_ridge(coefficients: Array, inputs: Array, phases: Positions) -> Arra
     return outputs
 
 
-def _solve(moments: Array, sharing: float, penalty: float) -> Array:
+def _solve(moments: Array, sharing: float, penalty: float, steepness: int) -> Array:
     """Solve each phase's normal equations, in which the two phases next to it count by half."""
     width, count = moments.shape[1], len(moments)
     if sharing == 1:
@@ -66,5 +67,6 @@ def _solve(moments: Array, sharing: float, penalty: float) -> Array:
         pooled = near + sharing * moments.sum(axis=0)
     squares, products = pooled[..., :width], pooled[..., width:]
     size = np.linalg.trace(squares)[:, None, None] / width + 1e-9
-    solved = np.linalg.solve(squares + penalty * size * np.eye(width), products)
+    by_input = np.diag((3 * np.arange(1, width + 1) / width) ** steepness)
+    solved = np.linalg.solve(squares + penalty * size * by_input, products)
     return np.broadcast_to(solved, (count, *solved.shape[1:])).astype(np.float32)
