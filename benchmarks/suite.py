@@ -1,4 +1,4 @@
-"""ridecast beside Chronos-2 and a statistical ensemble on eight public tasks. See docs/benchmarks.md."""
+"""ridecast beside Chronos-2 and a statistical ensemble on eight tasks. See docs/benchmarks.md."""
 
 import argparse
 import statistics
@@ -75,7 +75,7 @@ class Ridecast:
 
 
 class Chronos:
-    """Zero-shot, with the known covariates, and with 100 series at a time learning from each other."""
+    """Zero-shot, with the known covariates. 100 series at a time learn from each other."""
 
     def __init__(self):
         self.pipeline = Chronos2Pipeline.from_pretrained("amazon/chronos-2")
@@ -116,7 +116,7 @@ def statistical_ensemble(window):
 
 
 def windows(task, path, earlier):
-    """Yield each window with its actuals. ridecast is fitted before the first and the middle one."""
+    """Yield each window with its actuals. A refit is allowed at the first and the middle one."""
     rows = pd.read_csv(path, parse_dates=["time"])[["series", "time", "y", *task.known]]
     wide = rows.pivot(index="time", columns="series", values="y").asfreq(task.frequency)
     span = task.windows * task.steps
@@ -135,7 +135,7 @@ def windows(task, path, earlier):
 
 
 def score(forecaster, cases):
-    """Return the MASE, and the processor's seconds. A value that is left out counts as the last one."""
+    """Return the MASE and the processor's seconds. A forecast left out counts as the last value."""
     errors, seconds = [], 0.0
     for window, actual in cases:
         start = time.process_time()

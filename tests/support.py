@@ -10,6 +10,7 @@ import signal
 import socket
 import subprocess
 import sysconfig
+import tempfile
 import time
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -18,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+lazy from mlflow import MlflowClient
 
 import ridecast
 from ridecast.config.composer import Composer
@@ -128,10 +130,17 @@ def run_stages(root, rows, params=None, horizon="", country="", **options):
     rows.to_csv(path := root.with_suffix(".csv"), index=False)
     table = TableOptions(**{"target": ("rides",)} | options)
     create(root, [path], InitialSettings.of([path], table, country, horizon))
-    Project(root).set_params(QUICK_PARAMS | {"compute.workers": 1} | (params or {}))
-    for name in STAGES:
-        importlib.import_module(f"ridecast.project.stages.{name}").run(root)
+    (project := Project(root)).set_params(QUICK_PARAMS | (params or {}))
+    project.run_stages()
     return root
+
+
+@cache
+def empty_store():
+    """The bytes of a new MLflow database, which takes seconds to create."""
+    with tempfile.TemporaryDirectory() as folder:
+        MlflowClient(f"sqlite:///{folder}/mlflow.db")
+        return Path(folder, "mlflow.db").read_bytes()
 
 
 def free_port():
@@ -154,7 +163,7 @@ def is_listening(port):
 
 
 class Project:
-    """A folder to run commands in, as a user whom git does not know, with no cache and no store."""
+    """A folder to run commands in, as a user whom git does not know, with no cache and no runs."""
 
     PARTS = ("conf", "data/raw", "src", "dvc.yaml", "params.yaml", "uv.lock", ".gitignore")
 
@@ -180,9 +189,18 @@ class Project:
                 shutil.copytree(ROOT / part, root / part, ignore=ignore)
             else:
                 shutil.copy(ROOT / part, root / part)
+        (root / "mlflow.db").write_bytes(empty_store())
         project.run("git init --quiet")
         project.commit()
         return project
+
+    def run_stages(self, last="report"):
+        """In this process, for a test that needs the pipeline's results and not DVC."""
+        self.set_params({"compute.workers": 1})
+        if not (self.root / "mlflow.db").exists():
+            (self.root / "mlflow.db").write_bytes(empty_store())
+        for name in STAGES[: STAGES.index(last) + 1]:
+            importlib.import_module(f"ridecast.project.stages.{name}").run(self.root)
 
     def commit(self):
         self.run("git config user.name test")

@@ -43,7 +43,7 @@ def test_the_other_commands_of_the_readme(desk, tmp_path):
     desk.run(install.replace("uv", UV, 1), folder=ROOT, **tool)
     desk.env["PATH"] = os.pathsep.join([tool["UV_TOOL_BIN_DIR"], os.defpath])
 
-    demand().to_csv(desk.root / "export.csv", index=False)
+    demand(35).to_csv(desk.root / "export.csv", index=False)
     desk.run(init)
     desk.run(f"sh -c {shlex.quote(repro)}")
     desk.root /= "demand"
@@ -57,13 +57,17 @@ def test_the_other_commands_of_the_readme(desk, tmp_path):
 
 def test_the_python_examples(project):
     project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
-    project.run("dvc repro")
+    project.run_stages()
+    printed = []
     for page in ("docs/python.md", "docs/models.md", "docs/network.md"):
         examples = blocks(page, "python")
         assert examples
         for code in examples:
             (project.root / "example.py").write_text(code)
-            project.run("python example.py", MLFLOW_DISABLE_TELEMETRY="true")
+            printed += [project.run("python example.py", MLFLOW_DISABLE_TELEMETRY="true").stdout]
+    *forecast, mae = printed[0].splitlines()
+    assert "[24 rows x 8 columns]" in "".join(forecast)
+    assert 10 < float(mae) < 50
 
 
 def test_the_quoted_lines_are_the_networks():

@@ -72,7 +72,7 @@ def train(config: DictConfig) -> Training:
             training.feed(rows)
             if not next(epochs, None) or training.histories[0].stopped:
                 break
-            checkpoint.save_if_due(training)
+            checkpoint.save(training)
             loss = training.histories[0].valid_loss[-1]
             print(f"epoch {training.epoch} of {config.train.epochs}: loss {loss:.4f}", flush=True)
     checkpoint.discard()

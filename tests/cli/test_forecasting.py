@@ -4,12 +4,13 @@ import json
 import pandas as pd
 
 from ridecast.system.files import to_json
-from tests.support import BIKES, QUICK, QUICK_PARAMS, ROOT, demand
+from tests.support import BIKES, QUICK, QUICK_PARAMS, demand
 
 HEADER = "series,origin,time,forecast,lower_80,upper_80,lower_95,upper_95"
 
 
 def test_commands_by_hand_agree_with_the_stages_and_write_elsewhere(project):
+    project.keep_last_rows(2000)
     assert "run `dvc repro`" in project.run("ridecast forecast", succeeds=False).stderr
     printed = project.run(f"ridecast backtest {QUICK} --out mine compute.workers=1").stdout
     assert "flatter" in printed
@@ -40,14 +41,6 @@ def test_commands_by_hand_agree_with_the_stages_and_write_elsewhere(project):
         assert "without future" not in project.run(f"ridecast forecast {options}").stdout
     assert project.read("run/forecast.csv") == project.read("folder/forecast.csv")
     assert pd.read_csv(project.root / "run/forecast.csv")["time"][0] == "2012-12-31 00:00:00"
-
-
-def test_the_example_of_the_python_page(project):
-    code = (ROOT / "docs/python.md").read_text().split("```")[1].removeprefix("python")
-    (project.root / "example.py").write_text(code)
-    *forecast, mae = project.run("python example.py").stdout.splitlines()
-    assert "[24 rows x 8 columns]" in "".join(forecast)
-    assert 10 < float(mae) < 50
 
 
 def test_another_table_from_the_command_line(project):

@@ -14,7 +14,7 @@ EVEN = np.array([0.5, 0.5])
 
 
 def evidence(errors, days=60, prior=EVEN):
-    """Of two models on three series and a horizon of 10. `errors` scales each one's noise by row."""
+    """Of two models, three series and a horizon of 10. `errors` scales each model's noise."""
     series, steps = np.indices((len(SERIES), days)).reshape(2, -1)
     rows = BlendRows(series, steps, steps - steps % 10, np.zeros(len(steps), bool))
     noise = np.random.default_rng(0).normal(size=(2, len(steps)))

@@ -60,7 +60,8 @@ def test_a_date_that_stood_out_in_earlier_years(name):
     t = pd.date_range(end=pd.Timestamp(last) + pd.Timedelta(days=7), periods=3 * 365 + 60)
     level = 200.0 * np.asarray(factor(t))
     assert (level[-7:] != 200).sum() == 1
-    found = forecast({"t": t[:-7], "y": (level * noise(len(t)))[:-7]}, "7d", country=country)
+    y = np.append(-3, level[1:] * noise(len(t) - 1))  # the first day has only returned goods
+    found = forecast({"t": t[:-7], "y": y[:-7]}, "7d", country=country)
     assert found["forecast"].tolist() == pytest.approx(level[-7:], rel=0.1, abs=5)
 
 
@@ -140,6 +141,17 @@ def test_demand_is_back_after_a_stock_out_that_training_never_saw(step, count, z
     model = ridecast.fit(rows[: -zeros - 2], settings(horizon))
     rows.loc[count - zeros - 2 : count - 3, "y"] = 0
     assert ridecast.predict(model, rows).table["forecast"].mean() == pytest.approx(80, rel=0.15)
+
+
+def test_zeros_and_a_test_sale_before_a_shop_opened_do_not_lower_its_forecast():
+    t, is_open = pd.date_range("2023", periods=400), np.arange(400) >= 380
+    late = np.where(is_open, 90, np.arange(400) == 200)
+    rows = pd.concat(
+        pd.DataFrame({"t": t, "s": s, "y": y * noise(400, 0.1)})
+        for s, y in [("new", late), ("old", 50)]
+    )
+    found = forecast(rows, "7d", series="s").groupby("series")["forecast"].mean()
+    assert found.tolist() == pytest.approx([90, 50], rel=0.15)
 
 
 def test_a_discount_counts_against_each_products_own_price():

@@ -20,7 +20,7 @@ from tests.support import BIKES, QUICK_PARAMS, ROOT, checked, configured, demand
 def test_one_short_file_is_backtested_calibrated_saved_and_reported(project):
     assert len(EXAMPLE.splitlines()) < 40
     (project.root / "src/ridecast/models/recent_mean.py").write_text(EXAMPLE)
-    project.set_params(QUICK_PARAMS | {"forecast.models": ["recent_mean"]})
+    project.set_params(QUICK_PARAMS | {"forecast.models": ["recent_mean"], "compute.workers": 1})
     project.run("dvc repro")
 
     rows = pd.read_csv(project.root / BIKES)

@@ -15,7 +15,7 @@ from ridecast.models.pretrained_weights import SHIPPED, PretrainedWeights
 from ridecast.series.grid import Grid
 from tests.support import ROOT, Project, stages_run, wait_for
 
-TOY = {"rows": 3000, "validation_rows": 3000, "model.hidden": [16], "lr": 0.01, "train.epochs": 6}
+TOY = {"rows": 3000, "validation_rows": 3000, "model.hidden": [16], "lr": 0.01, "train.epochs": 16}
 
 
 def test_the_seed_decides_the_examples_and_all_are_finite():
@@ -64,6 +64,8 @@ def test_the_pipeline_learns_logs_and_resumes_to_the_same_bytes(project):
     assert "pretrain" not in project.run("dvc stage list --all --name-only").stdout
 
     own = Project(project.root / "pretraining")
+    (project.root / "mlflow.db").copy_into(own.root)
+    own.env["MLFLOW_EXPERIMENT_NAME"] = "ridecast"  # where `store` looks
     assert stages_run(own.run("dvc repro")) == ["pretrain"]
     with own.running("python -m pretrain out=resumed.npz", PYTHONUNBUFFERED="1") as process:
         wait_for(lambda: b"epoch 2 of" in own.read("running.log"))
@@ -76,5 +78,5 @@ def test_the_pipeline_learns_logs_and_resumes_to_the_same_bytes(project):
     losses = [
         point.value for point in store.client.get_metric_history(run.info.run_id, "valid_loss")
     ]
-    assert (len(losses), run.data.params["lr"]) == (6, "0.01")
+    assert (len(losses), run.data.params["lr"]) == (16, "0.01")
     assert losses[-1] < losses[0]

@@ -221,6 +221,7 @@ def test_another_locale_and_time_zone_and_no_connection(made, tmp_path):
 
 def test_a_downloaded_zip(project):
     shutil.rmtree(project.root / ".git")
+    project.keep_last_rows(1000)
     project.set_params(QUICK_PARAMS)
     project.run("ridecast repro evaluate")
     assert len(project.jobs()) == 1

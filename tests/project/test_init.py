@@ -28,7 +28,7 @@ from tests.support import (
 def enter(desk, options, folder="own"):
     done = desk.run(f"ridecast init {folder} {options}")
     desk.root /= folder
-    desk.set_params(QUICK_PARAMS)
+    desk.set_params(QUICK_PARAMS | {"compute.workers": 1})
     return done
 
 
@@ -132,7 +132,7 @@ def test_a_log_of_events(desk):
     trips = counts.loc[counts.index.repeat(counts["rides"] // 100), ["when", "station"]]
     trips.assign(when=trips["when"] + pd.Timedelta("7min")).to_csv(desk.root / "trips.csv.gz")
     enter(desk, "--csv trips.csv.gz --count-rows --series station --horizon 12h")
-    desk.run("dvc repro forecast")
+    desk.run_stages("forecast")
     desk.run("ridecast forecast --history ../trips.csv.gz")
     assert len(pd.read_csv(desk.root / "outputs/forecast.csv")) == 24
     assert desk.read("outputs/forecast.csv") == desk.read("reports/forecast.csv")
@@ -162,7 +162,7 @@ def test_nothing_of_the_users_is_replaced(desk):
         ("--csv t.csv --target rides --known queue", "follows from 'queue'"),
         ("--csv t.csv --target rides --country XX", "is no code such as CH"),
         ("--csv t.csv --target rides --horizon 90min", "not a whole number"),
-        ("--csv t.csv --target rides --horizon 14d", "too few rows"),
+        ("--csv t.csv --target rides --horizon 28d", "too few rows"),
         ("--csv t.csv --target sensor", "give --missing -200"),
     ],
 )
@@ -185,6 +185,6 @@ def test_a_refusal_leaves_nothing_behind(desk, options, cause):
 )
 def test_a_public_table_needs_no_edit(desk, file, options, rows):
     enter(desk, f"--csv {PUBLIC / file} {options}")
-    desk.run("dvc repro forecast")
+    desk.run_stages("forecast")
     forecast = pd.read_csv(desk.root / "reports/forecast.csv").dropna()
     assert set(forecast.groupby("series").size()) == {rows}

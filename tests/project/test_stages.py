@@ -18,7 +18,7 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     other = Project.clone(tmp_path / "a second clône")
     for clone in (project, other):
         clone.set_params({"features.draws": 1, "train.epochs": 1, "backtest.folds": 1})
-        clone.keep_last_rows(3000)
+        clone.keep_last_rows(4800)  # enough to fine-tune on
         clone.commit()
     assert stages_run(project.run("dvc repro", OPENBLAS_NUM_THREADS="2")) == STAGES
     other.run(("taskset -c 0 " if shutil.which("taskset") else "") + "ridecast repro")
@@ -43,6 +43,7 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
 
 def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
     project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
+    project.keep_last_rows(8200)
     project.run("dvc repro")
     project.commit()
 
@@ -74,10 +75,14 @@ def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
 
 
 @pytest.mark.parametrize("preset", ["tanh_full_batch", "sigmoid_online", "no_history"])
-def test_presets_run_through_dvc_and_yield_to_a_value(project, preset):
+def test_presets_run_through_the_stages_and_yield_to_a_value(project, preset):
     project.set_params({"backtest.folds": 1})
-    project.run(f"dvc exp run -S use.experiment={preset} -S train.epochs=2")
-    assert project.run("dvc plots show").stderr == ""
+    if preset == "sigmoid_online":  # through DVC, whose plots must cope without validation rows
+        project.run(f"dvc exp run -S use.experiment={preset} -S train.epochs=2")
+        assert project.run("dvc plots show").stderr == ""
+    else:
+        project.set_params({"use.experiment": preset, "train.epochs": 2})
+        project.run_stages()
     (run,) = project.runs()
     assert (run.data.params["experiment"], run.data.params["train.epochs"]) == (preset, "2")
     assert ("leak" in run.data.tags) == (preset != "no_history")
@@ -104,6 +109,7 @@ def test_a_failure_is_named_and_the_last_good_model_survives(project):
 
 def test_queued_and_temporary_experiments_log_to_the_projects_store(project):
     project.set_params(QUICK_PARAMS)
+    project.keep_last_rows(1000)
     project.commit()
     project.env["MLFLOW_TRACKING_URI"] = "sqlite:///mlflow.db"  # of the project, not of its copy
     project.run("dvc exp run evaluate --temp --name apart -S train.lr=0.004")

@@ -12,6 +12,7 @@ from tests.support import BIKES, QUICK, free_port, is_listening, wait_for
 PARENT = "mlflow.parentRunId"
 FIXED = "experiment=no_history model.members=1 train.patience=0"
 LONG = f"ridecast train -m {FIXED} train.epochs=range(50,56) seed=range(4)"
+LONG_ROWS = 6000
 
 
 def logged(project):
@@ -61,6 +62,7 @@ def test_each_job_is_a_run_of_its_own_and_equals_the_job_alone(project):
 
 @pytest.mark.parametrize("launcher", ["", "hydra/launcher=basic", "hydra/launcher=joblib"])
 def test_failures_are_all_listed_and_harm_no_neighbour(project, launcher):
+    project.keep_last_rows(2000)
     project.set_params({"train.weight_decay": 0.25})
     grid = "train.lr=0.01,1e6,-1 split.test=21d,9999d data.unit=Fahrräder"
     errors = project.run(f"ridecast train -m {QUICK} {grid} {launcher}", succeeds=False).stderr
@@ -77,6 +79,7 @@ def test_failures_are_all_listed_and_harm_no_neighbour(project, launcher):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_sweep_resumes_and_repeats_nothing(project, ending):
+    project.keep_last_rows(LONG_ROWS)
     with project.running(LONG) as process:
         wait_for(lambda: logged(project) >= 2)
         workers = psutil.Process(process.pid).children()
@@ -94,6 +97,7 @@ def test_an_interrupted_sweep_resumes_and_repeats_nothing(project, ending):
 
 
 def test_a_worker_that_dies_loses_no_job(project):
+    project.keep_last_rows(LONG_ROWS)
     with project.running(LONG) as process:
         wait_for(lambda: logged(project))
         children = psutil.Process(process.pid).children()
@@ -153,6 +157,7 @@ def test_a_search_trains_a_repeated_draw_once(project):
 
 
 def test_dask_gives_the_same_results_though_a_worker_or_the_scheduler_is_killed(project):
+    project.keep_last_rows(LONG_ROWS)
     port = free_port()
     address, local = f"tcp://127.0.0.1:{port}", "--host 127.0.0.1 --no-dashboard"
     worker = (

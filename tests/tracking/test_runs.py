@@ -10,7 +10,10 @@ from tests.support import QUICK, bike_table, free_port, is_listening, wait_for
 def test_what_a_run_logs(project):
     project.run(f"ridecast train {QUICK} features.drift=0.1")
     client, (run,) = project.store().client, project.runs()
-    assert run.info.run_name == "default hidden=8 members=1 epochs=3 draws=0.5 drift=0.1"
+    assert (
+        run.info.run_name
+        == "default hidden=8 members=1 epochs=3 draws=0.5 models=network drift=0.1"
+    )
     assert (
         run.data.tags["mlflow.source.git.commit"]
         == project.run("git rev-parse HEAD").stdout.strip()
@@ -40,6 +43,8 @@ def test_what_a_run_logs(project):
 
 
 def test_eight_runs_at_once_on_a_new_store(project):
+    (project.root / "mlflow.db").unlink()
+    project.keep_last_rows(1000)
     with ExitStack() as stack:
         commands = (f"ridecast train {QUICK} seed={seed}" for seed in range(8))
         processes = [stack.enter_context(project.running(command)) for command in commands]
@@ -74,6 +79,8 @@ def server(project):
 
 
 def test_a_server_as_the_store(project, server):
+    (project.root / "mlflow.db").unlink()
+
     def run(command):
         return project.run(f"ridecast {command}", MLFLOW_TRACKING_URI=server).stdout
 

@@ -16,12 +16,12 @@ from ridecast.tracking import addresses, store, ui
 from ridecast.tracking.addresses import Address
 from ridecast.tracking.artifacts import Artifacts
 from ridecast.tracking.runs import Tracker
+from tests.support import empty_store
 
 
 @pytest.fixture(scope="module")
 def empty_database(tmp_path_factory):
-    """To copy, as making one takes seconds."""
-    MlflowClient(f"sqlite:///{(file := tmp_path_factory.mktemp('empty') / 'mlflow.db')}")
+    (file := tmp_path_factory.mktemp("empty") / "mlflow.db").write_bytes(empty_store())
     return file
 
 

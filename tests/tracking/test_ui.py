@@ -13,7 +13,8 @@ JOBS = ["lr=0.01", "lr=0.03"]
 @pytest.fixture
 def address(project):
     project.set_params(QUICK_PARAMS)
-    project.run("ridecast repro")
+    project.keep_last_rows(2000)
+    project.run_stages()
     project.run(f"ridecast train -m {QUICK} train.lr=0.01,0.03")
     with project.running(f"ridecast ui --port {free_port()}"):
         yield wait_for(lambda: re.search(rb"are at (\S+)", project.read("running.log")))[1].decode()

@@ -38,8 +38,11 @@ class Checkpoint:
             training.restore(state)
 
     def save_if_due(self, training: Training) -> None:
-        if (start := time.monotonic()) < self.due:
-            return
+        if (start := time.monotonic()) >= self.due:
+            self.save(training)
+            self.due = time.monotonic() + max(SECONDS, PAUSE * (time.monotonic() - start))
+
+    def save(self, training: Training) -> None:
         arrays: dict[str, Any] = {}
 
         def set_aside(array: np.ndarray) -> dict[str, str]:
@@ -49,7 +52,6 @@ class Checkpoint:
         state = json.dumps(training.state(), default=set_aside)
         with suppress(RidecastError), replacing(self.path) as new:  # training can do without
             np.savez(new, state=state, **arrays)
-        self.due = time.monotonic() + max(SECONDS, PAUSE * (time.monotonic() - start))
 
     def discard(self) -> None:
         """Delete this checkpoint, and any that nobody has resumed for a month."""

@@ -41,26 +41,28 @@ def cuts(queries: Queries, is_started: Mask, length: int) -> Iterator[Cut]:
     `is_started` says for each (series, step). So neither the future nor other queries affect it.
     """
     leads, lead_of = np.unique(queries.steps - queries.limits, return_inverse=True)
-    limits, limit_of = np.unique(queries.limits, return_inverse=True)
-    started = is_started[:, limits.clip(0)]
-    _, era_of = np.unique(started.sum(axis=0), return_inverse=True)
-    for era in range(era_of.max(initial=-1) + 1):
-        is_in_era, has_begun = era_of[limit_of] == era, started[:, (era_of == era).argmax()]
+    most_windows = min(VALUES_AT_ONCE // length, ROWS_AT_ONCE // max(len(leads), 1))
+    for series, asked in _groups(queries, is_started):
+        limits, limit_of = np.unique(queries.limits[asked], return_inverse=True)
+        series_of = series.searchsorted(queries.series[asked])
+        count = max(most_windows // len(series), 1)
+        for first in range(0, len(limits), count):
+            part = np.flatnonzero(limit_of // count == first // count)
+            cells = limit_of[part] - first, series_of[part], lead_of[asked[part]]
+            yield Cut(series, limits[first : first + count], leads, asked[part], cells)
+
+
+def _groups(queries: Queries, is_started: Mask) -> Iterator[tuple[Positions, Positions]]:
+    """Yield each group of series, with the numbers of the queries that ask about it."""
+    limits = queries.limits.clip(0)
+    started_by = is_started.sum(axis=0)[limits]  # the same number means the same series
+    for count in np.unique(started_by):
+        alike = np.flatnonzero(started_by == count)
+        has_begun = is_started[:, limits[alike[0]]]
         for members in (np.flatnonzero(has_begun), np.flatnonzero(~has_begun)):
             for series in np.array_split(members, max(-(-len(members) // MOST_RELATED), 1)):
-                asked = np.flatnonzero(is_in_era & np.isin(queries.series, series))
-                own, own_of = np.unique(limit_of[asked], return_inverse=True)
-                most = min(VALUES_AT_ONCE // length, ROWS_AT_ONCE // len(leads))
-                count = max(most // max(len(series), 1), 1)
-                for first in range(0, len(own), count):
-                    is_part = own_of // count == first // count
-                    some = asked[is_part]
-                    cells = (
-                        own_of[is_part] - first,
-                        series.searchsorted(queries.series[some]),
-                        lead_of[some],
-                    )
-                    yield Cut(series, limits[own[first : first + count]], leads, some, cells)
+                if len(asked := alike[np.isin(queries.series[alike], series)]):
+                    yield series, asked
 
 
 def after_stock_outs(panel: Panel, queries: Queries) -> Mask:
@@ -69,10 +71,8 @@ def after_stock_outs(panel: Panel, queries: Queries) -> Mask:
     length, recent = context_length(seasons), panel.grid.steps_in(RECENT_DAYS)
     zeros = Track((panel.target == 0).astype(np.float32))
     share = zeros.mean(queries.series, queries.limits - recent, queries.limits, queries.limits)
-    suspects, history = (
-        np.flatnonzero((share >= MISLEADING_SHARE) & (share < 1)),
-        Track(panel.target),
-    )
+    suspects = np.flatnonzero((share >= MISLEADING_SHARE) & (share < 1))
+    history = Track(panel.target)
     for cut in cuts(queries[suspects], panel.last_seen >= 0, length):
         is_out = find_stock_outs(read_windows(history, cut.series, cut.limits, length), seasons)
         is_misleading = is_out[..., :recent].mean(axis=-1) >= MISLEADING_SHARE

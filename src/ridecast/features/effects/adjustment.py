@@ -64,29 +64,23 @@ class Effects:
     def adjust(self, panel: Panel, queries: Queries, since: int) -> Adjusted:
         """Adjust the history from the step `since` on, and find the queried steps' factors."""
         calendar, series, steps = Calendar.of(panel, self.country), queries.series, queries.steps
-        since = max(since - panel.grid.steps_in(2), 0)  # a term may be the mean of the day before
+        since = max(since - panel.grid.steps_in(DAYS_IN_PLACE + 2), 0)  # as means look back
         is_known = dict(zip(panel.table.covariates, ~queries.hidden.T, strict=True))
-        closed, dates = (
-            closed_steps(panel, self.closures),
-            self.dates.factors(panel, self.country, since),
-        )
-        history, factors = (
-            without_factors(without_closed(panel.target, closed), dates),
-            dates[series, steps],
-        )
+        closed = closed_steps(panel, self.closures)
+        by_date = self.dates.factors(panel, self.country, since)
+        history = without_factors(without_closed(panel.target, closed), by_date)
+        factors = by_date[series, steps]
         for name, is_closed in closed.items():
             factors[is_closed[series, steps] & is_known[name]] = 0
 
+        last_days = calendar.previous_days(steps, queries.limits, DAYS_IN_PLACE)
         for name, effect in self.covariates.log_factors(panel, calendar, since).items():
             track = Track(effect)
-            history /= np.exp(
-                first_there(effect, track.trailing(panel.grid.steps_in(DAYS_IN_PLACE)), 0)
-            )
+            lately = track.trailing(panel.grid.steps_in(DAYS_IN_PLACE))
+            history /= np.exp(first_there(effect, lately, 0))
             ahead = np.where(is_known[name], effect[series, steps], np.nan)
-            earlier = calendar.previous_days(steps, queries.limits, DAYS_IN_PLACE)
-            factors *= np.exp(
-                first_there(ahead, median(track.at(series, earlier, queries.limits)), 0)
-            )
+            usual = median(track.at(series, last_days, queries.limits))
+            factors *= np.exp(first_there(ahead, usual, 0))
 
         if self.dates.holidays_are_weekends:
             history = _without_holidays(history, calendar)
@@ -102,12 +96,10 @@ class Effects:
 
     def state(self) -> dict[str, Any]:
         covariates = self.covariates
-        plain: dict[str, Any] = {
+        plain = {
             "country": self.country,
             "closures": self.closures,
             "dates": asdict(self.dates),
-        }
-        plain |= {
             "terms": [asdict(one) for one in covariates.covariates],
             "series": covariates.series,
         }

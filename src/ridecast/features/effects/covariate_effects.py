@@ -12,6 +12,7 @@ import numpy as np
 from ridecast.features.calendar import Calendar
 from ridecast.features.context.statistics import without_outliers
 from ridecast.features.effects.covariate_terms import CovariateTerms
+from ridecast.features.effects.date_effects import takes_factors
 from ridecast.features.windows import average, first_there, positive, ratio
 from ridecast.nn import Array
 from ridecast.series.panel import Panel
@@ -46,7 +47,7 @@ class CovariateEffects:
 
         covariates = tuple(CovariateTerms.fit(past, name) for name in past.table.known)
         covariates = tuple(one for one in covariates if one != CovariateTerms(one.column))
-        if not covariates or (target < 0).mean() > 0.01:  # a factor makes no sense below 0
+        if not covariates or not takes_factors(target):
             return cls((), (), np.zeros((1, 0), np.float32))
         parts = []
         for series in np.array_split(

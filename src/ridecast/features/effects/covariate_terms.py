@@ -1,5 +1,6 @@
 """Turning a known covariate into the terms of a regression, so that its effect may bend."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -51,23 +52,25 @@ class CovariateTerms:
             knots = [*distinct[:2].tolist(), *knots[1:]]
         return cls(column, knots=tuple(np.unique(knots).tolist()))
 
-    def terms(self, panel: Panel, calendar: Calendar, steps: range) -> list[Array]:
-        """Return the (series, steps) terms, with NaN where the covariate has no value.
+    def terms(self, panel: Panel, calendar: Calendar, steps: range) -> Iterator[Array]:
+        """Yield the (series, steps) terms, with NaN where the covariate has no value.
 
         Besides the plain ones, they hold the means of the steps just before, as a building warms
         slowly. Within a day, they also let the effect depend on the hour and on a day off.
         """
         grid = panel.grid
         plain: list[Array] = [one.astype(np.float32) for one in self._plain(panel, steps)]
+        yield from plain
         if not grid.has_times_of_week:
-            return plain
-        lengths = [grid.steps_in(1 / 6), grid.steps_in(1)] if grid.is_subdaily else [2]
-        earlier = [Track(one).trailing(length) - one for one in plain for length in lengths]
+            return
+        for one in plain:
+            for length in [grid.steps_in(1 / 6), grid.steps_in(1)] if grid.is_subdaily else [2]:
+                yield Track(one).trailing(length) - one
         places = np.arange(steps.start, steps.stop)
         angles = 2 * np.pi * calendar.phase[places]
         shapes = [calendar.days_off(places)["day off today"] - np.float32(2 / 7)]
         shapes += [np.sin(angles), np.cos(angles)] * grid.is_subdaily
-        return [*plain, *earlier, *(one * shape / 2 for one in plain for shape in shapes)]
+        yield from (one * shape / 2 for one in plain for shape in shapes)
 
     def _plain(self, panel: Panel, steps: range) -> list[Array]:
         column, chosen = panel.rows[self.column], np.s_[:, steps.start : steps.stop]

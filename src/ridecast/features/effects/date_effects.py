@@ -7,7 +7,8 @@ import numpy as np
 
 from ridecast.features.calendar import Calendar
 from ridecast.features.context.statistics import without_outliers
-from ridecast.features.effects.date_names import LIKELY, DateName, steps_by_name
+from ridecast.features.effects.date_names import DateName, steps_by_name
+from ridecast.features.effects.date_selection import CLOSED, select_dates
 from ridecast.features.windows import first_there, median, positive, ratio
 from ridecast.nn import Array
 from ridecast.series.grid import WEEK, Positions
@@ -15,12 +16,10 @@ from ridecast.series.panel import Panel
 
 WEEKS_AROUND = 3  # on each side of a date, which show what is usual
 MOST_WEEKS, FEWEST_DAYS = 6 * 52, 20
-MOST_EFFECTS = 80
 SERIES_AT_ONCE = 128
 EXTRA_FOR_ONE_SERIES = 1.25  # standard errors, as among many series some stand out by chance
 SERIES_THAT_PROVE, SEEN_ONCE = 5, 6.0  # a plain date counts if seen once in so many, so clearly
-CLOSED = 0.1  # a step with a smaller factor says nothing about the usual demand
-LEAST_NOISE = 1e-3
+RARE_RETURNS = 0.01  # the share of values that may lie below 0, where a factor makes no sense
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,11 @@ class DateEffects:
         grid, calendar = past.grid, Calendar.of(past, country)
         steps = np.arange(max(past.end - MOST_WEEKS * grid.week, 0), past.end)
         days = calendar.day[steps]
-        if grid.steps_per(WEEK) < 1 or np.ptp(days) < FEWEST_DAYS or (target < 0).any():
+        if grid.steps_per(WEEK) < 1 or np.ptp(days) < FEWEST_DAYS or not takes_factors(target):
             return cls(holidays_are_weekends=like_weekend)
         acting = calendar.as_weekend(steps) if like_weekend else steps
         starts = np.flatnonzero(np.diff(days, prepend=-1))
-        parts = np.array_split(without_outliers(target), -(-len(target) // SERIES_AT_ONCE))
+        parts = np.array_split(without_outliers(target.clip(0)), -(-len(target) // SERIES_AT_ONCE))
         sums = (_daily_sums(one, steps, acting, grid.week, starts) for one in parts)
         actual, usual = np.concatenate(list(sums), axis=1)
         names = steps_by_name(grid.by_day(), country, range(days[0], days[-1] + 1))
@@ -50,13 +49,13 @@ class DateEffects:
         weights = first_there(1 / np.sqrt(positive(usual.mean(axis=1))), 0)
         is_proof = np.median((usual > 0).sum(axis=0)) >= SERIES_THAT_PROVE
         pooled = _anomalies(weights @ actual, weights @ usual)[None]
-        (shared,) = _standing_out(pooled, names, 0, SEEN_ONCE if is_proof else np.inf)
+        (shared,) = select_dates(pooled, names, 0, SEEN_ONCE if is_proof else np.inf)
         if len(target) == 1:
             return cls(shared, {}, like_weekend)
 
         usual *= _daily_factors(shared, names, usual.shape[1])
         parts = np.array_split(_anomalies(actual, usual, weights @ usual), len(parts))
-        own = [*_standing_out(one, names, EXTRA_FOR_ONE_SERIES, np.inf) for one in parts]
+        own = [*select_dates(one, names, EXTRA_FOR_ONE_SERIES, np.inf) for one in parts]
         return cls(shared, {k: v for k, v in zip(past.series, own, strict=True) if v}, like_weekend)
 
     def factors(self, panel: Panel, country: str, since: int = 0) -> Array:
@@ -72,6 +71,11 @@ class DateEffects:
                 if series in self.own:
                     row[since:] *= _daily_factors(self.own[series], names, days[-1] + 1)[days]
         return factors
+
+
+def takes_factors(target: Array) -> bool:
+    """Whether the target is a quantity, which only rarely falls below 0, as with returned goods."""
+    return bool((target < 0).sum() <= RARE_RETURNS * np.isfinite(target).sum())
 
 
 def without_factors(target: Array, factors: Array) -> Array:
@@ -116,49 +120,6 @@ def _anomalies(actual: Array, usual: Array, pooled: Array | None = None) -> Arra
     roots = np.sqrt(ratio(actual, positive(usual)))
     typical = median(roots.T)
     return np.asarray(roots / positive(typical)[..., None] - 1)
-
-
-def _standing_out(
-    anomalies: Array, names: dict[DateName, Positions], extra: float, seen_once: float
-) -> list[dict[str, float]]:
-    """For each row of anomalies, pick the names with the clearest effects, one after another."""
-    texts, least = zip(*names, strict=True)
-    days = np.concatenate(list(names.values()))
-    starts = np.cumsum([0, *map(len, names.values())])
-
-    def totals(values: Array) -> Array:
-        return np.add.reduceat(np.nan_to_num(values)[:, days], starts[:-1], axis=1)
-
-    count = totals(np.isfinite(anomalies) * 1.0)
-    # What happened only once or twice may have been the weather, or a promotion.
-    needed = np.add(least, extra) + (1 + 4 * extra) / count.clip(1) ** 2
-    needed[(count == 1) & (np.array(least) > LIKELY)] = seen_once
-    needed[count == 0] = np.inf
-    noise = _noise(anomalies)
-    effects: list[dict[str, float]] = [{} for _ in anomalies]
-    rows, count = np.arange(len(anomalies)), count.clip(1)
-    for _ in range(MOST_EFFECTS):
-        size, squares = totals(anomalies[rows]) / count[rows], totals(anomalies[rows] ** 2)
-        scatter = (squares - count[rows] * size**2) / (count[rows] - 1).clip(1)
-        evidence = np.abs(size) / np.sqrt(np.maximum(scatter, noise[rows] ** 2) / count[rows])
-        gains = np.where(evidence > needed[rows], count[rows] * size**2 / needed[rows] ** 0.5, 0)
-        found = np.flatnonzero(gains.any(axis=1))
-        for at, best in zip(found, gains[found].argmax(axis=1), strict=True):
-            row, where = rows[at], days[starts[best] : starts[best + 1]]
-            root = 1 + size[at, best] * (1 - (needed[row, best] / evidence[at, best]) ** 2 / 2)
-            effects[row][texts[best]], needed[row, best] = float(root**2), np.inf
-            left = (1 + anomalies[row, where]) / max(root, CLOSED) - 1
-            anomalies[row, where] = np.where(root**2 < CLOSED, 0 * left, left)
-        if not len(rows := rows[found]):
-            break
-    return effects
-
-
-def _noise(anomalies: Array) -> Array:
-    """Estimate each row's standard deviation from its 90th percentile, to allow for long tails."""
-    ordered = np.sort(np.abs(anomalies))  # NaN goes last
-    places = (0.9 * np.isfinite(ordered).sum(axis=1, keepdims=True)).astype(np.intp)
-    return np.fmax(np.take_along_axis(ordered, places, axis=1) / 1.645, LEAST_NOISE)
 
 
 def _daily_factors(effects: dict[str, float], names: dict[DateName, Positions], days: int) -> Array:
