@@ -7,7 +7,7 @@ from ridecast.forecasting.blend import BlendRows, Evidence
 from ridecast.models import pretrained
 from ridecast.models.baselines import LastValue
 from ridecast.models.pretrained_weights import SHIPPED, PretrainedWeights
-from tests.support import configured, demand
+from tests.support import configured, demand, one_series
 
 SERIES = ("a", "b", "c")
 EVEN = np.array([0.5, 0.5])
@@ -23,9 +23,15 @@ def evidence(errors, days=60, prior=EVEN):
 
 
 def test_the_better_model_gets_the_weight_and_a_useless_one_none():
-    weights = evidence(lambda rows: (1, 2)).weights(SERIES).pruned()
+    weights = evidence(lambda rows: (1, 2)).weights(SERIES).pruned([0, 1, 2])
     assert weights.values[..., 0] == pytest.approx(0.75, abs=0.15)
-    assert evidence(lambda rows: (1, 50)).weights(SERIES).pruned().is_used.tolist() == [True, False]
+    weights = evidence(lambda rows: (1, 50)).weights(SERIES).pruned([0, 1, 2])
+    assert weights.is_used.tolist() == [True, False]
+
+
+def test_a_discontinued_series_that_one_model_gets_exactly_does_not_decide_for_the_others():
+    found = evidence(lambda rows: (np.where(rows.series == 0, 0, 3), 1)).weights(SERIES)
+    assert found.values[1:, :3, 0].max() < 0.25
 
 
 def test_a_few_rows_leave_the_weights_near_the_prior():
@@ -86,3 +92,12 @@ def test_the_default_is_the_blend_unless_the_network_has_no_history():
         "network",
     )
     assert configured("experiment=fast forecast.models=linear").models == ("linear",)
+
+
+def test_the_pretrained_network_stands_in_after_a_stock_out_even_without_weight():
+    y = 100 + np.resize(np.random.default_rng(0).normal(0, 20, 10), 700)
+    rows, chosen = one_series("D", y, "10d", "forecast.models=[pretrained,linear]")
+    model = ridecast.fit(rows, chosen)
+    assert model.scores["pretrained"].weight == 0
+    rows.loc[670:696, "y"] = 0
+    assert ridecast.predict(model, rows).table["forecast"].mean() == pytest.approx(y.mean(), 0.15)

@@ -195,3 +195,35 @@ def test_a_covariate_that_matters_to_one_series_of_many():
     future = rows[rows["t"] == t[-1]].drop(columns="y")
     found = forecast(rows[rows["t"] < t[-1]], "1d", future, series="s", known="event")
     assert found["forecast"].tolist() == pytest.approx([100] * 7 + [300] + [100] * 52, rel=0.15)
+
+
+@pytest.mark.parametrize("odd_price", [0, 0.01, 1e6])
+def test_a_price_far_from_the_usual_has_a_bounded_effect(odd_price):
+    random, t = np.random.default_rng(0), pd.date_range("2021-01-04", periods=101, freq="7D")
+    parts = []
+    for price in np.geomspace(2, 500, 10):
+        offer = random.random(len(t)) < 0.15
+        columns = {"y": random.poisson(100 * (1 + offer)), "price": price * (1 - 0.3 * offer)}
+        parts += [pd.DataFrame({"t": t, "s": f"{price:.2f}", **columns})]
+    rows = pd.concat(parts)
+    future = rows[rows["t"] == t[-1]].drop(columns="y").assign(price=odd_price)
+    found = forecast(rows[rows["t"] < t[-1]], "1w", future, series="s", known="price")
+    assert found["forecast"].between(50, 400).all()
+
+
+def test_series_that_leave_zero_do_not_blow_up_the_intervals_of_the_others():
+    t = pd.date_range("2022", periods=300)
+    rows = pd.concat(
+        pd.DataFrame({"t": t, "s": f"s{n}", "y": 100 * noise(300, 0.1, n) * (t >= t[start])})
+        for n, start in enumerate([0, 0, *range(252, 300, 7)])
+    )
+    found = forecast(rows, "14d", series="s").query("series == 's0'")
+    assert (found["upper_95"] - found["lower_95"]).between(25, 150).all()
+
+
+def test_a_series_with_one_value_gets_a_wide_interval():
+    t = pd.date_range("2020", periods=40, freq="MS")
+    old, new = {"t": t, "s": "old", "y": 100 * noise(40)}, {"t": t[-1:], "s": "new", "y": 50}
+    found = forecast(pd.concat(map(pd.DataFrame, [old, new])), "2mo", series="s")
+    found = found.query("series == 'new'")
+    assert (found["upper_80"] - found["lower_80"] > 15).all()

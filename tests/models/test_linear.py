@@ -20,3 +20,12 @@ def test_the_linear_model_finds_a_cycle_that_the_calendar_lacks():
     rows, chosen = one_series("D", y[:400], "10d", "forecast.models=linear")
     found = ridecast.predict(ridecast.fit(rows, chosen), rows).table
     assert found["forecast"].tolist() == pytest.approx(y[400:], rel=0.01)
+
+
+def test_a_missing_target_is_not_learned_as_zero():
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(2000, 2)).astype(np.float32)
+    targets = np.where(random.random(inputs.shape) < 0.25, np.nan, inputs)
+    coefficients, errors = fit_ridge(inputs, targets, np.zeros(2000, int), 1)
+    assert coefficients[0] == pytest.approx(np.eye(2), abs=0.15)  # zeros would give 0.75 or less
+    assert errors.max() < 0.1

@@ -106,9 +106,7 @@ def replay(
             summed[-1] &= is_open(panel, queries.series, queries.steps, limit, country)
     queries, is_summed = Queries.joined(asked), np.concatenate(summed)
     ways = both_ways(panel, queries)
-    answers = model.predict(panel, Queries.joined([*ways.values()])).cut(
-        ways
-    )  # quicker in one call
+    answers = model.predict(panel, Queries.joined([*ways.values()])).cut(ways)
     forecasts = {way: tabulate(model, panel, ways[way], answers[way], is_summed) for way in ways}
     rows = forecasts[WITH_FUTURE]
     for baseline in baselines:  # which forecast no total

@@ -26,7 +26,8 @@ LEAD_GROUPS = (2, 8, 26, 80)  # the leads, counted from 0, at which the weights 
 BLOCKS = 8  # into which the held-out period is cut, each blended with what the earlier ones taught
 VALUES_TO_LEARN_FROM = 1500  # with so many, a model fitted on the table has half its full prior
 FIRMNESS = 8.0  # of the prior
-# How much a day of held-out rows counts, as evidence on the table, a group of leads and a series.
+# For each day of held-out rows, the log probability that a mixture loses per unit of log error:
+# in the whole table, in a group of leads, and in one series.
 TABLE_EVIDENCE, LEAD_EVIDENCE, SERIES_EVIDENCE = 0.5, 6.0, 1.5
 MOST_EVIDENCE = 150.0  # on the whole table, which leaves room for one series to differ
 LEAST_WEIGHT = 0.05
@@ -73,16 +74,16 @@ class BlendWeights:
         """For each model, whether it has any weight."""
         return np.asarray(self.values.any(axis=(0, 1)))
 
-    def pruned(self) -> Self:
-        """Take all weight from models that have little overall, and not much in any series."""
-        by_series = self.values.mean(axis=1)
+    def pruned(self, lead_groups: Positions) -> Self:
+        """Take all weight from models that have little at these leads, and in no series much."""
+        by_series = self.values[:, np.unique(lead_groups)].mean(axis=1)
         large = min(0.5, by_series.max())
         is_kept = (by_series.mean(axis=0) >= LEAST_WEIGHT) | (by_series.max(axis=0) >= large)
         values = (self.values + np.float32(1e-9)) * is_kept
         return type(self)(self.series, values / values.sum(axis=-1, keepdims=True))
 
-    def of_used(self) -> Self:
-        return type(self)(self.series, self.values[..., self.is_used])
+    def of_models(self, is_kept: Mask) -> Self:
+        return type(self)(self.series, self.values[..., is_kept])
 
     def with_idle(self) -> Self:
         """Add a last model that has no weight."""
@@ -102,12 +103,14 @@ def blended(
     models: Sequence[Model], answers: Sequence[Distribution], weights: Array, rows: BlendRows
 ) -> Distribution:
     """Average the answers. Just after a stock-out, only models that can see past it have a say."""
-    skips = np.array([model.skips_stock_outs for model in models])
-    is_misled = (
-        rows.follows_stock_out[:, None] & ~skips & weights[:, skips].any(axis=1, keepdims=True)
-    )
-    weights = np.where(is_misled, 0, weights)
+    if (skips := skip_stock_outs(models)).any():
+        weights = np.where(rows.follows_stock_out[:, None], (weights + 1e-9) * skips, weights)
     return Distribution.average(answers, weights / weights.sum(axis=1, keepdims=True))
+
+
+def skip_stock_outs(models: Sequence[Model]) -> Mask:
+    """Mask the models that stand in after a stock-out, even if they have no weight otherwise."""
+    return np.array([model.skips_stock_outs for model in models])
 
 
 def prior_weights(models: Sequence[Model | type[Model]], past: Panel) -> Array:
@@ -170,16 +173,21 @@ class Evidence:
         losses, counts = self.losses[block], self.counts[block]
         days = np.sum(self.steps < self.ends[block]) / self.steps_per_day
         of_series, rows = losses.sum(axis=1), counts.sum(axis=1)
-        # Each series counts by its number of rows, whatever its size.
-        typical = positive(of_series.min(axis=1) + of_series.max(axis=1) / 100)
+        # Each series counts by its number of rows, whatever its size. One that some mixture gets
+        # exactly right, such as a discontinued product, would outweigh all the others.
+        least, most = of_series.min(axis=1), of_series.max(axis=1)
+        typical = np.where(least > most / 100, least, np.nan)
+        if np.isnan(typical).all():
+            typical = positive(least + most / 100)
         of_lead = np.einsum("slm,s->lm", losses, np.nan_to_num(rows / typical))
         evidence = days * np.sqrt(np.isfinite(typical).sum())
         lead_evidence = LEAD_EVIDENCE * evidence * np.sqrt(counts.sum(axis=0) / max(rows.sum(), 1))
         overall = _regret(of_lead.sum(axis=0))
-        by_lead = _capped(lead_evidence)[:, None] * _regret(of_lead)
+        by_lead = _saturated(lead_evidence)[:, None] * _regret(of_lead)
         # What a series has in common with the table is counted there.
         own = (_regret(of_series) - overall).clip(0) * (rows / max(rows.max(), 1))[:, None]
-        return _capped(TABLE_EVIDENCE * evidence) * overall + by_lead, SERIES_EVIDENCE * days * own
+        of_table = _saturated(TABLE_EVIDENCE * evidence) * overall + by_lead
+        return of_table, SERIES_EVIDENCE * days * own
 
 
 def _mixtures(models: int) -> Array:
@@ -195,5 +203,6 @@ def _regret(losses: Array) -> Array:
     return np.nan_to_num(np.log(ratio(losses + floor, losses.min(axis=-1, keepdims=True) + floor)))
 
 
-def _capped(evidence: Array | float) -> Array:
+def _saturated(evidence: Array | float) -> Array:
+    """Let evidence level off at `MOST_EVIDENCE`, as the future is never quite like the past."""
     return np.asarray(evidence / (1 + evidence / MOST_EVIDENCE))

@@ -16,6 +16,7 @@ from ridecast.series.queries import Queries
 WITH_FUTURE, WITHOUT_FUTURE = "with_future", "without_future"  # covariates, that is
 TRUSTED_ROWS = 40  # what the pretrained intervals are worth, in held-out rows
 LEAST_FACTOR = 0.1
+MOST_WIDTHS = 10  # an error of more 80% intervals than this is a break, which no interval covers
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,15 @@ class Calibration:
         days = len(np.unique(distinct.astype("datetime64[D]")))
         seen = len(distinct) * (len(actual) / len(total)) ** 0.5
         power = seen / (seen + trust * TRUSTED_ROWS)
+
+        def factors(forecast: Distribution, actual: Array) -> list[float]:
+            return [
+                max(f, LEAST_FACTOR) ** power for f in _factors_to_cover(forecast, actual, days)
+            ]
+
         return cls(
-            [
-                max(one, LEAST_FACTOR * trust) ** power
-                for one in _factors_to_cover(forecast, actual, days)
-            ],
-            _factors_to_cover(forecast.summed(groups), total, days),
+            factors(forecast, actual),
+            factors(forecast.summed(groups), total),
             Errors(actual, forecast.median).mae,
             *(time.isoformat() for time in pd.DatetimeIndex(distinct[[0, -1]])),
         )
@@ -71,7 +75,9 @@ def _factors_to_cover(forecast: Distribution, actual: Array, days: int) -> list[
     Its margin for a finite sample counts days, since the rows of one day err together. The margin
     is capped, or a short table's intervals would have to cover its very worst row.
     """
-    is_open = forecast.above[:, 0] > 0  # a closed step has no interval to widen
+    # A closed step has no interval to widen, and neither has a series that was constant until now.
+    widths = forecast.above[:, 0] + forecast.below[:, 0]
+    is_open = np.abs(actual - forecast.median) < MOST_WIDTHS * widths
     if not is_open.any():
         return [1.0] * len(LEVELS)
     error, forecast = (actual - forecast.median)[is_open], forecast[is_open]

@@ -9,7 +9,7 @@ import numpy as np
 from ridecast.features.dataset import VALID_WITHOUT_FUTURE, Dataset
 from ridecast.forecasting.blend import BlendWeights, blended
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
-from ridecast.forecasting.holdout import HeldOutRows, Lessons
+from ridecast.forecasting.holdout import HeldOutRows, HoldoutFit
 from ridecast.forecasting.prepared import Prepared
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.models.metrics import Errors
@@ -45,7 +45,7 @@ class Evaluation:
         models = [fitted[kind] for kind in kinds]
         chosen = {name: [answers[kind][name] for kind in kinds] for name in rows}
 
-        lessons = Lessons(BlendWeights((), prepared.prior[None, None]), {}, {})
+        holdout_fit = HoldoutFit(BlendWeights((), prepared.prior[None, None]), {}, {})
         forecasts = {}
         if valid := dataset.parts.get("valid"):
             per_day = dataset.ranges.grid.per_day
@@ -53,19 +53,21 @@ class Evaluation:
                 rows["valid"], valid.actual, valid.times, dataset.series, per_day
             )
             by_way = {way: chosen[name] for name, way in WAYS.items() if name in chosen}
-            lessons, forecasts["valid"] = Lessons.of(models, by_way, held_out, prepared.prior)
+            holdout_fit, forecasts["valid"] = HoldoutFit.of(
+                models, by_way, held_out, prepared.prior
+            )
         for name in dataset.parts.keys() - forecasts.keys():
-            weights = lessons.weights.of_rows(dataset.series, rows[name])
+            weights = holdout_fit.weights.of_rows(dataset.series, rows[name])
             forecasts[name] = blended(models, chosen[name], weights, rows[name])
 
         if network.kind not in kinds:
-            models, lessons = (
+            models, holdout_fit = (
                 [*models, network],
-                replace(lessons, weights=lessons.weights.with_idle()),
+                replace(holdout_fit, weights=holdout_fit.weights.with_idle()),
             )
         return cls(
             network,
-            TrainedModel.of(settings, dataset.data_hash, models, dataset.ranges, lessons),
+            TrainedModel.of(settings, dataset.data_hash, models, dataset.ranges, holdout_fit),
             dataset,
             {name: forecasts[name].median for name in dataset.parts},
             {

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ridecast.features.sampling import holdout_queries
 from ridecast.features.training_ranges import TrainingRanges
-from ridecast.forecasting.blend import BlendRows, predict_each, prior_weights
+from ridecast.forecasting.blend import BlendRows, predict_each, prior_weights, skip_stock_outs
 from ridecast.forecasting.calibration import both_ways
-from ridecast.forecasting.holdout import HeldOutRows, Lessons
+from ridecast.forecasting.holdout import HeldOutRows, HoldoutFit
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.models.protocol import FitContext, model_class
 from ridecast.series.periods import holdout_period, to_panel
@@ -36,12 +36,12 @@ def fit_model(table: Table, settings: Settings, checkpoints: Path | None = None)
         panel.grid.per_day,
     )
     answers = {way: [one[way] for one in each] for way in ways}
-    lessons, _ = Lessons.of(trials, answers, held_out, prior_weights(trials, past))
+    holdout_fit, _ = HoldoutFit.of(trials, answers, held_out, prior_weights(trials, past))
 
     past = panel.known_at(panel.end + panel.delay)
-    models = [
-        one.fit(past, replace(context, trial=one))
-        for one in compress(trials, lessons.weights.is_used)
-    ]
-    lessons = replace(lessons, weights=lessons.weights.of_used())
-    return TrainedModel.of(settings, table.hash, models, TrainingRanges.of(past, settings), lessons)
+    is_kept = holdout_fit.weights.is_used | skip_stock_outs(trials)
+    models = [one.fit(past, replace(context, trial=one)) for one in compress(trials, is_kept)]
+    holdout_fit = replace(holdout_fit, weights=holdout_fit.weights.of_models(is_kept))
+    return TrainedModel.of(
+        settings, table.hash, models, TrainingRanges.of(past, settings), holdout_fit
+    )

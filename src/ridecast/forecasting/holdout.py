@@ -32,7 +32,9 @@ class ModelScore:
 
 
 @dataclass(frozen=True)
-class Lessons:
+class HoldoutFit:
+    """All that is fitted on held-out rows, and not on those that the models were trained on."""
+
     weights: BlendWeights
     scores: dict[str, ModelScore]  # by kind
     calibrations: dict[str, Calibration]
@@ -55,10 +57,8 @@ class Lessons:
         back_then = weights.of_rows(series, rows)
         if len(models) > 1:
             evidence = Evidence(medians, actual, rows, prior, steps_per_day)
-            weights, back_then = (
-                evidence.weights(series).pruned(),
-                evidence.weights_as_of_then(series),
-            )
+            weights = evidence.weights(series).pruned(rows.lead_groups)
+            back_then = evidence.weights_as_of_then(series)
         shares = weights.of_rows(series, rows).mean(axis=0)
         trust = float(shares @ [model.is_pretrained for model in models])
 

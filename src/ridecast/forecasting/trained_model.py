@@ -8,9 +8,15 @@ from pathlib import Path
 from typing import Self
 
 from ridecast.features.training_ranges import TrainingRanges
-from ridecast.forecasting.blend import BlendRows, BlendWeights, blended, predict_each
+from ridecast.forecasting.blend import (
+    BlendRows,
+    BlendWeights,
+    blended,
+    predict_each,
+    skip_stock_outs,
+)
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE, Calibration
-from ridecast.forecasting.holdout import Lessons, ModelScore
+from ridecast.forecasting.holdout import HoldoutFit, ModelScore
 from ridecast.forecasting.model_file import BLEND_WEIGHTS, ModelFile
 from ridecast.models.distribution import Distribution
 from ridecast.models.network import NeuralNetwork
@@ -39,16 +45,16 @@ class TrainedModel:
         data_hash: str,
         models: Sequence[Model],
         ranges: TrainingRanges,
-        lessons: Lessons,
+        holdout_fit: HoldoutFit,
     ) -> Self:
         columns = {
             one.column
-            for model in compress(models, lessons.weights.is_used)
+            for model in compress(models, holdout_fit.weights.is_used)
             for one in model.inputs
         }
         if columns.isdisjoint(ranges.usually_known):  # no forecast should ask for what is not read
             ranges = replace(ranges, usually_known=[])
-        return cls(settings, data_hash, tuple(models), ranges, **vars(lessons))
+        return cls(settings, data_hash, tuple(models), ranges, **vars(holdout_fit))
 
     @property
     def used_models(self) -> list[Model]:
@@ -62,8 +68,10 @@ class TrainedModel:
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         """Answer queries, with intervals that are not yet calibrated."""
-        models, rows = self.used_models, BlendRows.of(panel, queries, self.used_models)
-        weights = self.weights.of_used().of_rows(panel.series, rows)
+        rows = BlendRows.of(panel, queries, self.models)
+        is_run = self.weights.is_used | skip_stock_outs(self.models) & rows.follows_stock_out.any()
+        models = list(compress(self.models, is_run))
+        weights = self.weights.of_models(is_run).of_rows(panel.series, rows)
         return blended(models, predict_each(models, panel, queries), weights, rows)
 
     def calibration(self, *, with_future: bool) -> Calibration:

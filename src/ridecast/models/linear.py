@@ -10,6 +10,7 @@ import pandas as pd
 
 from ridecast.features.context.context import KNEE
 from ridecast.features.context.statistics import mean, without_outliers
+from ridecast.features.context.stock_outs import find_stock_outs
 from ridecast.features.effects.adjustment import Effects
 from ridecast.features.encoding import Input
 from ridecast.features.windows import Track, first_there, positive
@@ -29,8 +30,8 @@ MOST_PHASES, MOST_COEFFICIENTS = 8, 1_500_000
 MOST_VALUES, VALUES_AT_ONCE = 6_000_000, 1_000_000  # origins times lags and leads
 MOST_SCALED = 9  # which keeps a forecast within about a thousand times the level
 SEASONS_FILLED = 4  # a gap takes a value from at most so many seasons before
-# The quantiles of a normal distribution whose mean absolute value is 1.
-REACH = np.array([statistics.NormalDist(0, (np.pi / 2) ** 0.5).inv_cdf(p) for p in QUANTILES])
+# The quantiles of a normal distribution whose median absolute value is 1.
+REACH = np.array([statistics.NormalDist(0, 1.4826).inv_cdf(p) for p in QUANTILES])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +42,7 @@ class Linear(Model):
 
     effects: Effects
     coefficients: Array  # (phases, lags, leads), with the newest lag first
-    errors: Array  # the mean absolute error at each lead, on the lags' scale
+    errors: Array  # the median absolute error at each lead, on the lags' scale
 
     @classmethod
     def fit(cls, past: Panel, context: FitContext) -> Self:
@@ -51,11 +52,12 @@ class Linear(Model):
         lags = 2 * long if 2 * long <= MOST_LAGS else long + 5 * short
         lags = min(max(lags, FEWEST_LAGS), MOST_LAGS, past.end // 3 + 1)
         adjusted = effects.history(past)
+        # The jumps into and out of a stock-out would outweigh all other changes.
+        adjusted[find_stock_outs(adjusted[:, ::-1], seasons)[:, ::-1]] = np.nan
         history = Track(_filled(adjusted, seasons))
 
-        last = max(
-            past.end - leads, (lags + past.end) // 2
-        )  # a short table gives up whole horizons
+        # In a short table, the later origins lack a part of their horizon.
+        last = max(past.end - leads, (lags + past.end) // 2)
         limits, series = np.nonzero(~np.isnan(adjusted[:, lags - 1 : last].T))  # the oldest first
         count = min(len(limits), MOST_VALUES // (lags + leads))
         chosen = np.sort(np.random.default_rng(0).choice(len(limits), count, replace=False))
@@ -79,10 +81,8 @@ class Linear(Model):
             queries.series * width + queries.limits.clip(0), return_inverse=True
         )
 
-        quantiles, count = (
-            np.empty((len(QUANTILES), len(queries))),
-            VALUES_AT_ONCE // (lags + leads),
-        )
+        quantiles = np.empty((len(QUANTILES), len(queries)))
+        count = VALUES_AT_ONCE // (lags + leads)
         for first in range(0, len(origins), count):
             series, limits = np.divmod(origins[first : first + count], width)
             window = _Window(history, series, limits, lags, grid.seasons)
@@ -130,7 +130,7 @@ class _Window:
 
     def scaled(self, values: Array) -> Array:
         scaled = (np.arcsinh(values / self.unit) - self.center) / self.spread
-        return np.nan_to_num(scaled).astype(np.float32)
+        return scaled.astype(np.float32)
 
     def unscaled(self, outputs: Array, rows: Positions) -> Array:
         scaled = outputs * np.nan_to_num(self.spread[rows]) + self.center[rows]

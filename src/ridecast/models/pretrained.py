@@ -19,9 +19,7 @@ from ridecast.series.queries import Queries
 from ridecast.settings.run import Settings
 from ridecast.system.threads import map_on_threads, one_thread
 
-WITHOUT_HISTORY = np.array(
-    [1, 0.5, 2, 0.25, 4]
-)  # the quantiles, as multiples of the one value known
+WITHOUT_HISTORY = np.array([1, 0.5, 2, 0.25, 4])  # quantiles, as multiples of the table's level
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +59,10 @@ class Pretrained(Model):
                 quantiles[:, cut.queries] = answer
         guess = WITHOUT_HISTORY[:, None] * latest_values(panel, queries, self.typical_level)
         quantiles = np.where(np.isnan(quantiles), guess, quantiles * factors)
-        return Distribution.from_quantiles(quantiles, queries.floors(panel))
+        # One value, or a few that happen to be equal, say little about the noise.
+        ages = queries.limits - np.isnan(panel.target).argmin(axis=1)[queries.series]
+        least = np.abs(quantiles[0]) / (2 * ages.clip(1) ** 2)
+        return Distribution.from_quantiles(quantiles, queries.floors(panel), least)
 
     def state(self) -> dict[str, Any]:
         own = {"weights": self.weights.content, "typical_level": self.typical_level}

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from ridecast.features.windows import average, first_there, median
 from ridecast.nn import Array
 from ridecast.series.grid import Positions
 
@@ -15,15 +16,16 @@ TARGETS_TO_CHOOSE_ON = 12
 
 
 def fit_ridge(inputs: Array, targets: Array, phases: Positions, count: int) -> tuple[Array, Array]:
-    """Return (phases, inputs, targets) coefficients, and each target's mean absolute error.
+    """Return (phases, inputs, targets) coefficients, and each target's median absolute error.
 
     The rows come oldest first, each with one of `count` phases. The newest choose the penalty,
     whether it spares the first inputs, and how much the phases share. They also give the errors.
+    A target may be NaN.
     """
     split, width = int(len(inputs) * (1 - SHARE_TO_CHOOSE_ON)), inputs.shape[1]
     if not split:
         return np.zeros((count, width, targets.shape[1]), np.float32), np.ones(targets.shape[1])
-    older, newer, rows = np.s_[:split], np.s_[split:], np.hstack([inputs, targets])
+    older, newer, rows = np.s_[:split], np.s_[split:], np.hstack([inputs, np.nan_to_num(targets)])
 
     def moments(part: slice, weights: Array) -> Array:
         weighted = rows[part] * weights[part, None]
@@ -36,17 +38,19 @@ def fit_ridge(inputs: Array, targets: Array, phases: Positions, count: int) -> t
         )
 
     # Rows that are hard to fit count less, which brings least squares near to the median.
-    sizes = np.abs(targets).mean(axis=1) + np.abs(inputs).mean(axis=1)
+    sizes = np.abs(rows[:, width:]).mean(axis=1) + np.abs(inputs).mean(axis=1)
     rough = _solve(moments(older, (1 + sizes) ** -0.5), 1, PENALTIES[0], 0)
-    misses = errors(rough, np.s_[:]).mean(axis=1)
-    weights = (misses + np.median(misses) / 2 + 1e-6) ** -0.75
+    guesses = predict_ridge(rough, inputs, phases)
+    rows[:, width:] = first_there(targets, guesses)  # one step of expectation maximisation
+    misses = average(np.abs(guesses - targets).T)
+    weights = first_there((misses + median(misses) / 2 + 1e-6) ** -0.75, 0)
     known = moments(older, weights)
 
     some = np.unique(np.linspace(0, targets.shape[1] - 1, TARGETS_TO_CHOOSE_ON).astype(np.intp))
     sample = known[..., [*range(width), *(width + some)]]
     choices = list(product(SHARINGS if count > 1 else [1], PENALTIES, STEEPNESSES))
-    best = min(choices, key=lambda one: errors(_solve(sample, *one), newer, some).mean())
-    held_out = errors(_solve(known, *best), newer).mean(axis=0, dtype=float)
+    best = min(choices, key=lambda one: np.nansum(errors(_solve(sample, *one), newer, some)))
+    held_out = first_there(median(errors(_solve(known, *best), newer)), 1).astype(float)
     return _solve(known + moments(newer, weights), *best), held_out
 
 

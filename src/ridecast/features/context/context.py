@@ -3,7 +3,7 @@
 import numpy as np
 
 from ridecast.features.context.decomposition import Season, Shift
-from ridecast.features.context.statistics import RunningMeans, mean, middle, without_outliers
+from ridecast.features.context.statistics import RunningMeans, mean, window_median, without_outliers
 from ridecast.features.context.stock_outs import find_stock_outs
 from ridecast.features.windows import first_there, positive
 from ridecast.nn import Array
@@ -15,10 +15,8 @@ LAGS = (1, 2, 4, 8, 16, 32, 64, 128, 256)  # at which a series' changes are meas
 MEDIAN_AGES = (3, 7, 15, 31, 63)
 PAIRS = 300  # of values, from which the size of a change is estimated
 NO_NOISE = 1e-12
-HANDICAP, DECISIVENESS = (
-    1.5,
-    6,
-)  # how the errors of the first forecast's candidates set their shares
+HANDICAP = 1.5  # on the error of continuing the last cycle, against that of the decomposition
+DECISIVENESS = 6  # the power of two such errors' ratio that gives their odds
 LEAST_SPREAD = 0.05  # of the decomposition's error
 
 
@@ -54,7 +52,7 @@ class Context:
             "older shift": Shift.of(self.adjusted[..., :120]),
             "shift with the long season": Shift.of(self.short.adjusted[..., :48]),
         }
-        self.medians = {ages: middle(self.adjusted[..., :ages]) for ages in MEDIAN_AGES}
+        self.medians = {ages: window_median(self.adjusted[..., :ages]) for ages in MEDIAN_AGES}
 
         levels = [first_there(self.means.of_ages(0, 256), np.float32(0))]
         for one in reversed(self.medians.values()):  # after a gap, the older values stand in

@@ -12,7 +12,7 @@ from ridecast.features.windows import first_there, positive, ratio
 from ridecast.nn import Array
 from ridecast.series.grid import Positions
 
-MOST_CYCLES = 56
+CYCLES_IN_PROFILE = 56
 FAST, SLOW = 0.6, 0.95  # a cycle's weight, as a share of that of the next newer one
 
 
@@ -21,7 +21,7 @@ class Season:
 
     def __init__(self, values: Array, period: int) -> None:
         self.period = period
-        cycles = min(values.shape[-1] // period, MOST_CYCLES)
+        cycles = min(values.shape[-1] // period, CYCLES_IN_PROFILE)
         recent = values[..., : cycles * period]
         self.changes = recent[..., :-period] - recent[..., period:]  # over one cycle
         self.drift = mean(self.changes)

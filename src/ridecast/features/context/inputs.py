@@ -13,7 +13,7 @@ import numpy as np
 from ridecast.features.context.context import Context, change_over, differences_over
 from ridecast.features.context.decomposition import Season
 from ridecast.features.context.related import RelatedSeries
-from ridecast.features.context.statistics import circular_mean, mean, middle
+from ridecast.features.context.statistics import circular_mean, mean, window_median
 from ridecast.features.encoding import Named
 from ridecast.features.windows import ratio
 from ridecast.nn import Array, Examples
@@ -64,7 +64,7 @@ def seasonal_lags(context: Context) -> Named:
         lags[f"{name} change over 3"] = (
             (raw[..., 0] - raw[..., 3]) / 3 * season.cycles_ahead(context.leads)
         )
-        lags[f"median {name} lag"] = middle(raw)[..., 0]
+        lags[f"median {name} lag"] = window_median(raw)[..., 0]
         lags[f"last {name} change"] = (raw[..., 0] - raw[..., 1]) * season.cycles_ahead(
             context.leads
         )
@@ -80,7 +80,7 @@ def profiles(context: Context) -> Named:
         nearby = circular_mean(season.slow, max(season.period // 48 | 1, 3))
         others = {"fast": season.fast, "slow": season.slow, "smooth": season.smooth, "near": nearby}
         estimates = {kind: profile[..., phases] for kind, profile in others.items()}
-        estimates |= {"median": middle(cycles)[..., 0], "last": cycles[..., 0]}
+        estimates |= {"median": window_median(cycles)[..., 0], "last": cycles[..., 0]}
         for kind, shift in (("earlier", 1), ("later", -1)):
             estimates[kind] = season.fast[..., (phases + shift) % season.period]
         inputs[f"{name} profile"] = used = season.profile[..., phases]
@@ -115,7 +115,7 @@ def level_shifts(context: Context) -> Named:
         inputs[f"level since the {name}"] = shift.level_since - context.level
         inputs[f"size of the {name}"] = shift.size
     steps = context.short.adjusted[..., :36] - context.short.adjusted[..., 1:37]
-    inputs["median step"] = middle(steps) * (context.leads + 1).astype(np.float32)
+    inputs["median step"] = window_median(steps) * (context.leads + 1).astype(np.float32)
     return inputs
 
 
@@ -141,7 +141,7 @@ def noise(context: Context) -> Named:
     sizes |= {f"naive error {at}": error for at, error in enumerate(context.naive_errors)}
     steps = np.abs(context.adjusted[..., :96] - context.adjusted[..., 1:97])
     sizes |= {f"change in the last {ages}": mean(steps[..., :ages]) for ages in (4, 16, 96)}
-    sizes["median change"] = middle(steps)
+    sizes["median change"] = window_median(steps)
     for name, season in _seasons(context).items():
         sizes[f"change over a {name} season"] = change_over(context.adjusted, season.period)
         sizes[f"change over two {name} seasons"] = change_over(context.adjusted, 2 * season.period)

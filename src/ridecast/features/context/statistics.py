@@ -19,7 +19,7 @@ def mean(values: Array) -> Array:
     return ratio(*(part.sum(axis=-1, keepdims=True) for part in sums_and_counts(values)))
 
 
-def middle(values: Array) -> Array:
+def window_median(values: Array) -> Array:
     """Take the median of the last axis, and keep it with a length of 1."""
     return median(np.moveaxis(values, -1, 0))[..., None]
 

@@ -1,56 +1,60 @@
 """Turning a known covariate into the terms of a regression, so that its effect may bend."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from ridecast.features.calendar import Calendar
-from ridecast.features.windows import Track, median
+from ridecast.features.windows import Track, first_there, median, positive
 from ridecast.nn import Array
 from ridecast.series.panel import Panel
 
 KNOTS = (0.01, 0.25, 0.5, 0.75, 0.99)  # as ranks among the distinct values
 BEYOND = 0.5  # of the training range: so far past it the effect goes on growing
 MOST_LEVELS = 12
-LOG_UNIT = 0.2  # a change of price by about this share counts like one step of another term
+RARELY_FREE = 0.01  # the share of a price's values that may be 0 or less
 
 
 @dataclass(frozen=True)
 class CovariateTerms:
     """A flag for each level of a category, or a ramp between each two knots of a number.
 
-    A number such as a price, which differs more between series than within them, has one term
-    instead: its logarithm. Only its ratio to the series' own usual value then matters.
+    A number such as a price, which differs more between series than within them, counts by the
+    logarithm of its ratio to the series' usual value.
     """
 
     column: str
     levels: tuple[str, ...] = ()
     knots: tuple[float, ...] = ()
-    typical_price: float = 0
+    usual_prices: dict[str, float] = field(default_factory=dict)  # by series
 
     @classmethod
     def fit(cls, past: Panel, column: str) -> Self:
         values = past.rows[column].dropna()
         if not pd.api.types.is_numeric_dtype(values):
             counts = values.value_counts()
-            return cls(
-                column, levels=tuple(map(str, counts[counts > 0].index[1 : MOST_LEVELS + 1]))
-            )
+            common = counts[counts > 0].index[1 : MOST_LEVELS + 1]
+            return cls(column, levels=tuple(map(str, common)))
         if not values.min() < values.max():
             return cls(column)
-        if len(past.series) > 1 and values.min() > 0:
-            logs = np.log(past.spread(past.rows[column]))
+        terms = cls(column)
+        if len(past.series) > 1 and (values <= 0).mean() <= RARELY_FREE:
+            logs = np.log(positive(past.spread(past.rows[column])))
             usual = median(logs.T)
-            if np.nanstd(usual) > np.nanstd(logs - usual[:, None]):
-                return cls(column, typical_price=float(values.median()))
+            if np.nanstd(usual) > np.nanstd(ratios := logs - usual[:, None]):
+                prices = pd.Series(np.exp(usual), past.series).dropna()
+                terms = cls(column, usual_prices=dict(zip(prices.index, prices, strict=True)))
+                values = pd.Series(ratios.ravel()).dropna().round(2)
         distinct = np.sort(values.unique())
+        if len(distinct) < 2:
+            return cls(column)
         knots = np.quantile(distinct, KNOTS, method="nearest").tolist()
         if (values == distinct[0]).mean() > 0.5:  # as with rain, any at all differs from none
             knots = [*distinct[:2].tolist(), *knots[1:]]
-        return cls(column, knots=tuple(np.unique(knots).tolist()))
+        return replace(terms, knots=tuple(np.unique(knots).tolist()))
 
     def terms(self, panel: Panel, calendar: Calendar, steps: range) -> Iterator[Array]:
         """Yield the (series, steps) terms, with NaN where the covariate has no value.
@@ -77,11 +81,10 @@ class CovariateTerms:
         if self.levels:
             flags = ((column == level).astype(float).where(column.notna()) for level in self.levels)
             return [panel.spread(flag)[chosen] for flag in flags]
-        if not (self.knots or self.typical_price):
+        if not self.knots:
             return []
-        values = panel.spread(column)[chosen]
-        if self.typical_price:
-            return [np.log((values / self.typical_price).clip(1e-6)) / LOG_UNIT]
+        values = panel.spread(column)
+        values = (self._log_ratios(values, panel) if self.usual_prices else values)[chosen]
         knots = np.array(self.knots)
         margin = BEYOND * np.ptp(knots)
         ends = np.array([knots[0] - margin, *knots[1:-1], knots[-1] + margin])
@@ -90,3 +93,11 @@ class CovariateTerms:
         return [
             (values.clip(low, high) - middle.clip(low, high)) / width for low, high, width in ramps
         ]
+
+    def _log_ratios(self, prices: Array, panel: Panel) -> Array:
+        """Compare prices with each series' usual one. For a new series, that is its first."""
+        first = prices[np.arange(len(prices)), (prices > 0).argmax(axis=1)]
+        usual = np.array([self.usual_prices.get(name, np.nan) for name in panel.series])
+        return np.asarray(
+            np.log((prices / first_there(usual, positive(first))[:, None]).clip(1e-6))
+        )
