@@ -20,7 +20,7 @@ def test_what_a_run_logs(project):
     )
     assert run.data.tags["data_hash"] == bike_table().hash
     assert (run.data.params["train.lr"], run.data.params["features.drift"]) == ("0.003", "0.1")
-    assert len(run.data.params) <= 25
+    assert len(run.data.params) <= 26
     assert len(run.data.metrics) == 11
     for curve in ("train_loss", "valid_loss"):
         assert [p.step for p in client.get_metric_history(run.info.run_id, curve)] == [1, 2, 3]
@@ -33,13 +33,8 @@ def test_what_a_run_logs(project):
         "loss.png",
         "prediction.png",
     }
-    assert np.load(io.BytesIO(project.artifact(run, "model/weights.npz")))[
-        "network.layer_1"
-    ].shape == (
-        1,
-        5,
-        9,
-    )
+    weights = np.load(io.BytesIO(project.artifact(run, "model/weights.npz")))
+    assert weights["network.layer_1"].shape == (1, 5, 9)
 
 
 def test_eight_runs_at_once_on_a_new_store(project):

@@ -7,7 +7,7 @@ from pathlib import Path
 from unittest.mock import MagicMock
 
 import pytest
-from mlflow import MlflowClient
+from mlflow import MlflowClient, set_tracking_uri
 from sqlalchemy import Engine, event
 
 from ridecast.settings.errors import RidecastError
@@ -28,6 +28,7 @@ def empty_database(tmp_path_factory):
 @pytest.fixture
 def shared(empty_database, tmp_path, monkeypatch):
     """Two projects with one database."""
+    set_tracking_uri(None)  # which an earlier test in this process may have set
     for name in ("first", "second", "team"):
         (tmp_path / name).mkdir()
     monkeypatch.setenv(
