@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: setup run test test-quick lint benchmark interfaces accuracy suite
+.PHONY: setup run test test-quick lint benchmark interfaces accuracy suite planning
 
 setup: $(UV)
 	$(UV) sync --locked --inexact --compile-bytecode --python .tools/bin/python
@@ -35,6 +35,10 @@ accuracy: setup
 
 suite: setup
 	$(UV) run --locked --group peers python -m benchmarks.suite $(OPTIONS)
+
+planning: setup
+	$(UV) run --locked --group peers python -m benchmarks.planning
+	$(UV) run --locked --group peers python -m benchmarks.retailer
 
 $(UV): .python-version
 	$(PYTHON) -m venv --clear .tools

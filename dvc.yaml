@@ -49,6 +49,9 @@ stages:
       - src/ridecast/forecasting/blend.py
       - src/ridecast/forecasting/model_file.py
       - src/ridecast/forecasting/prepared.py
+      - src/ridecast/forecasting/quantities/dependence.py
+      - src/ridecast/forecasting/quantities/groups.py
+      - src/ridecast/forecasting/quantities/recent_demand.py
       - src/ridecast/models
       - src/ridecast/nn
       - src/ridecast/project/stages/features.py
@@ -94,6 +97,14 @@ stages:
       - src/ridecast/forecasting/holdout.py
       - src/ridecast/forecasting/model_file.py
       - src/ridecast/forecasting/prepared.py
+      - src/ridecast/forecasting/quantities/dependence.py
+      - src/ridecast/forecasting/quantities/groups.py
+      - src/ridecast/forecasting/quantities/held_out_rows.py
+      - src/ridecast/forecasting/quantities/intermittency.py
+      - src/ridecast/forecasting/quantities/interval_factors.py
+      - src/ridecast/forecasting/quantities/quantity.py
+      - src/ridecast/forecasting/quantities/recent_demand.py
+      - src/ridecast/forecasting/quantities/reconciliation.py
       - src/ridecast/forecasting/trained_model.py
       - src/ridecast/models
       - src/ridecast/nn
@@ -124,6 +135,14 @@ stages:
       - src/ridecast/forecasting/holdout.py
       - src/ridecast/forecasting/model_file.py
       - src/ridecast/forecasting/prepared.py
+      - src/ridecast/forecasting/quantities/dependence.py
+      - src/ridecast/forecasting/quantities/groups.py
+      - src/ridecast/forecasting/quantities/held_out_rows.py
+      - src/ridecast/forecasting/quantities/intermittency.py
+      - src/ridecast/forecasting/quantities/interval_factors.py
+      - src/ridecast/forecasting/quantities/quantity.py
+      - src/ridecast/forecasting/quantities/recent_demand.py
+      - src/ridecast/forecasting/quantities/reconciliation.py
       - src/ridecast/forecasting/trained_model.py
       - src/ridecast/models
       - src/ridecast/nn
@@ -164,6 +183,7 @@ stages:
       - src/ridecast/report/terminal.py
       - src/ridecast/series
       - src/ridecast/settings
+      - src/ridecast/sweeps/cluster.py
       - src/ridecast/sweeps/folds.py
       - src/ridecast/sweeps/pools.py
       - src/ridecast/system
@@ -173,6 +193,7 @@ stages:
       - data/prepared/backtest: {persist: true}
       - reports/backtest.csv: {persist: true}
       - reports/backtest_breakdown.csv: {persist: true}
+      - reports/backtest_totals.csv: {persist: true}
     metrics:
       - reports/backtest.json: {cache: false, persist: true}
 
@@ -206,6 +227,8 @@ stages:
     deps:
       - data/prepared/table.parquet
       - models/final
+      - src/ridecast/config/params.py
+      - src/ridecast/config/trees.py
       - src/ridecast/features
       - src/ridecast/forecasting
       - src/ridecast/ingest/cells.py
@@ -223,12 +246,14 @@ stages:
       - src/ridecast/report/terminal.py
       - src/ridecast/series
       - src/ridecast/settings
+      - src/ridecast/sweeps/cluster.py
       - src/ridecast/system
       - uv.lock
     outs:
       - data/prepared/forecast: {persist: true}
       - reports/forecast.csv: {persist: true}
       - reports/forecast.json: {persist: true}
+      - reports/totals.csv: {persist: true}
 
   report:
     cmd: ridecast stage report
@@ -254,6 +279,7 @@ stages:
       - src/ridecast/ingest/offsets.py
       - src/ridecast/ingest/read.py
       - src/ridecast/ingest/row_times.py
+      - src/ridecast/ingest/schedules.py
       - src/ridecast/ingest/target_parts.py
       - src/ridecast/ingest/values
       - src/ridecast/models

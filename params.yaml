@@ -15,12 +15,16 @@ seed: null
 data:
   path: data/raw/bike_hourly.csv
   target: null
+  ceiling: null
 
 forecast:
   horizon: null
   delay: null
   total: null
   models: null
+  quantiles: null
+  totals: null
+  groups: null
 
 backtest:
   folds: null

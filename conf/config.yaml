@@ -18,6 +18,9 @@ forecast:
   delay: 0h # how long an actual takes to arrive
   total: false # whether to add the sum of all series
   models: [] # those to blend; none named is [network, pretrained, linear]
+  quantiles: [] # to add as columns, such as [0.5, 0.9]
+  totals: "" # the length of each total, such as 7d; by default the horizon
+  groups: [] # columns whose groups of series get forecasts, such as [store, brand]
 
 backtest:
   folds: 3

@@ -10,6 +10,8 @@ country: ""
 numbers: []
 categories: []
 known: []
+attributes: []
+ceiling: null
 count_rows: false
 duplicates: agree
 absent: ""

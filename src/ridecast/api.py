@@ -17,6 +17,7 @@ from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.read import cells_of, read_table, read_to_learn
 from ridecast.series.quality import refuse_marker
+from ridecast.series.rows import LABEL
 from ridecast.series.table import Table
 from ridecast.settings.run import Settings
 from ridecast.system.files import replace_folder
@@ -68,8 +69,13 @@ def read(files: File | Sequence[File], settings: Settings) -> pd.DataFrame:
     """Read files, however they were saved, as one checked table for the other functions."""
     paths = [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
     table = _read(Cells.read(paths, settings.data), settings)[0]
-    table.rows.attrs = {"absent": table.absent}  # tells whether the rows hold their zeros
-    return table.rows
+    index: Any = table.rows.index
+    labels = table.labels.reindex(index.levels[0]).astype("category").add_prefix(LABEL)
+    rows = table.rows.assign(
+        **{str(k): one.array.take(index.codes[0]) for k, one in labels.items()}
+    )
+    rows.attrs = {"absent": table.absent}  # tells whether the rows hold their zeros
+    return rows
 
 
 def fit(table: pd.DataFrame, settings: Settings) -> TrainedModel:

@@ -9,8 +9,8 @@ import pytest
 import ridecast
 from ridecast.forecasting.backtest import replay
 from ridecast.forecasting.evaluation import Evaluation
+from ridecast.forecasting.layout import Layout
 from ridecast.forecasting.prepared import Prepared
-from ridecast.forecasting.tabulate import at_real_times
 from ridecast.models import fine_tuning
 from ridecast.models.distribution import BOUNDS
 from ridecast.models.network import NeuralNetwork
@@ -20,7 +20,7 @@ from ridecast.settings.run import BLEND
 from ridecast.settings.spans import parse_span, spell
 from tests.support import checked, configured, demand, panel_of
 
-VALUES = ["forecast", *BOUNDS]
+VALUES = ["forecast", *BOUNDS, "mean"]
 CASES = [  # step, days, horizon, delay
     ("1h", 40, "24h", "0h"),
     ("1h", 40, "1h", "3h"),
@@ -65,7 +65,7 @@ def test_a_forecast_on_cut_data_equals_the_backtests_rows(shape, features):
     fold = range(panel.end - 3 * panel.horizon, panel.end)
     model = ridecast.fit(panel.known_at(fold.start).table.rows, settings)
     replayed = {
-        name: at_real_times(one, panel, "", True)
+        name: Layout(panel, settings).named(one.steps)
         for name, one in replay(model, panel, fold).items()
     }
 

@@ -21,7 +21,7 @@ SAVED = Path(__file__).with_name("saved")
 def test_it_opens_and_forecasts_as_it_did(folder):
     found = ridecast.predict(ridecast.load(folder), pd.read_csv(SAVED / "table.csv")).table
     expected = pd.read_csv(folder / "forecast.csv", parse_dates=["origin", "time"])
-    pd.testing.assert_frame_equal(found, expected, rtol=1e-4)
+    pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("folder", sorted(SAVED.glob("format_*")), ids=lambda path: path.name)

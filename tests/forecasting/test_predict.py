@@ -31,7 +31,7 @@ def test_series_of_different_scales_and_their_total():
     assert daily(forecast) == pytest.approx(
         {"s0": 120, "s1": 480, "s2": 1920, "total": 2520}, rel=0.1
     )
-    by_time = forecast.table.pivot(index="time", columns="series", values="forecast")
+    by_time = forecast.table.pivot(index="time", columns="series", values="mean")
     np.testing.assert_allclose(by_time[["s0", "s1", "s2"]].sum(axis=1), by_time["total"])
     assert by_time.index.equals(pd.DatetimeIndex(DRY["when"]))
     assert_in_order(forecast.table)

@@ -7,9 +7,10 @@ from ridecast.models.metrics import Errors, gain
 ERRORS = Errors(
     actual=np.array([10.0, 20, 30]),
     forecast=np.array([13.0, 16, 30]),
-    bounds={
+    values={
         name: np.array([11.0, 11, 11] if "lower" in name else [31.0, 31, 31]) for name in BOUNDS
-    },
+    }
+    | {"mean": np.array([14.0, 20, 32]), "quantile_0.9": np.array([20.0, 10, 30])},
     naive_error=np.array([1, 2, np.nan]),
     variance=5,
 )
@@ -17,7 +18,7 @@ ERRORS = Errors(
 
 def test_hand_worked_scores():
     expected = {"mae": 7 / 3, "rmse": (25 / 3) ** 0.5, "bias": -1 / 3, "mase": 2.5}
-    expected |= {"mse_scaled": 5 / 3, "coverage_80": 2 / 3}
+    expected |= {"mse_scaled": 5 / 3, "coverage_80": 2 / 3, "mean_bias": 2, "quantile_loss": 10 / 3}
     assert ERRORS.scores(*expected) == pytest.approx(expected)
     assert ERRORS.losses("pinball")[0] == pytest.approx((1.5 + 0.9 + 2.1 + 0.975 + 0.525) / 5)
 

@@ -61,7 +61,7 @@ def test_a_model_that_learns_keeps_its_state_and_is_blended_with_another(tmp_pat
     assert 0.5 < share.min() < share.max() < 1
     expected = share * wide.mean().to_numpy()[:, None] + (1 - share) * profile
     assert ridecast.predict(loaded, rows).table["forecast"].tolist() == pytest.approx(
-        expected.ravel()
+        expected.ravel().round()
     )
 
 

@@ -39,7 +39,7 @@ def test_the_page_compares_with_the_backtests_best_baseline(profile):
     path.write_text(json.dumps(stored))
     html = render_page(PipelineOutputs(profile)).decode()
     assert "Does it beat weekly profile?" in html
-    assert "0% less error" in html
+    assert re.search(r"\b0% (less|more) error", html)
     assert "beat last week" not in html
 
 

@@ -60,8 +60,7 @@ def test_an_absent_row_is_unknown_unless_told(read):
     assert (read(rows).observations, read(rows).counts["gaps"]) == (357, 3)
     filled = read(rows, absent="zero")
     assert (filled.observations, filled.target_sum) == (360, rows["rides"].sum())
-    with pytest.raises(RidecastError, match="empty just where the target is 0"):
-        read(rows.assign(price=rows.index % 7), absent="zero", known="price")
+    assert read(rows.assign(price=rows.index % 7), absent="zero", known="price").observations == 360
 
 
 def test_rows_that_agree_collapse_and_others_need_a_choice(read):

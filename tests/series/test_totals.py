@@ -62,7 +62,7 @@ def test_any_other_total_is_forecast_but_is_in_no_sum(read, rows, columns):
     chosen = configured("forecast.total=true", horizon="1d", known=(), past=(), **columns)
     forecast = ridecast.predict(ridecast.fit(rows, chosen), rows).table
     for table in (forecast, ridecast.backtest(rows, chosen).table):
-        sums = table.groupby("series")["forecast"].sum()
+        sums = table.groupby("series")["mean"].sum()
         assert (len(sums), sums["total"]) == (5, pytest.approx(sums[list(WIDE)].sum()))
 
 

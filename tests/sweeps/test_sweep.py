@@ -6,8 +6,11 @@ import psutil
 import pytest
 
 import ridecast
+from ridecast.features import encoding
+from ridecast.nn import Network
+from ridecast.sweeps.cluster import predicting_on
 from ridecast.tracking.registry import fetch_model
-from tests.support import BIKES, QUICK, free_port, is_listening, wait_for
+from tests.support import BIKES, QUICK, configured, demand, free_port, is_listening, wait_for
 
 PARENT = "mlflow.parentRunId"
 FIXED = "experiment=no_history model.members=1 train.patience=0"
@@ -156,7 +159,9 @@ def test_a_search_trains_a_repeated_draw_once(project):
     assert kept.info.run_id[:8] in compared.stdout
 
 
-def test_dask_gives_the_same_results_though_a_worker_or_the_scheduler_is_killed(project):
+def test_dask_gives_the_same_results_though_a_worker_or_the_scheduler_is_killed(
+    project, monkeypatch
+):
     project.keep_last_rows(LONG_ROWS)
     port = free_port()
     address, local = f"tcp://127.0.0.1:{port}", "--host 127.0.0.1 --no-dashboard"
@@ -179,6 +184,14 @@ def test_dask_gives_the_same_results_though_a_worker_or_the_scheduler_is_killed(
             assert driver.wait(300) == 0
         project.run(f"ridecast backtest {QUICK} compute.scheduler={address} --out dask")
         on_dask = weights(project)
+        rows = demand(300, "1D", stations=3)
+        model = ridecast.fit(rows, configured(horizon="7d"))
+        with monkeypatch.context() as patch:
+            patch.setattr(encoding, "VALUES_AT_ONCE", 400)
+            here = ridecast.predict(model, rows).table
+            patch.delattr(Network, "predict")  # which only the workers may call
+            with predicting_on(address):
+                assert ridecast.predict(model, rows).table.equals(here)
 
         with ThreadPoolExecutor() as threads:
             command = f"{LONG} train.lr=0.002 compute.scheduler={address}"

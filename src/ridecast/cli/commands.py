@@ -5,17 +5,18 @@ import os
 import subprocess
 import sysconfig
 from argparse import Namespace
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ridecast.cli.parser import table_options
-from ridecast.settings.errors import require
+from ridecast.settings.errors import RidecastError, require
 from ridecast.system import paths
 from ridecast.system.installed import PACKAGE
 from ridecast.system.process import hand_over
 lazy from ridecast.config.composer import Composer
 lazy from ridecast.config.overrides import grid
-lazy from ridecast.config.params import Params
+lazy from ridecast.config.params import Params, configured_scheduler
 lazy from ridecast.config.plan import Plan
 lazy from ridecast.forecasting.predict import make_forecast
 lazy from ridecast.forecasting.trained_model import TrainedModel
@@ -31,6 +32,7 @@ lazy from ridecast.project.upgrade import upgrade
 lazy from ridecast.report.deliver import deliver_backtest, deliver_forecast
 lazy from ridecast.report.readings import reading_json, reading_text
 lazy from ridecast.settings.data import TableOptions
+lazy from ridecast.sweeps.cluster import predicting_on
 lazy from ridecast.sweeps.folds import backtest_in_pool
 lazy from ridecast.sweeps.hydra_launchers import run_with_hydra
 lazy from ridecast.sweeps.leaderboard import compare_runs
@@ -115,7 +117,11 @@ def forecast(arguments: Namespace) -> None:
         files = [root / (own or Params.read(root).data_path)]
     history = read_table(Cells.read(files, data), data, model.ranges.grid, model.ranges.targets)
     future = Cells.read([arguments.future], data) if arguments.future else None
-    result = make_forecast(model, history, future, arguments.total)
+    scheduler = ""
+    with suppress(RidecastError):  # a model and a history of one's own need no project
+        scheduler = configured_scheduler(paths.find_root())
+    with predicting_on(scheduler) if scheduler else nullcontext():
+        result = make_forecast(model, history, future, arguments.total)
     print(deliver_forecast(result, _out(arguments)))
 
 

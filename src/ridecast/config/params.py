@@ -59,3 +59,10 @@ class Params:
         own = (self.choices | self.values).items()
         used = [f"{key}={as_text(value)}" for key, value in own if changes.get(key) == value]
         return f"From params.yaml: {' '.join(used)}\n" if used else ""
+
+
+def configured_scheduler(root: Path) -> str:
+    """Return `compute.scheduler` without composing the config, which would slow every forecast."""
+    files = (root / paths.PARAMS, root / paths.CONF / "config.yaml")
+    found = (flatten(read_yaml(file)).get("compute.scheduler") for file in files if file.exists())
+    return str(next((address for address in found if address is not None), ""))

@@ -18,20 +18,26 @@ from ridecast.nn import Array
 KNEE = 0.1  # the share of a series' level at which the scale turns from linear to logarithmic
 LEVEL_DAYS = 28
 PROFILE_DAYS = 6
+MOST_DAYS_BACK = 400  # from a cut-off, at which any input reads the profile
 SPIKE = 10  # times the largest value of the week before
 
 
 class Demand:
-    def __init__(self, target: Array, calendar: Calendar, typical_level: float) -> None:
+    def __init__(
+        self, target: Array, calendar: Calendar, typical_level: float, since: int = 0
+    ) -> None:
+        """Prepare the history for cut-offs from the step `since` on."""
         self.calendar, self.typical_level = calendar, typical_level
         days = calendar.grid.steps_in
         target = _without_spikes(target, days(7))
         self.value, self.size = Track(target), Track(np.abs(target))
         self.shape = Track(target / positive(self.size.trailing(days(7))))
 
-        steps, each_series = np.arange(target.shape[1]), np.arange(len(target))[:, None]
+        first = max(since - days(MOST_DAYS_BACK), 0)
+        steps, profile = np.arange(first, target.shape[1]), np.full(target.shape, np.nan)
         earlier = calendar.similar_days(steps, steps, PROFILE_DAYS)
-        profile = np.stack([median(self.value.at(one, earlier, steps)) for one in each_series])
+        for one in range(len(target)):
+            profile[one, first:] = median(self.value.at(np.array(one), earlier, steps))
         lacks_one = np.isnan(target + profile)
         self.actual = Track(np.where(lacks_one, np.nan, target))
         self.expected = Track(np.where(lacks_one, np.nan, profile))

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from ridecast.nn import Array, Examples
 from ridecast.series.grid import Positions
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Columns, Queries
-from ridecast.system.threads import map_on_threads
+from ridecast.system.threads import map_parts
 
 VALUES_AT_ONCE = 250_000
 CALENDAR = ""  # stands for the column of an input that is computed from the time alone
@@ -70,18 +71,19 @@ class Encoding(ABC):
     def map_rows[T: Columns](self, panel: Panel, queries: Queries, use: Callable[[Rows], T]) -> T:
         """Encode a few series at a time, and join the results of `use` in the queries' order."""
 
-        def run(series: Positions) -> tuple[T, Positions]:
-            places = np.flatnonzero((queries.series >= series[0]) & (queries.series <= series[-1]))
-            own = queries[places]
-            rows = self.apply(
-                panel.select(series), replace(own, series=series.searchsorted(own.series))
-            )
-            return use(replace(rows, series=own.series)), places
-
         if self.country:
             find_region(self.country).require_year(panel.grid.time(int(queries.steps.max())).year)
         asked, count = np.unique(queries.series), max(VALUES_AT_ONCE // panel.shape[1], 1)
         groups = np.split(asked, range(count, len(asked), count))
-        parts, places = zip(*map_on_threads(run, groups), strict=True)
-        joined: T = parts[0].joined(parts)
-        return joined if len(parts) == 1 else joined[np.concatenate(places).argsort()]
+        group_of = asked.searchsorted(queries.series) // count
+        order = group_of.argsort(stable=True)
+        places = np.split(order, np.bincount(group_of).cumsum()[:-1])
+        pairs = zip(groups, places, strict=True)
+        each = ((panel.select(series), series, queries[own]) for series, own in pairs)
+        parts = map_parts(partial(self._use_part, use), each)
+        return parts[0].joined(parts)[order.argsort()] if len(parts) > 1 else parts[0]
+
+    def _use_part[T](self, use: Callable[[Rows], T], part: tuple[Panel, Positions, Queries]) -> T:
+        panel, series, queries = part
+        rows = self.apply(panel, replace(queries, series=series.searchsorted(queries.series)))
+        return use(replace(rows, series=queries.series))

@@ -128,7 +128,7 @@ class _Encoder:
         self.closed = closed_steps(panel, encoding.closures)
         self.date_factors = encoding.dates.factors(panel, encoding.country)
         target = without_factors(without_closed(target, self.closed), self.date_factors)
-        self.demand = Demand(target, calendar, encoding.typical_level)
+        self.demand = Demand(target, calendar, encoding.typical_level, since)
         self.tracks = {
             name: Track(panel.spread(ranker.apply(panel.rows[name])).astype(np.float32))
             for name, ranker in encoding.rankers.items()

@@ -22,6 +22,7 @@ JUMP_DAYS = 5
 
 MOST_VALUES_TRAINED_ON, FEWEST_SERIES = 750_000, 20
 MOST_ROWS_SCORED = 125_000  # in a period, about
+SERIES_SCORED = 1000  # in the validation period, if there are far more and too many rows
 FEWEST_ORIGINS, MOST_ROWS_OVERLAPPING = 16, 40_000
 
 
@@ -94,12 +95,16 @@ def holdout_queries(panel: Panel, period: range) -> Queries:
 
 
 def queries_to_score(panel: Panel, name: str, period: range) -> Queries:
-    """Return queries for a period's actuals, subsampled in time if there are too many."""
+    """Return queries for a period's actuals, subsampled if there are too many."""
     if name == "train":  # its newest rows
         counts = np.isfinite(panel.target[:, : period.stop]).sum(axis=0)
         newest = int(counts[::-1].cumsum().searchsorted(MOST_ROWS_SCORED)) + 1
         return Queries.observed(panel, period[-newest:])
     queries = Queries.observed(panel, period)
+    if name == "valid" and len(series := np.unique(queries.series)) > 2 * SERIES_SCORED:
+        count = max(SERIES_SCORED, MOST_ROWS_SCORED * len(series) // len(queries))
+        some = np.random.default_rng(0).permutation(series)[:count]
+        queries = queries[np.isin(queries.series, some)]
     stride = math.ceil(len(queries) / MOST_ROWS_SCORED)
     while math.gcd(stride, panel.grid.week * panel.horizon) > 1:  # to meet every weekday and lead
         stride += 1

@@ -9,17 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ridecast.forecasting.backtest_scores import baseline_column, score_backtest
+from ridecast.forecasting.backtest_scores import Tables, baseline_column, score_backtest
 from ridecast.forecasting.calibration import WITH_FUTURE, both_ways
 from ridecast.forecasting.fit import fit_model
+from ridecast.forecasting.layout import Layout, OutputRows
 from ridecast.forecasting.opening_hours import is_open
-from ridecast.forecasting.tabulate import (
-    COLUMNS,
-    at_real_times,
-    input_name,
-    parts_of_total,
-    tabulate,
-)
+from ridecast.forecasting.tabulate import Tabulation
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.models.baselines import baselines_for
 from ridecast.models.protocol import FitContext, Model
@@ -29,7 +24,7 @@ from ridecast.series.queries import Queries
 from ridecast.series.table import Table
 from ridecast.settings.run import Settings
 
-Forecasts = dict[str, pd.DataFrame]  # with future covariates and, if any are known, without
+Forecasts = dict[str, Tables]  # with future covariates and, if any are known, without
 
 
 @dataclass(frozen=True)
@@ -39,6 +34,7 @@ class Backtest:
     breakdown: pd.DataFrame  # the same scores by lead, hour, weekday, holiday, series and fold
     baselines: dict[str, str]  # the title of each kind of model that it was compared with
     step: str  # the length of a step, such as 1h
+    totals: pd.DataFrame  # the sums over each period of `forecast.totals`, beside what happened
 
 
 def run_backtest(
@@ -50,24 +46,24 @@ def run_backtest(
 ) -> Backtest:
     """Backtest the model and the baselines. `map_folds` is `map`, or a parallel version of it."""
     panel = to_panel(table, settings)
-    folds = backtest_folds(panel, settings)
+    folds, layout = backtest_folds(panel, settings), Layout(panel, settings)
     baselines = baselines or baselines_for(panel.known_at(folds[0].start))
     run_fold = partial(_run_fold, table, settings, checkpoints, baselines)
     results, descriptions = zip(*map_folds(run_fold, folds), strict=True)
-    forecasts = {
-        way: at_real_times(
-            pd.concat(one[way] for one in results), panel, settings.data.timezone, True
-        )
-        for way in results[0]
-    }
+    forecasts = {}
+    for way in results[0]:
+        by_table = zip(*(one[way] for one in results), strict=True)
+        joined = (pd.concat(parts, ignore_index=True) for parts in by_table)
+        forecasts[way] = Tables(*map(layout.named, joined))
     # A baseline's description may depend on the fold, such as on the season that it found.
     titles = {
         baseline.kind: each[0] if len(set(each)) == 1 else baseline.title
         for baseline, each in zip(baselines, zip(*descriptions, strict=True), strict=True)
     }
-    scores, breakdown = score_backtest(forecasts, list(titles), panel, folds, settings.data.country)
-    shown = forecasts[WITH_FUTURE][COLUMNS + [input_name(name) for name in table.known]]
-    return Backtest(shown, scores, breakdown, titles, str(panel.grid))
+    scores, breakdown = score_backtest(forecasts, list(titles), panel, folds, settings)
+    steps, totals = forecasts[WITH_FUTURE]
+    steps, totals = layout.step_table(steps, True), layout.totals_table(totals, True)
+    return Backtest(steps, scores, breakdown, titles, str(panel.grid), totals)
 
 
 def _run_fold(
@@ -82,9 +78,8 @@ def _run_fold(
     rivals, known = [baseline.fit(past, FitContext(settings)) for baseline in baselines], past.table
     del past  # frees memory for the fit
     model = fit_model(known, settings, checkpoints)
-    return replay(model, to_panel(table, settings), fold, rivals), [
-        one.description for one in rivals
-    ]
+    forecasts = replay(model, to_panel(table, settings), fold, rivals)
+    return forecasts, [one.description for one in rivals]
 
 
 def replay(
@@ -92,26 +87,29 @@ def replay(
 ) -> Forecasts:
     """Forecast a fold, for each series that is active at an origin or has actuals after it.
 
-    Only the active ones are in the total, as including the others would leak the future.
+    Only the active ones are in the sums of groups, as including the others would leak the future.
     """
-    asked, summed, is_part = [], [], parts_of_total(panel, model.settings.forecast.total)
+    data, layout = model.settings.data, Layout(panel, model.settings)
+    asked, are_open, are_summed = [], [], []
     for origin in fold[:: panel.horizon]:
-        limit, country = origin - panel.delay, model.settings.data.country
+        limit = origin - panel.delay
         is_running = (panel.last_seen[:, limit] >= 0) & ~panel.has_ended(origin)
         will_report = panel.last_seen[:, min(origin + panel.horizon, fold.stop)] >= origin
         queries = Queries.ahead(panel, origin, is_running | will_report)
         asked += [queries := queries[queries.steps < fold.stop]]
-        summed += [(is_running & is_part)[queries.series]]
-        if is_part.any():
-            summed[-1] &= is_open(panel, queries.series, queries.steps, limit, country)
-    queries, is_summed = Queries.joined(asked), np.concatenate(summed)
-    ways = both_ways(panel, queries)
-    answers = model.predict(panel, Queries.joined([*ways.values()])).cut(ways)
-    forecasts = {way: tabulate(model, panel, ways[way], answers[way], is_summed) for way in ways}
-    rows = forecasts[WITH_FUTURE]
-    for baseline in baselines:  # which forecast no total
-        median = baseline.predict(panel, queries).median
-        rows[baseline_column(baseline.kind)] = np.pad(
-            median, (0, len(rows) - len(median)), constant_values=np.nan
-        )
-    return forecasts
+        are_open += [is_open(panel, queries.series, queries.steps, limit, data.country)]
+        are_summed += [are_open[-1] & is_running[queries.series]]
+    queries, masks = Queries.joined(asked), map(np.concatenate, (are_open, are_summed))
+    rows, inputs = OutputRows.of(panel, queries, data.timezone, *masks).with_observations(panel)
+    ways, forecasts = both_ways(panel, queries), {}
+    for way, answer in model.predict(panel, Queries.joined([*ways.values()])).cut(ways).items():
+        tabulation = Tabulation.of(model, panel, ways[way], answer, rows, layout.levels)
+        forecasts[way] = Tables(tabulation.steps(), tabulation.totals(layout.total_steps))
+
+    extras = inputs.rename(columns=layout.inputs)  # for the series' rows, which come first
+    for baseline in baselines:
+        extras[baseline_column(baseline.kind)] = baseline.predict(panel, queries).median[
+            rows.queries
+        ]
+    steps, totals = forecasts[WITH_FUTURE]
+    return forecasts | {WITH_FUTURE: Tables(steps.join(extras), totals)}

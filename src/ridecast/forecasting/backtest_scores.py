@@ -2,20 +2,26 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ridecast.features.calendar import WEEKDAYS, Calendar
 from ridecast.forecasting.calibration import WITH_FUTURE
-from ridecast.forecasting.tabulate import ORIGIN, STEP
-from ridecast.models.distribution import BOUNDS, LEVELS
+from ridecast.forecasting.layout import LEVEL, ORIGIN, PLACE, STEP
+from ridecast.models.distribution import LEVELS, value_names
 from ridecast.models.metrics import Errors, gain, naive_errors
 from ridecast.series.panel import Panel
+from ridecast.settings.run import Settings
 
 POINT_METRICS = ("mae", "rmse", "mase", "bias")
-INTERVAL_METRICS = ("pinball", *(f"coverage_{level}" for level in LEVELS))
+DISTRIBUTION_METRICS = ("pinball", *(f"coverage_{n}" for n in LEVELS), "quantile_loss", "mean_bias")
+
+
+class Tables(NamedTuple):
+    steps: pd.DataFrame
+    totals: pd.DataFrame
 
 
 def baseline_column(kind: str) -> str:
@@ -23,24 +29,23 @@ def baseline_column(kind: str) -> str:
 
 
 def score_backtest(
-    forecasts: dict[str, pd.DataFrame],
+    forecasts: dict[str, Tables],
     baselines: Sequence[str],
     panel: Panel,
     folds: list[range],
-    country: str,
+    settings: Settings,
 ) -> tuple[dict[str, Any], pd.DataFrame]:
-    """Score the rows that have an actual. The total is left out, as it would count each twice."""
-    rows = forecasts[WITH_FUTURE]
-    rows = rows[is_scored := rows["actual"].notna() & rows["series"].isin(panel.series)]
-    series = pd.Index(panel.series).get_indexer(pd.Index(rows["series"]))
-    naive_error = naive_errors(panel, folds[0].start - panel.delay)[series]
+    """Score the rows that have an actual. Groups are scored apart, under `levels`."""
+    rows, names = forecasts[WITH_FUTURE].steps, value_names(settings.forecast.quantiles)
+    rows = rows[is_scored := rows["actual"].notna() & (rows[LEVEL] == "series")]
+    naive_error = naive_errors(panel, folds[0].start - panel.delay)[rows[PLACE].to_numpy()]
     errors_of = partial(Errors, rows["actual"].to_numpy(), naive_error=naive_error)
     errors = {}
-    for way, table in forecasts.items():
-        bounds = {name: table[name][is_scored].to_numpy() for name in ("forecast", *BOUNDS)}
-        errors[way] = errors_of(bounds.pop("forecast"), bounds)
+    for way, tables in forecasts.items():
+        values = {name: tables.steps[name][is_scored].to_numpy() for name in names}
+        errors[way] = errors_of(values["forecast"], values)
     errors |= {kind: errors_of(rows[baseline_column(kind)].to_numpy()) for kind in baselines}
-    metrics = {name: POINT_METRICS + INTERVAL_METRICS * (name in forecasts) for name in errors}
+    metrics = {name: POINT_METRICS + DISTRIBUTION_METRICS * (name in forecasts) for name in errors}
 
     overall = {name: one.scores(*metrics[name]) for name, one in errors.items()}
     origins = np.unique(rows[ORIGIN], return_inverse=True)[1]
@@ -48,16 +53,32 @@ def score_backtest(
     block = -(-panel.grid.week // panel.horizon)
     for way in forecasts:
         overall[way]["gain_over"] = {kind: gain(sums[way], sums[kind], block) for kind in baselines}
+        overall[way]["levels"] = _by_level(
+            forecasts[way], names, overall[way] | {"rows": len(rows)}
+        )
     first, last = (panel.grid.time(at).isoformat() for at in (folds[0].start, folds[-1].stop - 1))
     facts: dict[str, Any] = {"from": first, "to": last, "folds": len(folds), "rows": len(rows)}
     facts["best_baseline"] = min(baselines, key=lambda kind: overall[kind]["mae"], default=None)
 
     parts = {
         (by, name): one.scores_by(groups, *metrics[name]).rename(str)
-        for by, groups in _groupings(rows, panel, folds, country).items()
+        for by, groups in _groupings(rows, panel, folds, settings.data.country).items()
         for name, one in errors.items()
     }
     return facts | overall, pd.concat(parts, names=["by", "forecaster", "value"]).reset_index()
+
+
+def _by_level(tables: Tables, names: list[str], of_series: dict[str, Any]) -> dict[str, Any]:
+    """Score the steps and the totals of each level. `of_series` has the scores of the first."""
+    metrics = ("mae", *DISTRIBUTION_METRICS)
+    levels = {"series": {"steps": {key: of_series[key] for key in ("rows", *metrics)}}}
+    of_groups = tables.steps[tables.steps[LEVEL] != "series"]
+    for kind, table in {"steps": of_groups, "totals": tables.totals}.items():
+        for level, rows in table.dropna(subset="actual").groupby(LEVEL, observed=True):
+            values = {name: rows[name].to_numpy() for name in names}
+            scores = Errors(rows["actual"].to_numpy(), values["forecast"], values).scores(*metrics)
+            levels.setdefault(str(level), {})[kind] = {"rows": len(rows)} | scores
+    return levels
 
 
 def _groupings(

@@ -50,7 +50,11 @@ class BlendRows(Columns):
 
     @property
     def lead_groups(self) -> Positions:
-        return np.searchsorted(LEAD_GROUPS, self.steps - self.limits, "right")
+        return lead_groups(self)
+
+
+def lead_groups(rows: BlendRows | Queries) -> Positions:
+    return np.searchsorted(LEAD_GROUPS, rows.steps - rows.limits, "right")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +78,9 @@ class BlendWeights:
         """For each model, whether it has any weight."""
         return np.asarray(self.values.any(axis=(0, 1)))
 
-    def pruned(self, lead_groups: Positions) -> Self:
+    def pruned(self, groups_in_use: Positions) -> Self:
         """Take all weight from models that have little at these leads, and in no series much."""
-        by_series = self.values[:, np.unique(lead_groups)].mean(axis=1)
+        by_series = self.values[:, np.unique(groups_in_use)].mean(axis=1)
         large = min(0.5, by_series.max())
         is_kept = (by_series.mean(axis=0) >= LEAST_WEIGHT) | (by_series.max(axis=0) >= large)
         values = (self.values + np.float32(1e-9)) * is_kept

@@ -9,8 +9,9 @@ import numpy as np
 from ridecast.features.dataset import VALID_WITHOUT_FUTURE, Dataset
 from ridecast.forecasting.blend import BlendWeights, blended
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
-from ridecast.forecasting.holdout import HeldOutRows, HoldoutFit
+from ridecast.forecasting.holdout import HoldoutFit
 from ridecast.forecasting.prepared import Prepared
+from ridecast.forecasting.quantities.held_out_rows import HeldOutRows
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.models.metrics import Errors
 from ridecast.models.network import NeuralNetwork
@@ -50,7 +51,8 @@ class Evaluation:
         if valid := dataset.parts.get("valid"):
             per_day = dataset.ranges.grid.per_day
             held_out = HeldOutRows(
-                rows["valid"], valid.actual, valid.times, dataset.series, per_day
+                *(rows["valid"], prepared.recent, valid.actual, valid.times),
+                *(tuple(dataset.series), prepared.groups, per_day),
             )
             by_way = {way: chosen[name] for name, way in WAYS.items() if name in chosen}
             holdout_fit, forecasts["valid"] = HoldoutFit.of(

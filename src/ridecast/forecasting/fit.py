@@ -7,8 +7,13 @@ from pathlib import Path
 from ridecast.features.sampling import holdout_queries
 from ridecast.features.training_ranges import TrainingRanges
 from ridecast.forecasting.blend import BlendRows, predict_each, prior_weights, skip_stock_outs
-from ridecast.forecasting.calibration import both_ways
-from ridecast.forecasting.holdout import HeldOutRows, HoldoutFit
+from ridecast.forecasting.calibration import WITH_FUTURE, both_ways
+from ridecast.forecasting.holdout import HoldoutFit
+from ridecast.forecasting.layout import Layout
+from ridecast.forecasting.quantities.groups import group_codes
+from ridecast.forecasting.quantities.held_out_rows import HeldOutRows
+from ridecast.forecasting.quantities.recent_demand import RecentDemand
+from ridecast.forecasting.quantities.reconciliation import Reconciliation
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.models.protocol import FitContext, model_class
 from ridecast.series.periods import holdout_period, to_panel
@@ -21,6 +26,7 @@ def fit_model(table: Table, settings: Settings, checkpoints: Path | None = None)
     """Fit the models, weigh and calibrate them on the newest rows held out, and refit on all."""
     settings = replace(settings, features=replace(settings.features, fit_on_all_rows=False))
     panel, classes = to_panel(table, settings), list(map(model_class, settings.models))
+    Layout(panel, settings)  # refuses bad totals or groups before the long training
     period = holdout_period(panel, settings)
     holdout, context = holdout_queries(panel, period), FitContext(settings, checkpoints=checkpoints)
     past = panel.known_at(period.start)
@@ -30,18 +36,26 @@ def fit_model(table: Table, settings: Settings, checkpoints: Path | None = None)
     each = [one.cut(ways) for one in predict_each(trials, panel, Queries.joined([*ways.values()]))]
     held_out = HeldOutRows(
         BlendRows.of(panel, holdout, trials),
+        RecentDemand.of(panel, holdout),
         holdout.actuals(panel),
         panel.grid.times(holdout.steps).to_numpy(),
         panel.series,
+        group_codes(panel, settings.forecast),
         panel.grid.per_day,
     )
     answers = {way: [one[way] for one in each] for way in ways}
-    holdout_fit, _ = HoldoutFit.of(trials, answers, held_out, prior_weights(trials, past))
+    holdout_fit, forecast = HoldoutFit.of(trials, answers, held_out, prior_weights(trials, past))
 
     past = panel.known_at(panel.end + panel.delay)
     is_kept = holdout_fit.weights.is_used | skip_stock_outs(trials)
     models = [one.fit(past, replace(context, trial=one)) for one in compress(trials, is_kept)]
     holdout_fit = replace(holdout_fit, weights=holdout_fit.weights.of_models(is_kept))
-    return TrainedModel.of(
-        settings, table.hash, models, TrainingRanges.of(past, settings), holdout_fit
+    ranges = TrainingRanges.of(past, settings)
+    model = TrainedModel.of(settings, table.hash, models, ranges, holdout_fit)
+    if not Reconciliation.applies(panel, settings):
+        return model
+    calibrated = model.calibrations[WITH_FUTURE].apply(
+        forecast, held_out.rows.lead_groups, held_out.recent
     )
+    reconciliation = Reconciliation.fit(panel, holdout, calibrated.moments()[0], settings)
+    return replace(model, reconciliation=reconciliation)

@@ -2,24 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from ridecast.forecasting.blend import BlendRows, BlendWeights, Evidence, blended
+from ridecast.forecasting.blend import BlendWeights, Evidence, blended
 from ridecast.forecasting.calibration import WITH_FUTURE, Calibration
+from ridecast.forecasting.quantities.held_out_rows import HeldOutRows
 from ridecast.models.distribution import Distribution
 from ridecast.models.metrics import Errors
 from ridecast.models.protocol import Model
 from ridecast.nn import Array
-
-
-class HeldOutRows(NamedTuple):
-    rows: BlendRows
-    actual: Array
-    times: np.ndarray
-    series: Sequence[str]  # the names that the rows' numbers stand for
-    steps_per_day: float
 
 
 @dataclass(frozen=True)
@@ -51,25 +44,23 @@ class HoldoutFit:
 
         Also return the blend's forecast of those rows, each with weights from before its cut-off.
         """
-        rows, actual, times, series, steps_per_day = held_out
+        rows, actual, series = held_out.rows, held_out.actual, held_out.series
         medians = np.array([answer.median for answer in answers[WITH_FUTURE]])
         weights = BlendWeights.equal(1)
         back_then = weights.of_rows(series, rows)
         if len(models) > 1:
-            evidence = Evidence(medians, actual, rows, prior, steps_per_day)
+            evidence = Evidence(medians, actual, rows, prior, held_out.steps_per_day)
             weights = evidence.weights(series).pruned(rows.lead_groups)
             back_then = evidence.weights_as_of_then(series)
         shares = weights.of_rows(series, rows).mean(axis=0)
         trust = float(shares @ [model.is_pretrained for model in models])
 
         forecasts = {way: blended(models, each, back_then, rows) for way, each in answers.items()}
-        leads = rows.steps - rows.limits
         scores = {
             model.kind: ModelScore(model.title, Errors(actual, median).mae, float(share))
             for model, median, share in zip(models, medians, shares, strict=True)
         }
         calibrations = {
-            way: Calibration.measure(one, actual, times, leads, trust)
-            for way, one in forecasts.items()
+            way: Calibration.measure(one, held_out, trust) for way, one in forecasts.items()
         }
         return cls(weights, scores, calibrations), forecasts[WITH_FUTURE]

@@ -3,7 +3,6 @@
 import io
 import json
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -13,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from ridecast.forecasting.blend import BlendWeights
+from ridecast.forecasting.quantities.dependence import prior_shares
 from ridecast.models.protocol import Model, model_class
 from ridecast.settings.errors import require
 from ridecast.settings.run import Settings
@@ -35,20 +35,20 @@ class ModelFile:
 
     @classmethod
     def of(
-        cls, models: Sequence[Model], description: dict[str, Any], arrays: dict[str, Any]
+        cls, models: dict[str, Model], description: dict[str, Any], arrays: dict[str, Any]
     ) -> Self:
-        """Store the models' states beside a description. Bytes become shared files."""
+        """Store the models' states by name, beside a description. Bytes become shared files."""
         entries, files = [], {}
-        for model in models:
+        for name, model in models.items():
             plain = {}
             for key, value in model.state().items():
                 if isinstance(value, np.ndarray):
-                    arrays = arrays | {f"{model.kind}.{key}": value}
+                    arrays = arrays | {f"{name}.{key}": value}
                 elif isinstance(value, bytes):
-                    files[f"{model.kind}.{key}"] = value
+                    files[f"{name}.{key}"] = value
                 else:
                     plain[key] = value.item() if isinstance(value, np.generic) else value
-            entries += [{"kind": model.kind, "state": plain}]
+            entries += [{"name": name, "kind": model.kind, "state": plain}]
         paths = {name: _shared_path(content) for name, content in files.items()}
         whole = {
             "format_version": FORMAT_VERSION,
@@ -58,13 +58,14 @@ class ModelFile:
         }
         return cls(whole, to_npz(arrays), {paths[name]: content for name, content in files.items()})
 
-    def models(self, settings: Settings) -> tuple[Model, ...]:
-        (saved, arrays), models = self.contents, []
+    def models(self, settings: Settings) -> dict[str, Model]:
+        (saved, arrays), models = self.contents, {}
         for entry in saved["models"]:
-            prefix = f"{entry['kind']}."
+            prefix = f"{entry['name']}."
             own = {k.removeprefix(prefix): one for k, one in arrays.items() if k.startswith(prefix)}
-            models += [model_class(entry["kind"]).from_state(entry["state"] | own, settings)]
-        return tuple(models)
+            state = entry["state"] | own
+            models[entry["name"]] = model_class(entry["kind"]).from_state(state, settings)
+        return models
 
     @cached_property
     def id(self) -> str:
@@ -163,7 +164,16 @@ def _from_format_2(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Migrate a saved model from format 2, whose models counted equally, to format 3."""
     weights = BlendWeights.equal(len(saved["models"])).values
-    return saved | {"blend": {"series": [], "scores": {}}}, arrays | {BLEND_WEIGHTS: weights}
+    calibrations = {way: dict(one) for way, one in saved["calibration"].items()}
+    for one in calibrations.values():
+        # Its total had intervals of its own, narrower as far as the series' errors cancel.
+        narrowing = one.pop("total_factors")[0] / (one["factors"][0] or 1)
+        one["shares"] = prior_shares(0, min(narrowing**2, 1)).tolist()
+    return saved | {
+        "models": [entry | {"name": entry["kind"]} for entry in saved["models"]],
+        "calibration": calibrations,
+        "blend": {"series": [], "scores": {}},
+    }, arrays | {BLEND_WEIGHTS: weights}
 
 
 MIGRATIONS = {1: _from_format_1, 2: _from_format_2}  # each from its format to the next

@@ -49,7 +49,7 @@ def on_closed_times(is_usual: Mask) -> Iterator[str]:
         yield f"Left out {(~is_usual).sum():,} rows at {never}."
 
 
-def on_series(panel: Panel, ended: Mask) -> Iterator[str]:
+def on_series(panel: Panel, ended: Mask, has_groups: bool) -> Iterator[str]:
     last = panel.last_seen[:, panel.end]
     is_late = ~ended & (last >= 0) & (last < panel.end - 1 - panel.grid.steps_in(1))
     for what, which in (("Left out, as they have ended", ended), ("Silent of late", is_late)):
@@ -58,7 +58,8 @@ def on_series(panel: Panel, ended: Mask) -> Iterator[str]:
         ]:
             yield f"{what}: {some(names)}."
     if new := [panel.series[index] for index in np.flatnonzero(last < 0)]:
-        yield f"Forecast as a typical series, for want of any history: {some(new)}."
+        model = "member of its group" if has_groups else "series"
+        yield f"Forecast as a typical {model}, for want of any history: {some(new)}."
 
 
 def on_inputs(model: TrainedModel, panel: Panel) -> Iterator[str]:

@@ -17,6 +17,8 @@ def is_open(panel: Panel, series: Positions, steps: Positions, limit: int, count
         return np.ones(steps.shape, bool)
     start = max(limit - WEEKS_LOOKED_AT * week, 0)
     has_value = ~np.isnan(panel.target[:, start:limit])
+    if has_value.all():
+        return np.ones(np.broadcast(series, steps).shape, bool)
     has_value = np.pad(has_value, [(0, 0), ((start - limit) % week, 0)])
     by_week = has_value.reshape(len(has_value), -1, week)
     # A series too new to have habits of its own follows those of the table.

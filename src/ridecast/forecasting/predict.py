@@ -1,10 +1,12 @@
 """Forecasting the next horizon after the data ends."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ridecast.forecasting.layout import Layout, OutputRows
 from ridecast.forecasting.notes import (
     last_times,
     on_calendar,
@@ -15,17 +17,12 @@ from ridecast.forecasting.notes import (
     on_series,
 )
 from ridecast.forecasting.opening_hours import is_open
-from ridecast.forecasting.tabulate import (
-    COLUMNS,
-    LACKS_FUTURE,
-    at_real_times,
-    missing_covariates,
-    parts_of_total,
-    tabulate,
-)
+from ridecast.forecasting.tabulate import Tabulation, missing_covariates
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.future import with_future
+from ridecast.series.grid import Positions
+from ridecast.series.limits import MAX_DRAWS, require_at_most
 from ridecast.series.periods import to_panel
 from ridecast.series.queries import Queries
 from ridecast.series.table import Table
@@ -34,10 +31,22 @@ from ridecast.settings.errors import require
 
 @dataclass(frozen=True)
 class Forecast:
-    table: pd.DataFrame  # series, origin, time, forecast and the four bounds
+    table: pd.DataFrame  # a row for each series or group, and step
     notes: list[str]
     facts: dict[str, Any]  # what it was made from, and how far such forecasts have missed
     step: str  # the length of a step, such as 1h
+    totals: pd.DataFrame  # a row for each series or group, and period of `forecast.totals`
+    # What paths are drawn from, and the order of the table's rows in it. It is never stored.
+    source: tuple[Tabulation, Positions] | None = field(default=None, repr=False, compare=False)
+
+    def paths(self, n: int, seed: int = 0) -> pd.DataFrame:
+        """Draw `n` possible futures of all series together: a column each, for the table's rows."""
+        require(isinstance(n, int | np.integer) and n > 0, "paths takes a whole number above 0")
+        require_at_most(n * len(self.table), MAX_DRAWS, "those paths have", "values")
+        assert self.source, "a stored forecast has no paths"
+        tabulation, order = self.source
+        draws = tabulation.draws(n, np.random.default_rng(seed)).take(order)
+        return draws.set_axis(pd.MultiIndex.from_frame(self.table[["series", "time"]]))
 
 
 def make_forecast(
@@ -58,15 +67,19 @@ def make_forecast(
     queries = Queries.ahead(panel, origin, ~ended)
     is_usual = is_open(panel, queries.series, queries.steps, panel.end, settings.data.country)
     queries = queries[is_usual] if is_usual.any() else queries
-    summed = parts_of_total(panel, total or settings.forecast.total)[queries.series]
-    rows = tabulate(model, panel, queries, model.predict(panel, queries), summed)
-    table = at_real_times(rows, panel, settings.data.timezone, actuals=False)
+    wanted = replace(settings.forecast, total=total or settings.forecast.total)
+    layout, every = Layout(panel, replace(settings, forecast=wanted)), np.ones(len(queries), bool)
+    rows = OutputRows.of(panel, queries, settings.data.timezone, every, every)
+    answer = model.predict(panel, queries)
+    tabulation = Tabulation.of(model, panel, queries, answer, rows, layout.levels)
+    table = layout.step_table(steps := layout.named(tabulation.steps()), is_backtest=False)
+    totals = layout.totals_table(layout.named(tabulation.totals(layout.total_steps)), False)
 
     notes += on_missing_covariates(missing_covariates(model, panel, queries))
-    notes += [*on_closed_times(is_usual), *on_series(panel, ended)]
+    notes += [*on_closed_times(is_usual), *on_series(panel, ended, bool(settings.forecast.groups))]
     notes += [*on_inputs(model, panel), *on_calendar(model, panel)]
     given, withheld = (model.calibration(with_future=flag) for flag in (True, False))
-    share_without = float(rows[LACKS_FUTURE].iloc[: len(queries)].mean())
+    share_without = float(tabulation.lacks_future.mean())
     mae = share_without * withheld.mae + (1 - share_without) * given.mae
     facts = {
         "origin": table["origin"].iloc[0].isoformat(),
@@ -80,5 +93,5 @@ def make_forecast(
         "data_hash": panel.table.hash,
         "config": asdict(settings),
     }
-    shown = table[[name for name in COLUMNS if name != "actual"]]
-    return Forecast(shown, notes, facts, str(panel.grid))
+    source = tabulation, steps.index.to_numpy()
+    return Forecast(table, notes, facts, str(panel.grid), totals, source)

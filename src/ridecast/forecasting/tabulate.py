@@ -1,112 +1,117 @@
-"""Turning a Distribution into the rows of a forecast or a backtest, with timestamps."""
+"""Turning the models' answers into the tables of a forecast or a backtest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from ridecast.forecasting.blend import lead_groups
+from ridecast.forecasting.layout import END, ORIGIN, PLACE, STEP, OutputRows
+from ridecast.forecasting.quantities.dependence import Components, cells
+from ridecast.forecasting.quantities.groups import Level, group_codes
+from ridecast.forecasting.quantities.joint import Joint
+from ridecast.forecasting.quantities.new_series import started_from_groups
+from ridecast.forecasting.quantities.quantity import Quantity
+from ridecast.forecasting.quantities.recent_demand import RecentDemand
 from ridecast.forecasting.trained_model import TrainedModel
-from ridecast.models.distribution import BOUNDS, Distribution
-from ridecast.series.checks.totals import all_totals
-from ridecast.series.grid import Mask
+from ridecast.models.distribution import Distribution
+from ridecast.nn import Array
+from ridecast.series.grid import Mask, Positions
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
-from ridecast.series.rows import REPEAT, TARGET, times_of
-from ridecast.series.timezones import is_repeated_hour, localise
-from ridecast.settings.errors import require
-
-TOTAL = "total"
-COLUMNS = ["series", "origin", "time", "actual", "forecast", *BOUNDS]
-# Columns that stay inside ridecast.
-ORIGIN, STEP = " origin", " step"  # positions on the grid
-LACKS_FUTURE = " lacks future"  # whether a row was forecast without its future covariates
-SUMMED = " summed"  # whether it is part of the total
+from ridecast.series.rows import REPEAT
 
 
 def missing_covariates(model: TrainedModel, panel: Panel, queries: Queries) -> dict[str, Mask]:
     """For each known covariate that the model expects, mask the queries that lack its value."""
-    places, names = panel.places[queries.series, queries.steps], model.ranges.usually_known
+    if not (names := model.ranges.usually_known):
+        return {}
+    places = panel.places[queries.series, queries.steps]
     return {name: pd.isna(panel.rows[name].array[places]) | (places < 0) for name in names}
 
 
-def parts_of_total(panel: Panel, is_wanted: bool) -> Mask:
-    """Mask the series to sum into a total: all but existing totals, or none if not wanted."""
-    if not is_wanted:
-        return np.zeros(len(panel.series), bool)
-    is_part = ~np.isin(panel.series, all_totals(panel.rows[TARGET]))
-    for name, counts in zip(panel.series, is_part, strict=True):
-        require(
-            name != TOTAL and not (counts and name.lower() == TOTAL),
-            f"a series is named {name!r}, so no total can be added: rename or remove that series",
+@dataclass(frozen=True, eq=False)
+class Tabulation:
+    """The calibrated forecast of some output rows. `Layout` gives its tables names and times."""
+
+    rows: OutputRows
+    joint: Joint
+    levels: Sequence[Level]  # the series themselves, and then each way to sum them
+    lacks_future: Mask  # whether a row was forecast without its future covariates
+    quantiles: Sequence[float]
+
+    @classmethod
+    def of(
+        cls,
+        model: TrainedModel,
+        panel: Panel,
+        queries: Queries,
+        answer: Distribution,
+        rows: OutputRows,
+        levels: Sequence[Level],
+    ) -> Self:
+        settings, recent = model.settings, RecentDemand.of(panel, queries)
+        missing = missing_covariates(model, panel, queries).values()
+        lacks = np.any([*missing, queries.hidden.any(axis=1)], axis=0)
+        ways = [model.calibration(with_future=flag) for flag in (True, False)]
+        ceiling, leads = settings.data.ceiling or np.inf, lead_groups(queries)
+        parts = [
+            way.apply(answer[own], leads[own], recent[own], ceiling)
+            for way, own in zip(ways, (~lacks, lacks), strict=True)
+        ]
+        quantity = Quantity.joined(parts)[lacks.argsort(stable=True).argsort(stable=True)]
+        groups = group_codes(panel, settings.forecast)
+        is_new = panel.last_seen[queries.series, queries.limits.clip(0)] < 0
+        if model.reconciliation:
+            is_summed = (np.bincount(rows.queries, rows.is_summed, len(queries)) > 0) & ~is_new
+            means = quantity.moments()[0]
+            factors = model.reconciliation.factors(panel, queries, means, is_summed, settings)
+            quantity = quantity.scaled(factors)
+        quantity = started_from_groups(quantity, queries, is_new, groups)[rows.queries]
+        shares = np.array([way.shares for way in ways])[lacks[rows.queries] * 1]
+        joint = Joint(quantity, Components(rows.series, rows.origins, rows.steps, groups), shares)
+        return cls(rows, joint, levels, lacks[rows.queries], settings.forecast.quantiles)
+
+    def steps(self) -> pd.DataFrame:
+        """Return the output rows in their order, and then each group's sum at each step."""
+        rows, values = self.rows, self.joint.rows.columns(self.quantiles, self.joint.moments[0])
+        own = {PLACE: rows.series, ORIGIN: rows.origins, STEP: rows.steps, REPEAT: rows.is_repeat}
+        frames = [pd.DataFrame(own | {"actual": rows.actual} | values)]
+        return pd.concat(
+            frames + [self._table(*one) for one in self._step_sums()], ignore_index=True
         )
-    return is_part
 
+    def totals(self, length: int) -> pd.DataFrame:
+        """Return each series' and each group's sums over periods of so many steps."""
+        periods = (self.rows.steps - self.rows.origins) // length
+        return pd.concat([self._table(*one) for one in self._sums(periods, 0)], ignore_index=True)
 
-def tabulate(
-    model: TrainedModel, panel: Panel, queries: Queries, answer: Distribution, summed: Mask
-) -> pd.DataFrame:
-    """Return a row with calibrated intervals for each query, and totals of those in `summed`."""
-    given, withheld = (model.calibration(with_future=flag) for flag in (True, False))
-    missing = missing_covariates(model, panel, queries).values()
-    lacks = np.any([*missing, queries.hidden.any(axis=1)], axis=0)
-    rows = _rows(queries, answer.widened(np.where(lacks[:, None], withheld.factors, given.factors)))
-    names = np.array(panel.series)[queries.series]
-    rows["series"], rows[LACKS_FUTURE], rows[SUMMED] = names, lacks, summed
-    if not summed.any():
-        return rows
+    def draws(self, count: int, random: np.random.Generator) -> pd.DataFrame:
+        """Return a column for each random path, with the same rows as `steps`."""
+        draws = pd.DataFrame(self.joint.draws(count, random).T)
+        sums = (draws.take(members).groupby(of).sum() for members, of, _ in self._step_sums())
+        return pd.concat([draws, *sums], ignore_index=True)
 
-    _, first, groups = np.unique(queries.steps[summed], return_index=True, return_inverse=True)
-    lacks = np.bincount(groups, lacks[summed]) > 0
-    factors = np.where(lacks[:, None], withheld.total_factors, given.total_factors)
-    total = _rows(queries[summed][first], answer[summed].summed(groups).widened(factors))
-    total["series"], total[LACKS_FUTURE], total[SUMMED] = TOTAL, lacks, False
-    return pd.concat([rows, total])
+    def _step_sums(self) -> Iterator[tuple[Positions, Positions, Positions]]:
+        return self._sums(2 * self.rows.steps + self.rows.is_repeat, 1)
 
+    def _sums(
+        self, periods: Positions, first: int
+    ) -> Iterator[tuple[Positions, Positions, Positions]]:
+        """For each level from the `first` on: its member rows, and the sum and place of each."""
+        rows, starts = self.rows, np.cumsum([0, *(len(level.labels) for level in self.levels)])
+        for at, level in list(enumerate(self.levels))[first:]:
+            codes = level.codes[rows.series]
+            members = np.flatnonzero(rows.is_summed & (codes >= 0) if at else rows.is_open)
+            sum_of = cells(codes[members], rows.origins[members], periods[members])
+            yield members, sum_of, codes[members] + starts[at]
 
-def _rows(queries: Queries, answer: Distribution) -> pd.DataFrame:
-    return pd.DataFrame({ORIGIN: queries.origins, STEP: queries.steps} | answer.columns())
-
-
-def at_real_times(
-    forecasts: pd.DataFrame, panel: Panel, timezone: str, actuals: bool
-) -> pd.DataFrame:
-    """Add times and, if asked, actuals. Sort by series and time, with the total last.
-
-    The hour that clocks repeat comes twice, and the one that they skip not at all. A step of
-    several hours comes once on those days too, and is an hour longer or shorter.
-    """
-    grid = panel.grid
-    zone = timezone if grid.is_subdaily else ""
-    times = {"origin": forecasts[ORIGIN], "time": forecasts[STEP]}
-    rows = forecasts.assign(**{name: grid.times(steps.to_numpy()) for name, steps in times.items()})
-    rows[REPEAT] = False
-    if grid.is_hourly_or_finer and (is_twice := is_repeated_hour(rows["time"], zone)).any():
-        rows = pd.concat([rows, rows[is_twice].assign(**{REPEAT: True})])
-    rows = rows.reset_index(drop=True)
-    if actuals:
-        rows = _with_actuals(rows, panel)
-    if zone:
-        skipped = "NaT" if grid.is_hourly_or_finer else "shift_forward"
-        rows["time"] = localise(rows["time"], zone, rows[REPEAT].to_numpy(), skipped)
-        rows["origin"] = localise(rows["origin"], zone, False, "shift_forward")
-        rows = rows.dropna(subset="time")
-    names, is_total = rows["series"].factorize(sort=True)[0], ~rows["series"].isin(panel.series)
-    order = np.lexsort((rows["time"].astype(np.int64), names, is_total))
-    return rows.take(order).reset_index(drop=True)
-
-
-def input_name(covariate: str) -> str:
-    """Name a covariate's column in backtest.csv, adding " (input)" if its name is taken."""
-    return f"{covariate} (input)" if covariate in COLUMNS else covariate
-
-
-def _with_actuals(rows: pd.DataFrame, panel: Panel) -> pd.DataFrame:
-    """Join the actuals and known covariates. A total's actual is NaN if any part's is."""
-    instant = ["time", REPEAT]
-    near = panel.table.rows[times_of(panel.table.rows) >= rows["time"].min()]
-    known = near.set_index(REPEAT, append=True)[[TARGET, *panel.table.known]]
-    known = known.rename(columns=lambda name: "actual" if name == TARGET else input_name(name))
-    rows = rows.join(known, on=["series", *instant])
-    if rows[SUMMED].any():
-        sums = rows[rows[SUMMED]].groupby(instant)["actual"].sum(skipna=False)
-        totals = rows[instant].join(sums, on=instant)["actual"]
-        rows["actual"] = rows["actual"].where(rows["series"].isin(panel.series), totals)
-    return rows
+    def _table(self, members: Positions, sum_of: Positions, places: Positions) -> pd.DataFrame:
+        rows, (sums, means) = self.rows[members], self.joint.sums(members, sum_of)
+        columns = {PLACE: places, ORIGIN: rows.origins, STEP: rows.steps, END: rows.steps}
+        grouped = pd.DataFrame(columns | {REPEAT: rows.is_repeat}).groupby(sum_of)
+        actual: Array = np.bincount(sum_of, rows.actual).astype(float)  # NaN if any part's is
+        table = grouped.min().assign(**{END: grouped[END].max()}, actual=actual)
+        return table.assign(**sums.columns(self.quantiles, means))

@@ -18,6 +18,7 @@ from ridecast.forecasting.blend import (
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE, Calibration
 from ridecast.forecasting.holdout import HoldoutFit, ModelScore
 from ridecast.forecasting.model_file import BLEND_WEIGHTS, ModelFile
+from ridecast.forecasting.quantities.reconciliation import Reconciliation
 from ridecast.models.distribution import Distribution
 from ridecast.models.network import NeuralNetwork
 from ridecast.models.protocol import Model
@@ -26,6 +27,8 @@ from ridecast.series.queries import Queries
 from ridecast.settings.errors import RidecastError, require
 from ridecast.settings.run import Settings
 from ridecast.system.files import from_json
+
+OF_SUMS = "of_sums"  # the name under which the model that forecasts groups directly is stored
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +40,7 @@ class TrainedModel:
     weights: BlendWeights
     scores: dict[str, ModelScore]  # by kind, also of the models that earned no weight
     calibrations: dict[str, Calibration]  # like the scores, empty if no rows were held out
+    reconciliation: Reconciliation | None = None
 
     @classmethod
     def of(
@@ -93,7 +97,11 @@ class TrainedModel:
             "calibration": {name: asdict(one) for name, one in self.calibrations.items()},
             "blend": {"series": self.weights.series, "scores": scores},
         }
-        return ModelFile.of(self.models, description, {BLEND_WEIGHTS: self.weights.values})
+        models = {model.kind: model for model in self.models}
+        if self.reconciliation:
+            description["reconciliation"] = rest = dict(vars(self.reconciliation))
+            models[OF_SUMS] = rest.pop("model")
+        return ModelFile.of(models, description, {BLEND_WEIGHTS: self.weights.values})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -107,11 +115,16 @@ class TrainedModel:
     @classmethod
     def _from_stored(cls, stored: ModelFile) -> Self:
         saved, arrays = stored.contents
-        models = stored.models(settings := from_json(Settings, saved["config"]))
+        named = stored.models(settings := from_json(Settings, saved["config"]))
+        of_sums, models = named.pop(OF_SUMS, None), tuple(named.values())
         ranges = from_json(TrainingRanges, saved["training_ranges"])
         calibrations = from_json(dict[str, Calibration], saved["calibration"])
         weights = BlendWeights(tuple(saved["blend"]["series"]), arrays[BLEND_WEIGHTS])
         scores = from_json(dict[str, ModelScore], saved["blend"]["scores"])
         model = cls(settings, saved["data_hash"], models, ranges, weights, scores, calibrations)
+        if of_sums:
+            model = replace(
+                model, reconciliation=Reconciliation(of_sums, **saved["reconciliation"])
+            )
         vars(model)["stored"] = stored
         return model

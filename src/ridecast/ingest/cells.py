@@ -15,7 +15,14 @@ from ridecast.ingest.formats.archives import read_sheets
 from ridecast.ingest.formats.sheet import Sheet
 from ridecast.ingest.values.dates import date_order
 from ridecast.ingest.values.numbers import to_numbers
-from ridecast.ingest.values.text import as_categories, bare_text, distinct_text, fold, take
+from ridecast.ingest.values.text import (
+    as_categories,
+    bare_text,
+    distinct_text,
+    fold,
+    take,
+    usual_spellings,
+)
 from ridecast.ingest.values.times import Times, to_times, written_dates, written_zones
 from ridecast.nn import Array
 from ridecast.series.grid import Mask
@@ -180,6 +187,11 @@ class Cells:
         codes, distinct = distinct_text(self.column(name))
         names = distinct.map(fold)
         return as_categories(codes, names.where(~names.isin(NO_VALUE + self.missing)))
+
+    @_cached
+    def names(self, name: str) -> tuple[pd.Series, list[str]]:
+        """Return a column as categories in their commonest spelling, and the spellings replaced."""
+        return usual_spellings(self.column(name))
 
     @_cached
     def times(self, name: str) -> Times:

@@ -8,15 +8,16 @@ import pandas as pd
 
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.row_times import on_local_clock, read_times
-from ridecast.ingest.values.text import as_categories, usual_spellings
+from ridecast.ingest.values.text import as_categories
 from ridecast.nn import Array
 from ridecast.series import limits
 from ridecast.series.grid import Mask
 from ridecast.series.limits import require_at_most
-from ridecast.series.rows import REPEAT, SERIES, TARGET, TIME, Finding
+from ridecast.series.rows import REPEAT, SERIES, TARGET, TIME, Finding, series_codes
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import counted, option, quoted, require
 
+KEY_SEPARATOR = " / "  # in the name of a series that has several keys
 NO_SERIES = "(blank)"  # as for a trip that starts at no station
 
 
@@ -66,11 +67,37 @@ def read_targets(cells: Cells, settings: DataSettings, rows: pd.DataFrame) -> li
     cells.require_columns(settings.target, everywhere=len(settings.target) == 1)
     cause = f"{cells.name} has over {limits.MAX_VALUES:,} values of the target, which is the limit"
     require(len(rows) * len(settings.target) <= limits.MAX_VALUES, cause)
-    index, kept = rows.index, np.zeros(len(cells), bool)
-    is_range = isinstance(index, pd.RangeIndex) and index.step == 1  # a slice copies nothing
-    positions = slice(index[0], index[-1] + 1) if is_range else index.to_numpy()
+    positions, kept = _positions(rows), np.zeros(len(cells), bool)
     kept[positions] = True
     return [cells.checked_numbers(name, kept)[positions] for name in settings.target]
+
+
+def read_labels(cells: Cells, columns: dict[str, str], rows: pd.DataFrame) -> pd.DataFrame:
+    """Return each series' value in some columns, given as the label's name and the column's."""
+    cells.require_columns(list(columns.values()))
+    series, names, labels = series_codes(rows), rows[SERIES].cat.categories, {}
+    for label, column in columns.items():
+        values = cells.names(column)[0].cat
+        codes = values.codes.to_numpy()[_positions(rows)]
+        # Only a row that differs from the one before it can tell anything new.
+        news = np.flatnonzero(np.append(True, (np.diff(codes) != 0) | (np.diff(series) != 0)))
+        news, own = news[codes[news] >= 0], np.full(len(names), -1)
+        own[series[news[::-1]]] = codes[news[::-1]]  # the first row's value wins
+        for at in news[codes[news] != own[series[news]]][:1]:
+            first, name = values.categories[own[series[at]]], names[series[at]]
+            expected = (
+                f"{first!r}, as elsewhere in the series {name!r}. A series stays in one group"
+            )
+            cells.refuse(np.array([rows.index[at]]), column, expected)
+        labels[label] = values.categories.append(pd.Index([NO_SERIES]))[own]
+    return pd.DataFrame(labels, names, dtype="str")
+
+
+def _positions(rows: pd.DataFrame) -> slice | np.ndarray:
+    """Return the rows' positions among the cells: if possible as a slice, which copies nothing."""
+    index = rows.index
+    is_range = isinstance(index, pd.RangeIndex) and index.step == 1
+    return slice(index[0], index[-1] + 1) if is_range else index.to_numpy()
 
 
 def _series(cells: Cells, settings: DataSettings, kept: Mask, findings: list[Finding]) -> pd.Series:
@@ -78,7 +105,7 @@ def _series(cells: Cells, settings: DataSettings, kept: Mask, findings: list[Fin
         return as_categories(np.zeros(len(cells), np.int8), pd.Series(settings.target[:1]))
     parts = []
     for name in settings.series:
-        part, respelled = usual_spellings(cells.column(name))
+        part, respelled = cells.names(name)
         if respelled:
             text = f"In {name!r}, took {quoted(respelled)} for other spellings of a series."
             findings += [Finding("spellings", len(respelled), text)]
@@ -91,7 +118,9 @@ def _series(cells: Cells, settings: DataSettings, kept: Mask, findings: list[Fin
         parts += [part]
     if len(parts) == 1:
         return parts[0]
-    codes = parts[0].groupby(parts, dropna=False).ngroup().to_numpy()
-    one_of_each = np.unique(codes, return_index=True)[1]
+    codes = np.zeros(len(cells), np.int64)
+    for part in parts:
+        codes = pd.factorize(codes * (len(part.cat.categories) + 1) + part.cat.codes.to_numpy())[0]
+    one_of_each = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
     names = zip(*(part.take(one_of_each).astype("str").fillna("") for part in parts), strict=True)
-    return as_categories(codes, pd.Series(map(" / ".join, names)))
+    return as_categories(codes, pd.Series(map(KEY_SEPARATOR.join, names)))

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ridecast.ingest.cells import Cells
-from ridecast.ingest.columns import typed_rows, with_targets
+from ridecast.ingest.columns import KEY_SEPARATOR, typed_rows, with_targets
 from ridecast.ingest.values.text import fold
 from ridecast.series.checks.duplicates import one_row_a_step
 from ridecast.series.panel import Panel
-from ridecast.series.rows import indexed, times_of
+from ridecast.series.rows import SERIES, TIME, indexed, times_of
 from ridecast.series.table import Table
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import RidecastError, require
@@ -19,14 +19,9 @@ SOURCE = "the future rows"
 
 
 def with_future(panel: Panel, future: Cells, data: DataSettings) -> Table:
-    """Add a user's future rows to the panel's table. Only their known covariates are read.
-
-    Without a series column, a row holds for every series.
-    """
+    """Add a user's future rows to the panel's table. Only their known covariates are read."""
     grid = panel.grid
-    future.options = replace(future.options, step=str(grid))  # one row cannot show the step
-    is_by_series = any(map(future.has, data.series))
-    rows = _read(future, data if is_by_series else replace(data, series=(), target=data.target[:1]))
+    rows = read_known(future, data, panel.table)
     times, horizon = times_of(rows), grid.times(panel.end + panel.delay + np.arange(panel.horizon))
     steps = grid.floor(times)
     require(
@@ -35,17 +30,32 @@ def with_future(panel: Panel, future: Cells, data: DataSettings) -> Table:
         f"which runs from {horizon[0]} to {horizon[-1]}",
     )
     rows = rows[(steps >= panel.end) & (steps <= grid.position(horizon[-1]))]
-    if is_by_series:
-        spellings = {fold(name): name for name in panel.series}
-        rows = rows.rename(lambda name: spellings.get(fold(name), name), level="series")
-    else:
-        rows = pd.concat(dict.fromkeys(panel.series, rows.droplevel("series")), names=["series"])
     if unknown := list(rows.index.unique("series").difference(list(panel.series))):
         raise RidecastError(
             f"{SOURCE} name a series that the history lacks, {unknown[0]!r}: correct it or, for "
             "a new one, add a row with an empty target to the history"
         )
     return panel.table.with_future(rows, grid.time(panel.end))
+
+
+def read_known(cells: Cells, data: DataSettings, table: Table) -> pd.DataFrame:
+    """Read rows of known covariates, indexed by series and time.
+
+    A row holds for every series that has its keys, and so for all if it has no key column.
+    """
+    cells.options = replace(cells.options, step=str(table.grid))  # one row cannot show the step
+    keys, series = tuple(filter(cells.has, data.series)), table.rows.index.unique("series")
+    if keys and keys == data.series:
+        spellings = {fold(name): name for name in series}
+        rows = _read(cells, data)
+        return rows.rename(lambda name: spellings.get(fold(name), name), level="series")
+    rows = _read(cells, replace(data, series=keys, target=data.target[:1]))
+    if not keys:
+        return pd.concat(dict.fromkeys(series, rows.droplevel("series")), names=["series"])
+    own: pd.Series = table.labels.loc[series, list(keys)].agg(KEY_SEPARATOR.join, axis=1).map(fold)
+    rows = rows.rename(fold, level="series").rename_axis(index={"time": TIME}).reset_index(TIME)
+    rows = own.to_frame(SERIES).join(rows, SERIES, "inner").drop(columns=SERIES)
+    return pd.DataFrame(rows.set_index(TIME, append=True).rename_axis(["series", "time"]))
 
 
 def _read(future: Cells, data: DataSettings) -> pd.DataFrame:

@@ -8,15 +8,25 @@ import numpy as np
 import pandas as pd
 
 from ridecast.ingest.cells import Cells
-from ridecast.ingest.columns import read_targets, typed_rows, with_targets
+from ridecast.ingest.columns import read_labels, read_targets, typed_rows, with_targets
 from ridecast.ingest.formats.sheet import Sheet
+from ridecast.ingest.schedules import with_schedules, without_schedules
 from ridecast.ingest.target_parts import refuse_parts
 from ridecast.series.checks.totals import TOTAL_WORDS, named_totals, words_of
 from ridecast.series.grid import Grid
 from ridecast.series.leakage import refuse_leaks
 from ridecast.series.limits import MAX_COVARIATES, MAX_SERIES
 from ridecast.series.quality import refuse_marker
-from ridecast.series.rows import PARTIAL, REPEAT, SERIES, TARGET, TIME, Finding, tidy_settings
+from ridecast.series.rows import (
+    LABEL,
+    PARTIAL,
+    REPEAT,
+    SERIES,
+    TARGET,
+    TIME,
+    Finding,
+    tidy_settings,
+)
 from ridecast.series.steps import are_whole_steps
 from ridecast.series.table import Table
 from ridecast.settings.data import DataSettings
@@ -64,6 +74,14 @@ def read_table(
     cells: Cells, settings: DataSettings, expected: Grid | None = None, trained: Container[str] = ()
 ) -> Table:
     """Parse and check the configured columns as a Table, and free the memory of `cells`."""
+    demand, own_settings, schedules = without_schedules(cells, settings)
+    table = _read_demand(demand, own_settings, expected, trained)
+    return with_schedules(table, schedules, settings) if schedules else table
+
+
+def _read_demand(
+    cells: Cells, settings: DataSettings, expected: Grid | None, trained: Container[str]
+) -> Table:
     findings = [*sheet.findings for sheet in cells.sheets]
     given, is_tidy = settings, TARGET in cells.header
     settings = tidy_settings(given) if is_tidy else given
@@ -80,8 +98,11 @@ def read_table(
         settings = replace(settings, duplicates=given.rule)
     elif settings.duplicates == "sum" and not settings.count_rows:
         rows = _without_total_rows(rows, cells, settings, findings)
+    columns = {name: LABEL + name if is_tidy else name for name in given.labels}
+    columns = {name: one for name, one in columns.items() if cells.has(one) or not is_tidy}
+    labels = read_labels(cells, columns, rows)
     cells.release()
-    return Table(rows, settings, cells.source, findings, expected, trained)
+    return Table(rows, settings, cells.source, findings, expected, trained, labels)
 
 
 def _without_total_rows(

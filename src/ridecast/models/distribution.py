@@ -1,22 +1,25 @@
 """The predictive distribution of the target at each queried step."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from ridecast.nn import QUANTILES, Array
-from ridecast.series.grid import Positions
 from ridecast.series.queries import Columns
 
 LEVELS = (80, 95)  # of the intervals, in percent
 BOUNDS = [f"{side}_{level}" for level in LEVELS for side in ("lower", "upper")]
+QUANTILE = "quantile_"  # followed by the probability, in the name of a column
 LEAST_SHARE_OF_WIDTH = 0.15  # for each side: one of nearly 0 could be widened without end
+NORMAL = statistics.NormalDist()
 # The probabilities of the five known quantiles in rising order, as standard normal scores.
-Z_SCORES = np.array([statistics.NormalDist().inv_cdf(p) for p in sorted(QUANTILES)])
-QUANTILES_IN_MEAN = 200
+Z_SCORES = np.array([NORMAL.inv_cdf(p) for p in sorted(QUANTILES)])
+SLICES = 40  # of equal probability, over whose mean z-scores a distribution is averaged
+_EDGES = [NORMAL.pdf(NORMAL.inv_cdf(at / SLICES)) for at in range(1, SLICES)]
+SLICE_SCORES = -SLICES * np.diff([0, *_EDGES, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,47 +54,49 @@ class Distribution(Columns):
         )
         return cls(median, below, above, parts[0].floor)
 
-    def summed(self, groups: Positions) -> Self:
-        """Sum the medians and interval half-widths within each group, numbered from 0."""
-
-        def total(values: Array) -> Array:
-            if values.ndim == 1:
-                return np.asarray(np.bincount(groups, values), float)
-            return np.column_stack([total(column) for column in values.T])
-
-        return type(self)(*map(total, vars(self).values()))
-
     def widened(self, factors: Array) -> Self:
         """Scale the intervals about the median, by factors of shape (levels,) or (rows, levels)."""
         return replace(self, below=self.below * factors, above=self.above * factors)
 
-    def columns(self) -> dict[str, Array]:
-        """Return the median as `forecast`, and the bounds, as the output files name them."""
-        lower_95, lower_80, median, upper_80, upper_95 = np.maximum(self._knots(), self.floor)
-        bounds = zip(BOUNDS, [lower_80, upper_80, lower_95, upper_95], strict=True)
-        return {"forecast": median, **dict(bounds)}
+    def columns(
+        self, quantiles: Sequence[float] = (), mean: Array | None = None
+    ) -> dict[str, Array]:
+        """Return the values as the output files name them. Pass `mean` if it is known already."""
+        values = self.quantiles([*QUANTILES, *quantiles])
+        five = (next(values) for _ in QUANTILES)
+        mean = self.moments()[0] if mean is None else mean
+        return dict(zip(value_names(quantiles), [*five, mean, *values], strict=True))
 
-    def quantile(self, probability: float) -> Array:
-        return self._at_scores(np.array([statistics.NormalDist().inv_cdf(probability)]))
+    def quantiles(self, probabilities: Sequence[float]) -> Iterator[Array]:
+        return map(self.at_scores, map(NORMAL.inv_cdf, probabilities))
 
-    @property
-    def mean(self) -> Array:
-        probabilities = (np.arange(QUANTILES_IN_MEAN) + 0.5) / QUANTILES_IN_MEAN
-        return np.asarray(sum(map(self.quantile, probabilities)) / QUANTILES_IN_MEAN)
+    def moments(self) -> tuple[Array, Array]:
+        """Return the mean and the variance."""
+        first, second = np.zeros((2, len(self)))
+        for score in SLICE_SCORES:
+            deviation = self._interpolated(score) - self.median
+            first += deviation / SLICES
+            second += deviation**2 / SLICES
+        return self.median + first, (second - first**2).clip(0)
 
-    def draws(self, count: int, random: np.random.Generator) -> Array:
-        """Draw (count, rows) values, each row independently of the others."""
-        return self._at_scores(random.standard_normal((count, len(self))))
+    def at_scores(self, scores: Array | float) -> Array:
+        """Return the quantiles at one z-score, or at (any, rows) of them, such as normal draws."""
+        return self._interpolated(scores)
 
-    def _knots(self) -> Array:
-        """Return the five quantiles in rising order. Each interval holds the narrower one."""
-        below, above = (np.maximum.accumulate(side.T) for side in (self.below, self.above))
-        return np.vstack([self.median - below[::-1], self.median, self.median + above])
+    def _interpolated(self, scores: Array | float) -> Array:
+        """Draw straight lines between the five quantiles by z-score, and on beyond the ends."""
+        values = np.zeros(np.broadcast(scores, self.median).shape)
+        inner, outer = Z_SCORES[-2:]
+        for sign, side in ((-1, self.below), (1, self.above)):
+            if np.any((reach := np.maximum(sign * scores, 0)) > 0):
+                values += sign * np.minimum(reach / inner, 1) * side[:, 0]
+            if np.any(reach > inner):  # each interval holds the narrower one
+                beyond = np.maximum(reach - inner, 0) / (outer - inner)
+                values += sign * beyond * np.maximum(side[:, 1] - side[:, 0], 0)
+        return np.asarray(np.maximum(self.median + values, self.floor))
 
-    def _at_scores(self, scores: Array) -> Array:
-        """Return the quantiles at these z-scores, by linear interpolation and extrapolation."""
-        knots, rows = self._knots(), np.arange(len(self))
-        left = (Z_SCORES.searchsorted(scores) - 1).clip(0, len(Z_SCORES) - 2)
-        share = (scores - Z_SCORES[left]) / np.diff(Z_SCORES)[left]
-        values = knots[left, rows] + share * (knots[left + 1, rows] - knots[left, rows])
-        return np.asarray(np.maximum(values, self.floor))
+
+def value_names(quantiles: Sequence[float]) -> list[str]:
+    """Name the columns of a forecast's values, of which `forecast` is the median."""
+    written = (np.format_float_positional(one) for one in quantiles)
+    return ["forecast", *BOUNDS, "mean", *(QUANTILE + one for one in written)]

@@ -1,14 +1,16 @@
 """Every measure of a forecast's error. docs/forecasting.md and docs/pipeline.md define them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ridecast.features.windows import average, positive
-from ridecast.models.distribution import BOUNDS
+from ridecast.models.distribution import BOUNDS, QUANTILE
 from ridecast.nn import QUANTILES, Array
+from ridecast.series.grid import Mask
 from ridecast.series.panel import Panel
 
 RESAMPLES = 2000
@@ -21,7 +23,7 @@ class Errors:
 
     actual: Array
     forecast: Array
-    bounds: dict[str, Array] = field(default_factory=dict)  # for pinball and the coverages
+    values: dict[str, Array] = field(default_factory=dict)  # the bounds, mean and quantiles by name
     naive_error: Array | float = np.nan  # for mase: `naive_errors` of each row's series
     variance: Array | float = np.nan  # for mse_scaled: that of each row's series
 
@@ -39,15 +41,31 @@ class Errors:
                 return np.abs(error) / self.naive_error
             case "mse_scaled":
                 return error**2 / self.variance
+            case "mean_bias":
+                return self.values["mean"] - self.actual
             case "pinball":
-                misses = self.actual - np.array([self.forecast, *map(self.bounds.get, BOUNDS)])
-                return np.asarray(
-                    np.mean(misses * (np.array(QUANTILES)[:, None] - (misses < 0)), 0)
-                )
+                five = [self.forecast, *(self.values[name] for name in BOUNDS)]
+                return self._pinball(dict(zip(QUANTILES, five, strict=True)))
+            case "quantile_loss":
+                names = [name for name in self.values if name.startswith(QUANTILE)]
+                asked = {float(name.removeprefix(QUANTILE)): self.values[name] for name in names}
+                return self._pinball(asked) if asked else self.losses("pinball")
         lower, upper = (
-            self.bounds[metric.replace("coverage", side)] for side in ("lower", "upper")
+            self.values[metric.replace("coverage", side)] for side in ("lower", "upper")
         )
-        return ((lower <= self.actual) & (self.actual <= upper)).astype(float)
+        return np.where(
+            self._is_certain_zero, np.nan, (lower <= self.actual) & (self.actual <= upper)
+        )
+
+    def _pinball(self, quantiles: dict[float, Array]) -> Array:
+        losses = ((self.actual - q) * (p - (self.actual < q)) for p, q in quantiles.items())
+        return np.asarray(sum(losses) / len(quantiles))
+
+    @cached_property
+    def _is_certain_zero(self) -> Mask:
+        """Mask the zeros that were foreseen for certain, such as those of closed hours."""
+        reach = np.max([np.abs(self.values[name]) for name in (*BOUNDS[-2:], "mean")], axis=0)
+        return np.asarray((self.actual == 0) & (reach <= np.nan_to_num(self.naive_error) / 10))
 
     def scores(self, *metrics: str) -> dict[str, Any]:
         """Compute metrics over all rows. A metric that is undefined for every row is None."""

@@ -1,12 +1,14 @@
 """The network that was pretrained on simulated demand, as a model. See docs/blend.md."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from ridecast.features.context.context import Context, context_length
 from ridecast.features.context.cutting import Cut, cuts, read_windows
+from ridecast.features.context.stock_outs import without_odd_last_value
 from ridecast.features.effects.adjustment import Effects
 from ridecast.features.encoding import Input
 from ridecast.models.distribution import Distribution
@@ -14,10 +16,11 @@ from ridecast.models.fine_tuning import fine_tuned
 from ridecast.models.pretrained_weights import SHIPPED, PretrainedWeights
 from ridecast.models.protocol import FitContext, Model, latest_values
 from ridecast.nn import QUANTILES, Array
+from ridecast.series.grid import Seasons
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.settings.run import Settings
-from ridecast.system.threads import map_on_threads, one_thread
+from ridecast.system.threads import map_parts, one_thread
 
 WITHOUT_HISTORY = np.array([1, 0.5, 2, 0.25, 4])  # quantiles, as multiples of the table's level
 
@@ -46,22 +49,17 @@ class Pretrained(Model):
             panel, queries, int(queries.limits.min()) - length
         )
 
-        def forecast(cut: Cut) -> Array:
-            context = Context(
-                read_windows(history, cut.series, cut.limits, length), seasons, cut.leads
-            )
-            return self.weights.quantiles(context, cut.cells)
-
         parts = list(cuts(moved, panel.last_seen >= 0, length))
+        each = ((cut, read_windows(history, cut.series, cut.limits, length)) for cut in parts)
         quantiles = np.empty((len(QUANTILES), len(queries)))
-        with one_thread():
-            for cut, answer in zip(parts, map_on_threads(forecast, parts), strict=True):
-                quantiles[:, cut.queries] = answer
+        answers = map_parts(partial(_forecast, self.weights, seasons), each)
+        for cut, answer in zip(parts, answers, strict=True):
+            quantiles[:, cut.queries] = answer
         guess = WITHOUT_HISTORY[:, None] * latest_values(panel, queries, self.typical_level)
         quantiles = np.where(np.isnan(quantiles), guess, quantiles * factors)
         # One value, or a few that happen to be equal, say little about the noise.
         ages = queries.limits - np.isnan(panel.target).argmin(axis=1)[queries.series]
-        least = np.abs(quantiles[0]) / (2 * ages.clip(1) ** 2)
+        least = np.abs(quantiles[0]) * 2 / 4.0 ** ages.clip(1, 100)
         return Distribution.from_quantiles(quantiles, queries.floors(panel), least)
 
     def state(self) -> dict[str, Any]:
@@ -76,3 +74,10 @@ class Pretrained(Model):
     @property
     def inputs(self) -> tuple[Input, ...]:
         return self.effects.inputs
+
+
+def _forecast(weights: PretrainedWeights, seasons: Seasons, part: tuple[Cut, Array]) -> Array:
+    cut, windows = part
+    with one_thread():
+        context = Context(without_odd_last_value(windows), seasons, cut.leads)
+        return weights.quantiles(context, cut.cells)

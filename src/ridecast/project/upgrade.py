@@ -18,6 +18,8 @@ ADDED = [
     ("forecast", "outs", paths.FORECAST),
     ("report", "deps", paths.BACKTEST),
     ("report", "deps", paths.FORECAST),
+    ("backtest", "outs", paths.REPORTS / "backtest_totals.csv"),
+    ("forecast", "outs", paths.REPORTS / "totals.csv"),
 ]
 
 
@@ -39,7 +41,7 @@ def upgrade(root: Path) -> None:
     """Add to an old project's dvc.yaml what its stages now need. All else in it stays as it is."""
     path = root / "dvc.yaml"
     text = path.read_bytes() if path.is_file() else b""
-    is_current = f"- {paths.BACKTEST.as_posix()}:".encode() in text  # spares parsing the file
+    is_current = f"- {ADDED[-1][2].as_posix()}:".encode() in text  # spares parsing the file
     if is_current or b"ridecast stage version" not in text:  # a checkout has git to upgrade it
         return
     try:
@@ -48,13 +50,18 @@ def upgrade(root: Path) -> None:
         return
     added = []
     for name, key, folder in ADDED:
-        if (stage := pipeline["stages"].get(name)) and folder.as_posix() not in stage.get(key, []):
+        stage = pipeline["stages"].get(name)
+        if stage and folder.as_posix() not in map(_path_of, stage.get(key, [])):
             entry = {folder.as_posix(): {"persist": True}} if key == "outs" else folder.as_posix()
             stage.setdefault(key, []).insert(0, entry)
             added += [f"{folder.as_posix()} to the {key} of {name}"]
     if added:
         replace_file(path, _dumped(pipeline))
         print(f"Upgraded dvc.yaml for this ridecast: added {', '.join(added)}.", flush=True)
+
+
+def _path_of(entry: str | dict[str, object]) -> str:
+    return entry if isinstance(entry, str) else next(iter(entry))
 
 
 def _yaml() -> YAML:

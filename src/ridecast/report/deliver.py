@@ -14,6 +14,7 @@ from ridecast.series.grid import Grid
 from ridecast.system.files import replace_file, to_json
 
 METRICS = {"mae": "MAE", "rmse": "RMSE", "mase": "MASE", "bias": "bias", "pinball": "pinball"}
+LEVEL_METRICS = {"mae": "MAE", "mean_bias": "mean's bias", "quantile_loss": "quantile loss"}
 
 
 def forecaster_names(backtest: Backtest) -> dict[str, str]:
@@ -30,10 +31,20 @@ def coverages(scores: dict[str, Any]) -> list[str]:
     return [_percent(scores.get(f"coverage_{level}")) for level in LEVELS]
 
 
+def level_rows(scores: dict[str, Any]) -> list[list[str]]:
+    """Tabulate a backtest's scores for each level of grouping, by step and in total."""
+    return [
+        [f"{level}, {kind}", *(_cell(own[metric]) for metric in LEVEL_METRICS), *coverages(own)]
+        for level, kinds in scores[WITH_FUTURE]["levels"].items()
+        for kind, own in kinds.items()
+    ]
+
+
 def deliver_forecast(forecast: Forecast, folder: Path) -> str:
-    """Write forecast.csv and forecast.json, and return the text to print."""
+    """Write forecast.csv, totals.csv and forecast.json, and return the text to print."""
     rows, facts = forecast.table, forecast.facts
     replace_file(folder / "forecast.csv", to_csv(rows, forecast.step))
+    replace_file(folder / "totals.csv", to_csv(forecast.totals, forecast.step))
     layout = "%Y-%m-%d" if Grid.of(forecast.step).months else "%Y-%m-%d %H:%M"
     replace_file(folder / "forecast.json", to_json({"notes": forecast.notes} | facts))
     error = facts["expected_error"]
@@ -43,7 +54,7 @@ def deliver_forecast(forecast: Forecast, folder: Path) -> str:
         *forecast.notes,
         f"Such forecasts missed by {number(error['mae'])} on average from {error['from'][:10]} "
         f"to {error['to'][:10]}, on rows held out from training.",
-        f"Wrote forecast.csv and forecast.json to {os.path.relpath(folder)}.",
+        f"Wrote forecast.csv, totals.csv and forecast.json to {os.path.relpath(folder)}.",
     ]
     return "\n".join(lines)
 
@@ -52,6 +63,7 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
     """Write the backtest's rows, scores and breakdown, and return the text to print."""
     scores = backtest.scores
     replace_file(folder / "backtest.csv", to_csv(backtest.table, backtest.step))
+    replace_file(folder / "backtest_totals.csv", to_csv(backtest.totals, backtest.step))
     replace_file(folder / "backtest_breakdown.csv", to_csv(backtest.breakdown))
     lengths = {"backtest": len(backtest.table), "breakdown": len(backtest.breakdown)}
     replace_file(folder / "backtest.json", to_json(scores | {"lines": lengths}))
@@ -66,6 +78,7 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
         f"{scores['rows']:,} rows scored",
         table(["", *METRICS.values(), "in 80%", "in 95%"], rows),
     ]
+    lines += [table(["", *LEVEL_METRICS.values(), "in 80%", "in 95%"], level_rows(scores))]
     for key, name in names.items():
         if gains := scores[key].get("gain_over"):
             best = scores["best_baseline"]
@@ -76,7 +89,7 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
             "Observed covariates flatter a backtest, as a real forecast has at best a weather "
             "forecast. Expect an error between the two."
         ]
-    lines += [f"Wrote backtest.csv, its scores and their breakdown to {os.path.relpath(folder)}."]
+    lines += [f"Wrote backtest.csv, its totals, scores and breakdown to {os.path.relpath(folder)}."]
     return "\n".join(lines)
 
 

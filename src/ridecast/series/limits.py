@@ -8,10 +8,11 @@ MAX_COMPRESSION = 200  # unpacked size over packed size; real tables have 5 to 5
 ALWAYS_UNPACKED = 10**8  # bytes that are accepted at any compression
 MAX_COLUMNS = 5_000
 MAX_CELLS = 500_000_000  # rows times columns, in a file
-MAX_SERIES = 20_000
+MAX_SERIES = 50_000
 MAX_COVARIATES = 100
 MAX_LEVELS = 10_000
-MAX_VALUES = 50_000_000  # series times steps
+MAX_VALUES = 75_000_000  # series times steps
+MAX_DRAWS = 100_000_000  # paths times rows
 
 
 def require_at_most(count: int, limit: int, subject: str, noun: str) -> None:

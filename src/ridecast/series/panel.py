@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ridecast.nn import Array
 from ridecast.series.grid import Mask, Positions
 from ridecast.series.limits import require_grid
-from ridecast.series.rows import REPEAT, TARGET, times_of
+from ridecast.series.rows import REPEAT, TARGET
 from ridecast.series.table import Table
 from ridecast.settings.errors import require
 
@@ -30,9 +30,14 @@ class Panel:
         # Of the hour that occurs twice when clocks go back, only the first serves as history.
         self.rows = table.rows[~table.rows[REPEAT]] if table.rows[REPEAT].any() else table.rows
         index: Any = self.rows.index
-        codes, used = pd.factorize(index.codes[0])
+        starts = np.flatnonzero(np.append(True, np.diff(index.codes[0]) != 0))
+        used, lengths = index.codes[0][starts], np.diff(starts, append=len(index))
+        codes = np.arange(len(used), dtype=np.int32).repeat(lengths)
         self.series: tuple[str, ...] = tuple(index.levels[0][used])
-        self._cells = codes, self.grid.floor(index.levels[1])[index.codes[1]]
+        self._cells: tuple[Any, Any] = (
+            codes,
+            self.grid.floor(index.levels[1]).astype(np.int32)[index.codes[1]],
+        )
         self.shape = len(self.series), int(self._cells[1].max()) + 1 + reach
         require_grid(len(self.series), self.grid, self.shape[1])
         self.target = self.spread(self.rows[TARGET])
@@ -56,8 +61,9 @@ class Panel:
     def known_at(self, origin: int) -> Self:
         """Return the panel without the rows that had not yet arrived at this origin."""
         time = self.grid.time(origin - self.delay)
-        is_earlier = np.asarray(times_of(self.table.rows) < time)
-        enough = self.table.rows[TARGET][is_earlier].count() >= 2
+        index: Any = self.table.rows.index
+        is_earlier = np.asarray(index.levels[1] < time)[index.codes[1]]
+        enough = np.count_nonzero(is_earlier & self.table.rows[TARGET].notna().to_numpy()) >= 2
         require(enough, f"too few rows to learn from before {time}")
         return self.with_table(self.table.subset(is_earlier))
 
@@ -66,10 +72,13 @@ class Panel:
         if len(series) == len(self.series):
             return self
         codes, positions = self._cells
-        spans = zip(codes.searchsorted(series), codes.searchsorted(series, "right"), strict=True)
+        wanted = series.astype(codes.dtype)  # or the search would first copy all the codes
+        spans = zip(codes.searchsorted(wanted), codes.searchsorted(wanted, "right"), strict=True)
         places = np.concatenate([np.arange(start, stop) for start, stop in spans])
         part = copy(self)
         part.rows, part.target = self.rows.iloc[places], self.target[series]
+        part.table = copy(self.table)  # without the other rows, which a worker need not be sent
+        part.table.rows, part.table.labels = part.rows, pd.DataFrame()
         part.series = tuple(self.series[at] for at in series)
         part.shape = len(series), self.shape[1]
         part._cells = series.searchsorted(codes[places]), positions[places]
@@ -93,8 +102,9 @@ class Panel:
     @cached_property
     def last_seen(self) -> Positions:
         """For each series and step, the latest earlier step that has a target, or -1."""
-        seen = np.where(np.isnan(self.target), -1, np.arange(self.shape[1]))
-        return np.maximum.accumulate(np.pad(seen, [(0, 0), (1, 0)], constant_values=-1), axis=1)
+        seen: Positions = np.full((self.shape[0], self.shape[1] + 1), -1, np.int32)
+        np.copyto(seen[:, 1:], np.arange(self.shape[1]), where=~np.isnan(self.target))
+        return np.maximum.accumulate(seen, axis=1, out=seen)
 
     @cached_property
     def first_negative(self) -> Positions:

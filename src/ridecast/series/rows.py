@@ -14,6 +14,7 @@ from ridecast.settings.data import DataSettings
 SERIES, TIME, TARGET = " series", " time", " target"
 REPEAT = " repeat"  # True for the second occurrence of the hour in which clocks go back
 PARTIAL = " partial"  # marks a step whose target is unknown, as its rows cover only part of it
+LABEL = " label "  # comes before the name of a key or an attribute, in the rows of `ridecast.read`
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ def tidy_settings(settings: DataSettings) -> DataSettings:
         time=(TIME,),
         target=(TARGET,),
         series=(SERIES,),
+        attributes=(),
         count_rows=False,
         duplicates="agree",
         absent="unknown",

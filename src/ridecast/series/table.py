@@ -1,5 +1,6 @@
 """The checked table, with which all training and forecasting starts."""
 
+import hashlib
 from collections.abc import Container, Sequence
 from copy import copy
 from dataclasses import asdict, replace
@@ -38,7 +39,9 @@ from ridecast.series.steps import coarsest_grid
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import RidecastError, option, quoted, require
 from ridecast.settings.spans import parse_span
-from ridecast.system.files import digest, intact, to_json
+from ridecast.system.files import intact, to_json
+
+ROWS_HASHED_AT_ONCE = 1_000_000
 
 
 class Table:
@@ -46,7 +49,8 @@ class Table:
 
     Making a Table runs the checks, so no route to one can skip them. `rows` has the index
     (series, time), with times on the local clock. Its columns are TARGET, REPEAT, the covariates,
-    and PARTIAL if any step is incomplete. An empty cell is NaN.
+    and PARTIAL if any step is incomplete. An empty cell is NaN. `labels` has each series' keys and
+    attributes under its name, if the settings ask for any.
     """
 
     def __init__(
@@ -57,9 +61,11 @@ class Table:
         findings: Sequence[Finding] = (),
         expected: Grid | None = None,
         trained: Container[str] = (),
+        labels: pd.DataFrame | None = None,
     ) -> None:
         """Check parsed rows. Try the `expected` step; never drop a `trained` series as a total."""
         self.name, self.findings = source.name, list(findings)
+        self.labels = pd.DataFrame() if labels is None else labels
         self.covariates, self.known = settings.covariates, settings.known
         is_raw = settings.target != (TARGET,)
         target = quoted(settings.target) if is_raw else "the target"
@@ -105,12 +111,14 @@ class Table:
         source = Source(path.name, f"{path.name}, row {{}}".format, was_checked=True)
         table = cls(rows, settings, source, [Finding(**one) for one in facts["findings"]])
         table.absent = facts["absent"]
+        table.labels = pd.DataFrame(**facts.get("labels", {}), dtype="str")
         pa.default_memory_pool().release_unused()  # or it keeps twice the table's size
         return table
 
     def to_parquet(self) -> bytes:
         rows, findings = self.rows.copy(deep=False), list(map(asdict, self.findings))
         rows.attrs = {"step": str(self.grid), "absent": self.absent, "findings": findings}
+        rows.attrs["labels"] = self.labels.to_dict("split")
         return rows.to_parquet()
 
     @property
@@ -123,8 +131,12 @@ class Table:
     @cached_property
     def hash(self) -> str:
         """Identifies the table's values, however its file spelled or ordered them."""
-        rows = pd.util.hash_pandas_object(self.rows).to_numpy()
-        return digest(to_json(list(self.rows.columns)) + rows.tobytes())
+        hashed = hashlib.sha256(to_json(list(self.rows.columns)))
+        for start in range(0, len(self.rows), ROWS_HASHED_AT_ONCE):
+            some = self.rows[start : start + ROWS_HASHED_AT_ONCE]
+            hashed.update(pd.util.hash_pandas_object(some).to_numpy().tobytes())
+        hashed.update(self.labels.to_csv().encode() if self.labels.size else b"")
+        return hashed.hexdigest()
 
     def subset(self, is_kept: Mask) -> Self:
         """Return the table of these rows. Any part of a checked table needs no further check."""
@@ -133,6 +145,12 @@ class Table:
     def with_column(self, name: str, values: pd.Series) -> Self:
         """Return a copy of the table with one column's values replaced."""
         return copy(self)._set_rows(self.rows.assign(**{name: values}))
+
+    def with_rows(self, rows: pd.DataFrame, covariates: DataSettings) -> Self:
+        """Return the table with further covariates, and perhaps rows for coming steps."""
+        table = copy(self)._set_rows(rows)
+        table.covariates, table.known = covariates.covariates, covariates.known
+        return table
 
     def with_future(self, future: pd.DataFrame, start: pd.Timestamp) -> Self:
         """Return the table with future covariates added, overriding its own from `start` on."""

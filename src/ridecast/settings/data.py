@@ -77,6 +77,8 @@ class DataSettings(TableOptions):
     numbers: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     country: str = ""
+    attributes: tuple[str, ...] = ()  # columns that are constant within a series, such as a brand
+    ceiling: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -86,6 +88,7 @@ class DataSettings(TableOptions):
             "or a year, month, day and hour",
         )
         require(self.target, "target must name a column")
+        require(self.ceiling is None or self.ceiling > 0, "ceiling must be above 0")
         twice = repeated(self.target + self.covariates) or repeated(self.time + self.target)
         require(not twice, f"time, target, numbers and categories name {twice} more than once")
         for name in self.series:
@@ -106,3 +109,12 @@ class DataSettings(TableOptions):
     @property
     def covariates(self) -> tuple[str, ...]:
         return self.numbers + self.categories
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(super().columns + self.attributes))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The columns that describe a series in the outputs: several keys, and the attributes."""
+        return tuple(dict.fromkeys(self.series * (len(self.series) > 1) + self.attributes))

@@ -1,6 +1,6 @@
 """Every setting of a run, typed and frozen. docs/settings.md explains each one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ridecast.nn import Architecture, Recipe
 from ridecast.settings.data import DataSettings
@@ -10,6 +10,7 @@ from ridecast.settings.spans import parse_span
 AUTO = "auto"
 BLEND = ("network", "pretrained", "linear")
 MAX_WEIGHTS = 50_000_000
+MAX_QUANTILES, MAX_GROUPINGS = 199, 12
 
 
 def _magnitude(length: int | str, setting: str) -> float:
@@ -36,11 +37,25 @@ class ForecastSettings:
     delay: str
     total: bool
     models: tuple[str, ...] = ()  # none leaves the choice to `Settings.models`
+    quantiles: tuple[float, ...] = ()
+    totals: str = ""  # the length of each, by default the horizon
+    groups: tuple[str, ...] = ()  # each a column, or several joined by +
 
     def __post_init__(self) -> None:
         require(parse_span(self.horizon, "horizon"), "horizon must be longer than 0")
         parse_span(self.delay, "delay")
         require(not repeated(self.models), "models must name each model once")
+        require(all(0 < one < 1 for one in self.quantiles), "quantiles must lie between 0 and 1")
+        require(len({*self.quantiles}) == len(self.quantiles), "quantiles must name each one once")
+        require(len(self.quantiles) <= MAX_QUANTILES, f"quantiles takes at most {MAX_QUANTILES}")
+        require(parse_span(self.totals or "1h", "totals"), "totals must be longer than 0")
+        require(not repeated(self.groups), "groups must name each grouping once")
+        require(len(self.groups) <= MAX_GROUPINGS, f"groups takes at most {MAX_GROUPINGS}")
+
+    @property
+    def groupings(self) -> list[tuple[str, ...]]:
+        """The columns of each entry of `groups`."""
+        return [tuple(name.strip() for name in entry.split("+")) for entry in self.groups]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +143,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, "seed must be 0 or more")
+        # The table is read by `data` alone, which must therefore name the columns of the groups.
+        attributes = dict.fromkeys([*self.data.attributes, *[*c for c in self.forecast.groupings]])
+        object.__setattr__(self, "data", replace(self.data, attributes=tuple(attributes)))
         is_log, is_poisson = self.model.output == "log", self.train.loss == "poisson"
         if self.features.history and (self.model.output != "identity" or is_poisson):
             raise RidecastError(

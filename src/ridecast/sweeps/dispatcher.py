@@ -12,8 +12,8 @@ from ridecast.forecasting.prepared import Prepared
 from ridecast.ingest.read import ingest
 from ridecast.settings.errors import RidecastError
 from ridecast.settings.run import Settings
+from ridecast.sweeps.cluster import Pool
 from ridecast.sweeps.jobs import Failure, Job, grouped
-from ridecast.sweeps.pools import Pool
 from ridecast.sweeps.stacks import form_stacks, run_stack
 from ridecast.tracking.results import Result
 

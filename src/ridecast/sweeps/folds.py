@@ -10,7 +10,8 @@ from ridecast.forecasting.backtest import Backtest, run_backtest
 from ridecast.report.terminal import progress_bar
 from ridecast.series.table import Table
 from ridecast.settings.run import Settings
-from ridecast.sweeps.pools import Pool, open_pool
+from ridecast.sweeps.cluster import Pool
+from ridecast.sweeps.pools import open_pool
 from ridecast.system import paths
 
 

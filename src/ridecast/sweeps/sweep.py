@@ -12,9 +12,9 @@ from ridecast.config.overrides import values_of
 from ridecast.config.plan import Plan
 from ridecast.config.trees import describe
 from ridecast.settings.errors import RidecastError, SweepError
+from ridecast.sweeps.cluster import Pool
 from ridecast.sweeps.dispatcher import Dispatcher
 from ridecast.sweeps.jobs import Failure, Job
-from ridecast.sweeps.pools import Pool
 from ridecast.system import paths
 from ridecast.system.files import digest, to_json
 from ridecast.system.installed import code_hash

@@ -14,8 +14,8 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
 from ridecast.forecasting.trained_model import TrainedModel
-from ridecast.models.distribution import BOUNDS
-from ridecast.settings.data import DataSettings
+from ridecast.models.distribution import value_names
+from ridecast.settings.run import Settings
 from ridecast.system.files import replacing, write_files
 from ridecast.system.installed import ARITHMETIC, PACKAGE, release, source_files
 
@@ -35,22 +35,23 @@ def save_for_mlflow(model: TrainedModel, example: pd.DataFrame, folder: Path) ->
             loader_module=LOADER.stem,
             code_paths=[str(LOADER), _zip_source(Path(scratch))],
             mlflow_model=Model(utc_time_created=trained_through, model_uuid=model.stored.id[:32]),
-            signature=_signature(model.settings.data, example),
+            signature=_signature(model.settings, example),
             input_example=example,
             conda_env={"dependencies": [f"python={python_version()}", "pip", {"pip": pinned}]},
         )
         write_files(new, model.stored.files())
 
 
-def _signature(data: DataSettings, example: pd.DataFrame) -> ModelSignature:
+def _signature(settings: Settings, example: pd.DataFrame) -> ModelSignature:
     """Return the MLflow signature. Inputs take any type, or integers would fail as doubles."""
+    data, values = settings.data, value_names(settings.forecast.quantiles)
     needed = [name for name in data.columns if name not in data.covariates or name in data.time]
     columns = dict.fromkeys([*needed, *data.covariates, *example])  # which may add a time zone
     outputs = [ColSpec("string", "series"), *(ColSpec("datetime", n) for n in ("origin", "time"))]
     return ModelSignature(
         Schema([ColSpec(AnyType(), name, required=True) for name in columns]),
-        Schema([*outputs, *(ColSpec("double", name) for name in ("forecast", *BOUNDS))]),
-        ParamSchema([ParamSpec(name, "boolean", False) for name in ("total", "notes")]),
+        Schema([*outputs, *(ColSpec("double", name) for name in values)]),
+        ParamSchema([ParamSpec(name, "boolean", False) for name in ("total", "notes", "totals")]),
     )
 
 

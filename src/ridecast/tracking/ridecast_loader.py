@@ -33,7 +33,7 @@ class Forecaster:
             raise MlflowException.invalid_parameter_value(str(error)) from None
         for note in forecast.notes:
             logging.getLogger("ridecast").warning(note)
-        table: pd.DataFrame = forecast.table
+        table: pd.DataFrame = forecast.totals if params.get("totals") else forecast.table
         return table.assign(notes=" ".join(forecast.notes)) if params.get("notes") else table
 
 

@@ -7,6 +7,7 @@ from ridecast.nn import Array
 from ridecast.series.grid import Mask, Seasons
 
 SURPRISE = 12  # a run of zeros is a stock-out if its chance is below exp(-12)
+ODD, FEWEST_BEFORE = 3, 8  # a last value is odd if so many times smaller than so many before it
 
 
 def find_stock_outs(history: Array, seasons: Seasons) -> Mask:
@@ -19,6 +20,15 @@ def find_stock_outs(history: Array, seasons: Seasons) -> Mask:
     if (has_zeros := (history == 0).any(axis=-1)).any():
         is_out[has_zeros] = _surprising_runs(history[has_zeros], seasons)
     return is_out
+
+
+def without_odd_last_value(history: Array) -> Array:
+    """Blank a newest value far below all before it. Mostly its step is not yet fully counted."""
+    earlier = history[..., 1:]
+    is_odd = history[..., 0] < np.fmin.reduce(earlier, axis=-1).clip(0) / ODD
+    is_odd &= (earlier > 0).sum(axis=-1) >= FEWEST_BEFORE
+    history[is_odd & (history[..., 0] >= 0), 0] = np.nan
+    return history
 
 
 def _surprising_runs(history: Array, seasons: Seasons) -> Mask:

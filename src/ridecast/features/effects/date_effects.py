@@ -16,7 +16,7 @@ from ridecast.series.panel import Panel
 
 WEEKS_AROUND = 3  # on each side of a date, which show what is usual
 MOST_WEEKS, FEWEST_DAYS = 6 * 52, 20
-SERIES_AT_ONCE = 128
+MOST_VALUES, SERIES_AT_ONCE = 6_000_000, 128
 EXTRA_FOR_ONE_SERIES = 1.25  # standard errors, as among many series some stand out by chance
 SERIES_THAT_PROVE, SEEN_ONCE = 5, 6.0  # a plain date counts if seen once in so many, so clearly
 RARE_RETURNS = 0.01  # the share of values that may lie below 0, where a factor makes no sense
@@ -38,6 +38,11 @@ class DateEffects:
         days = calendar.day[steps]
         if grid.steps_per(WEEK) < 1 or np.ptp(days) < FEWEST_DAYS or not takes_factors(target):
             return cls(holidays_are_weekends=like_weekend)
+        series = np.array(past.series)
+        if len(target) * len(steps) > MOST_VALUES:  # a date stands out best in the largest series
+            sizes = np.nan_to_num(target[:, steps[-len(steps) // 4 :]]).sum(axis=1)
+            largest = np.sort(np.argsort(-sizes, stable=True)[: -(-MOST_VALUES // len(steps))])
+            target, series = target[largest], series[largest]
         acting = calendar.as_weekend(steps) if like_weekend else steps
         starts = np.flatnonzero(np.diff(days, prepend=-1))
         parts = np.array_split(without_outliers(target.clip(0)), -(-len(target) // SERIES_AT_ONCE))
@@ -56,7 +61,9 @@ class DateEffects:
         usual *= _daily_factors(shared, names, usual.shape[1])
         parts = np.array_split(_anomalies(actual, usual, weights @ usual), len(parts))
         own = [*select_dates(one, names, EXTRA_FOR_ONE_SERIES, np.inf) for one in parts]
-        return cls(shared, {k: v for k, v in zip(past.series, own, strict=True) if v}, like_weekend)
+        return cls(
+            shared, {k: v for k, v in zip(series.tolist(), own, strict=True) if v}, like_weekend
+        )
 
     def factors(self, panel: Panel, country: str, since: int = 0) -> Array:
         """Return the factor of each (series, step). Before the step `since` it is left at 1."""

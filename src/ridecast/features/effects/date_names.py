@@ -22,6 +22,7 @@ class DateName(NamedTuple):
     least_evidence: float
 
 
+@lru_cache(8)  # each part of a large table asks for the same
 def steps_by_name(grid: Grid, country: str, steps: range) -> dict[DateName, Positions]:
     """For each name, find the steps of a daily or longer grid that hold a date of that name.
 

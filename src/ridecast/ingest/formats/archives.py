@@ -143,7 +143,9 @@ def _read_parquet(name: str, content: Content) -> Sheet:
     require_shape(name, about.num_rows, about.num_columns)
     size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
     require(size <= MAX_BYTES, f"{name} unpacks to over {gigabytes(MAX_BYTES)}")
-    table = file.read()
+    # Names repeat in every row, and take a tenth of the memory as categories.
+    texts = [one.name for one in file.schema_arrow if one.type in (pa.string(), pa.large_string())]
+    table = ParquetFile(pa.py_buffer(content), read_dictionary=texts).read()
     unused = [f.name for f in table.schema if pa.types.is_nested(f.type) or "binary" in str(f.type)]
     sheet = Sheet.of_frame(from_arrow(table.drop_columns(unused)), name, "Parquet")
     if unused:

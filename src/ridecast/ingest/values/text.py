@@ -39,6 +39,11 @@ def distinct_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
         chunks = _map_chunks(lambda chunk: chunk.fill_null("").dictionary_encode(), cells)
         encoded = chunks.combine_chunks()
         return np.asarray(encoded.indices), encoded.dictionary.to_pandas()
+    if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.hasnans:
+        codes, is_used = cells.cat.codes.to_numpy(), np.zeros(len(cells.cat.categories), bool)
+        is_used[codes] = True
+        if is_used.all() and cells.cat.categories.dtype == "str":
+            return codes, pd.Series(cells.cat.categories)
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     text = pd.Series(distinct).astype("str").fillna("")
     if pd.api.types.is_float_dtype(cells):  # a long id must not be spelled 1e+16

@@ -46,10 +46,8 @@ def _forecast(outputs: PipelineOutputs) -> Answer:
         text += f". The peak is {amount(peak['forecast'])} {when}"
         text += f" in {in_quotes(peak['series'])}" if count > 1 else ""
     text += f", with an 80% interval of {amount(peak['lower_80'])} to {amount(peak['upper_80'])}."
-    if is_count and (zeros := np.mean(past == 0)) > 0.3:
-        text += f" As {zeros:.0%} of past values are 0, this sum of medians runs low."
-    total = f"{rows['forecast'].sum():,.0f} in all"
-    headline = total if is_count else f"{amount(rows['forecast'].mean())} on average"
+    total = f"{rows['mean'].sum():,.0f} in all"
+    headline = total if is_count else f"{amount(rows['mean'].mean())} on average"
     series = pd.Index(panel.series).get_indexer(pd.Index(rows["series"]))
     steps = grid.floor(rows["time"])
     if not is_open(panel, series, steps, panel.end, outputs.settings.data.country).any():
@@ -84,8 +82,10 @@ def _accuracy(outputs: PipelineOutputs, way: str) -> Answer:
 
 
 def _coverage(outputs: PipelineOutputs, way: str) -> Answer:
-    scores = outputs.backtest.scores
+    scores, question = outputs.backtest.scores, "Can the intervals be trusted?"
     held = {level: scores[way][f"coverage_{level}"] for level in LEVELS}
+    if None in held.values():
+        return Answer(question, "Nothing to tell", "Every actual value of that period was 0.")
     excess = [(held[level] - level / 100) / TOLERANCE[level] for level in LEVELS]
     verdict = "Yes, but wide" if max(excess) > 1 else "Yes"
     verdict = "No: too narrow" if min(excess) < -1 else verdict
@@ -93,4 +93,4 @@ def _coverage(outputs: PipelineOutputs, way: str) -> Answer:
         verdict = "Too few values to tell"
     text = f"In that period the 80% interval held {held[80]:.0%} of {scores['rows']:,} actual "
     text += f"values, and the 95% interval {held[95]:.0%}."
-    return Answer("Can the intervals be trusted?", verdict, text)
+    return Answer(question, verdict, text)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ridecast.forecasting.calibration import WITHOUT_FUTURE
-from ridecast.forecasting.tabulate import TOTAL
-from ridecast.report.deliver import coverages, forecaster_names
+from ridecast.forecasting.quantities.groups import TOTAL
+from ridecast.report.deliver import coverages, forecaster_names, level_rows
 from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Text
 from ridecast.report.page.charts import Trace, line_chart
 from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
@@ -23,7 +23,7 @@ def forecast_section(outputs: PipelineOutputs) -> Iterator[Block]:
     """Show the forecast of the total or else of the largest series, and a table of all series."""
     table, panel, grid = outputs.forecast.table, outputs.panel, outputs.panel.grid
     names = _largest_first(outputs.without_total(table), "forecast")
-    has_total = len(names) < table["series"].nunique()
+    has_total = TOTAL not in names and bool((table["series"] == TOTAL).any())
     rows = table[table["series"] == (TOTAL if has_total else names[0])]
     length = min(max(outputs.chart_steps(4), 3 * panel.horizon), MOST_POINTS)
     past = outputs.history(names if has_total else names[:1], panel.end - length, panel.end)
@@ -41,6 +41,7 @@ def forecast_section(outputs: PipelineOutputs) -> Iterator[Block]:
         for row in rows.to_dict("records")
     ]
     yield Group([BarTable("", ["", "Forecast", "80%", "95%"], cells)], "That forecast as numbers")
+    yield from _totals(outputs)
     if len(names) > 1:
         yield _series_table("The forecast by series", table, names[:MOST_ROWS])
     if rest := names[MOST_ROWS:]:
@@ -67,6 +68,11 @@ def backtest_section(outputs: PipelineOutputs) -> Iterator[Block]:
         [[name, amount(s["mae"]), signed(s["bias"]), *coverages(s)] for name, s in by_name.items()],
         [own["mae"] for own in by_name.values()],
     )
+    yield BarTable(
+        "For planning: single steps, and their totals. Bias is the mean forecast minus the actual",
+        ["", "Error", "Bias", "Quantile loss", "In 80%", "In 95%"],
+        level_rows(scores),
+    )
     for name in _largest_first(outputs.without_total(table), "actual")[:MOST_CHARTS]:
         rows = _at_every_step(table[table["series"] == name], panel.grid)
         rows = rows.loc[: rows["actual"].last_valid_index()].tail(outputs.chart_steps(10))
@@ -74,6 +80,25 @@ def backtest_section(outputs: PipelineOutputs) -> Iterator[Block]:
         title += outputs.covariate_note
         actual = Trace(rows["actual"], label="actual")
         yield line_chart(outputs.chart_title(title, name), *_forecast_traces(rows), actual)
+
+
+def _totals(outputs: PipelineOutputs) -> Iterator[Block]:
+    """Tabulate the totals of the largest groups or, without any, of the largest series."""
+    totals, grid = outputs.forecast.totals, outputs.panel.grid
+    of_groups = totals[~totals["series"].isin(outputs.panel.series)]
+    names = _largest_first(of_groups if len(of_groups) else totals, "mean")[:MOST_ROWS]
+    rows = totals.set_index("series").loc[names].reset_index()[:MOST_POINTS].to_dict("records")
+    cells = [
+        [
+            row["series"],
+            period(row["start"], row["end"], grid),
+            amount(row["mean"]),
+            _range(row, 80),
+        ]
+        for row in rows
+    ]
+    table = BarTable("", ["", "Period", "Expected", "80%"], cells)
+    yield Group([table], "Totals to plan with")
 
 
 def _largest_first(rows: pd.DataFrame, column: str) -> list[str]:

@@ -67,7 +67,7 @@ class PipelineOutputs:
         return rows[(rows["by"] == by) & (rows["forecaster"] == forecaster)].set_index("value")
 
     def without_total(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Drop the added `total` series from the rows of a forecast or a backtest."""
+        """Drop the total and the groups from the rows of a forecast or a backtest."""
         return rows[rows["series"].isin(self.panel.series)]
 
     def chart_steps(self, days: float) -> int:

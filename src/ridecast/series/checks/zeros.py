@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ridecast.series.checks.sale_covariates import without_giving_sales_away
 from ridecast.series.grid import DAY, Grid, Mask
 from ridecast.series.rows import REPEAT, SERIES, TARGET, TIME, Finding, in_order, series_codes
 from ridecast.series.timezones import localise
 from ridecast.settings.data import DataSettings
-from ridecast.settings.errors import counted, option, require
+from ridecast.settings.errors import counted, quoted
 
 # A series is one of sparse counts if it lacks this share of its steps, and this share of its
 # values is 1. Counts that are so often 1 would also show a 0, were such rows written.
@@ -72,12 +73,6 @@ def with_zeros(
     series, steps = np.nonzero(is_absent)
     if not len(steps):
         return rows
-    require(
-        not settings.known,
-        f"{option('known')} cannot go with zeros for absent rows: a known column would be empty "
-        "just where the target is 0, and so give it away. Add those rows to the table or, if a "
-        f"step without a row is not 0, set {option('absent')} to unknown",
-    )
     text = f"Took {counted(len(steps), 'empty step')} as 0."
     if not settings.fills_zeros:
         text += " The table holds small counts and hardly a 0, as an export of sales does."
@@ -86,7 +81,16 @@ def with_zeros(
     zeros = {SERIES: names, TIME: grid.times(steps), TARGET: 0.0}
     flags = dict.fromkeys(rows.select_dtypes(bool), False)
     filled = pd.DataFrame(zeros | flags).reindex(columns=rows.columns).astype(rows.dtypes)
-    return in_order(pd.concat([rows, filled.set_axis(rows.index[:1].repeat(len(filled)))]))
+    rows = pd.concat([rows, filled.set_axis(rows.index[:1].repeat(len(filled)))])
+    if settings.known:
+        is_added = np.arange(len(rows)) >= len(rows) - len(filled)
+        rows = without_giving_sales_away(rows, is_added, grid, settings.known)
+        text = (
+            f"Carried {quoted(settings.known)} over from earlier rows where a sale is uncertain, "
+        )
+        text += "as a row's own value would give the sale away. A second file for them does better."
+        findings += [Finding("carried_over", len(settings.known), text)]
+    return in_order(rows)
 
 
 def _is_explained(rows: pd.DataFrame, grid: Grid, shape: tuple[int, ...]) -> Mask:

@@ -1,0 +1,146 @@
+"""Reconciliation: moving the series' forecasts towards direct forecasts of their groups' sums.
+
+A sum's own history shows a trend or a season that noise hides in each member. Only the members are
+moved, and every group's forecast is then summed from them, so all levels add up exactly.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from ridecast.features.windows import average, first_there, positive, ratio
+from ridecast.forecasting.quantities.dependence import cells
+from ridecast.forecasting.quantities.groups import Level, summed_levels
+from ridecast.models.protocol import FitContext, Model, model_class
+from ridecast.nn import Array
+from ridecast.series.grid import Mask, Positions
+from ridecast.series.panel import Panel
+from ridecast.series.queries import Queries
+from ridecast.series.rows import REPEAT, SERIES, TARGET, TIME, Source, tidy_settings
+from ridecast.series.table import Table
+from ridecast.settings.run import Settings
+
+MOST_RATIO = 2  # of a direct forecast to its members' sum, either way
+PRIOR_WEIGHT, PRIOR_DAYS = 0.6, 30  # of a direct forecast; what that is worth in held-out days
+
+
+class _Sums(NamedTuple):
+    """One level's groups, each at each origin and step."""
+
+    members: Positions  # the numbers of the queries
+    sum_of: Positions  # for each of those
+    direct: Array  # the mean that is forecast from the sum's own history
+    actual: Array
+
+    def of(self, values: Array) -> Array:
+        return np.bincount(self.sum_of, values[self.members]).astype(float)
+
+    def excess(self, means: Array) -> Array:
+        """Return the share by which each direct forecast exceeds the sum of its members' means."""
+        ratios = positive(self.direct) / positive(self.of(means))
+        return first_there(ratios.clip(1 / MOST_RATIO, MOST_RATIO) - 1, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Reconciliation:
+    model: Model  # which forecasts the sums
+    weights: list[float]  # of its forecast, at each level
+    sizes: dict[str, float]  # of the series, by which their covariates count in a group's
+
+    @staticmethod
+    def applies(panel: Panel, settings: Settings) -> bool:
+        has_sums = len(panel.series) > 1 and (settings.forecast.total or settings.forecast.groups)
+        return bool(has_sums and _pretrained(settings))
+
+    @classmethod
+    def fit(cls, panel: Panel, holdout: Queries, means: Array, settings: Settings) -> Self:
+        """Weigh the direct forecasts on the held-out queries, whose own `means` are given."""
+        levels, kind = summed_levels(panel, settings.forecast), _pretrained(settings)[0]
+        means_before = first_there(average(np.abs(panel.target[:, : holdout.limits.min()].T)), 0)
+        sizes = dict(zip(panel.series, means_before.tolist(), strict=True))
+        sums, context = _panel_of_sums(panel, levels, sizes, settings), FitContext(settings)
+        trial = kind.fit(sums.known_at(int(holdout.origins.min())), context)
+        days = len(np.unique(holdout.steps)) / max(panel.grid.per_day, 1)
+        weights, means, every = [0.0] * len(levels), means.copy(), np.ones(len(holdout), bool)
+        for at, level in _direct(trial, sums, levels, holdout, every):
+            summed, excess = level.of(means), level.excess(means)
+            is_whole = np.isclose(level.of(holdout.actuals(panel)), level.actual, rtol=0.01)
+            # Least squares, in which a sum's variance grows with its size.
+            pull = np.sum(((level.actual - summed) * excess)[is_whole])
+            spread = np.sum((summed * excess**2)[is_whole])
+            trust = days * len(levels[at].labels) ** 0.5 * (spread > 0)
+            best = np.clip(pull / (spread or 1), 0, 1)
+            weights[at] = float((best * trust + PRIOR_WEIGHT * PRIOR_DAYS) / (trust + PRIOR_DAYS))
+            means[level.members] *= 1 + weights[at] * excess[level.sum_of]
+        return cls(kind.fit(sums.known_at(panel.end + panel.delay), context), weights, sizes)
+
+    def factors(
+        self, panel: Panel, queries: Queries, means: Array, is_summed: Mask, settings: Settings
+    ) -> Array:
+        """Return the factor for each query's forecast."""
+        levels, factors = summed_levels(panel, settings.forecast), np.ones(len(queries))
+        sums = _panel_of_sums(panel, levels, self.sizes, settings)
+        for at, level in _direct(self.model, sums, levels, queries, is_summed):
+            excess = level.excess(means * factors)
+            factors[level.members] *= 1 + self.weights[at] * excess[level.sum_of]
+        return factors
+
+
+def _pretrained(settings: Settings) -> list[type[Model]]:
+    """List the chosen models that may forecast the sums, as they are quick and need few series."""
+    return [one for one in map(model_class, settings.models) if one.is_pretrained]
+
+
+def _direct(
+    model: Model, sums: Panel, levels: Sequence[Level], queries: Queries, is_summed: Mask
+) -> Iterator[tuple[int, _Sums]]:
+    """Forecast the sums directly. Yield each level with its number, the finest first."""
+    for at, level in sorted(enumerate(levels), key=lambda pair: -len(pair[1].labels)):
+        members = np.flatnonzero(is_summed & (level.codes[queries.series] >= 0))
+        if len(own := queries[members]):
+            sum_of = cells(level.codes[own.series], own.origins, own.steps)
+            first = own[np.unique(sum_of, return_index=True)[1]]
+            series = pd.Index(sums.series).get_indexer(level.labels.index)[
+                level.codes[first.series]
+            ]
+            asked = Queries.of(sums, series, first.origins, first.steps)
+            asked = asked.without_future() if queries.hidden.any() else asked
+            direct = model.predict(sums, asked).moments()[0]
+            yield at, _Sums(members, sum_of, direct, asked.actuals(sums))
+
+
+def _panel_of_sums(
+    panel: Panel, levels: Sequence[Level], sizes: dict[str, float], settings: Settings
+) -> Panel:
+    """Sum the groups' targets, and average their known numbers.
+
+    In a gap a member counts as it did a week before. A sum that is mostly such gaps is unknown.
+    """
+    width, week = panel.shape[1] - panel.horizon - panel.delay, panel.grid.week
+    names = pd.Index([*level.labels.index for level in levels])
+
+    def by_group(values: Array, how: str) -> Array:
+        rows = pd.DataFrame(values[:, :width])
+        each = (rows.groupby(one.codes).agg(how).reindex(range(len(one.labels))) for one in levels)
+        return pd.concat(each).to_numpy(float).ravel()
+
+    filled = panel.target.copy()
+    filled[:, week:] = first_there(filled[:, week:], filled[:, :-week])
+    is_known = 2 * by_group(panel.target, "count") > by_group(filled, "count")
+    known = tuple(name for name in settings.data.numbers if name in settings.data.known)
+    columns: dict[str, Any] = {
+        SERIES: pd.Categorical(names.repeat(width), ordered=True),
+        TIME: np.tile(panel.grid.times(np.arange(width)), len(names)),
+        TARGET: np.where(is_known, by_group(filled, "sum"), np.nan),
+        REPEAT: False,
+    }
+    size = np.array([[sizes.get(name, 0) + 1e-9] for name in panel.series])
+    for name in known:
+        values = panel.spread(panel.rows[name])
+        columns[name] = ratio(by_group(values * size, "sum"), by_group(0 * values + size, "sum"))
+    data = replace(settings.data, numbers=known, categories=(), known=known, step=str(panel.grid))
+    source = Source("the sums of groups", str, was_checked=True)
+    return panel.with_table(Table(pd.DataFrame(columns), tidy_settings(data), source))

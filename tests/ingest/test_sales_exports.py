@@ -1,0 +1,97 @@
+"""Exports without rows for days without a sale, with covariates on their rows or in other files."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ridecast
+from ridecast.series.rows import TARGET
+from tests.forecasting.test_quantities import random, settings, table
+
+DAYS = pd.date_range("2022-01-03", periods=420)
+
+
+def export(rate, lift, promotions):
+    rows = table(random().poisson(rate * (1 + lift * promotions)))
+    rows["promo"] = promotions.T.ravel() * 1
+    return rows[rows["y"] > 0], rows.loc[rows["promo"] == 1, ["t", "s", "promo"]]
+
+
+def chosen(*overrides, known="promo", **options):
+    return settings("7d", "data.absent=zero", *overrides, known=known, **options)
+
+
+def read(folder, options, *frames):
+    for at, frame in enumerate(frames):
+        frame.to_csv(folder / f"{at}.csv", index=False)
+    return ridecast.read(sorted(folder.glob("*.csv")), options)
+
+
+def lift_found(rows, options):
+    model, coming = ridecast.fit(rows, options), DAYS[-1] + pd.to_timedelta(range(1, 8), "D")
+    futures = (pd.DataFrame({"t": coming, "promo": flag}) for flag in (0, 1))
+    without, with_it = (ridecast.predict(model, rows, one).table["mean"].mean() for one in futures)
+    return with_it / without
+
+
+@pytest.mark.parametrize("blank", [0, np.nan])
+def test_a_promotion_that_is_recorded_only_with_a_sale_does_not_give_it_away(blank):
+    sales, _ = export(0.5, 0, np.random.default_rng(1).random((30, 420)) < 0.3)
+    sales = sales.assign(promo=sales["promo"].replace(0, blank))
+    result = ridecast.backtest(sales, chosen("backtest.folds=1", "backtest.fold=140d"))
+    assert result.scores["with_future"]["mae"] > 0.98 * result.scores["without_future"]["mae"]
+    assert abs(result.table["mean"].corr(result.table["actual"])) < 0.05
+
+
+@pytest.mark.parametrize(("rate", "days", "least"), [(8, 1, 2.7), (1, 21, 2)])
+def test_a_promotion_on_the_rows_is_learned_if_sales_are_steady_or_it_lasts(rate, days, least):
+    promotions = (np.random.default_rng(1).random((30, 420 // days)) < 0.2).repeat(days, axis=1)
+    assert least < lift_found(export(rate, 2, promotions)[0], chosen()) < 3.3
+
+
+def test_promotions_of_slow_movers_in_a_second_file(tmp_path):
+    promotions = np.random.default_rng(1).random((30, 420)) < 0.2
+    sales, plan = export(1, 2, promotions)
+    rows = read(tmp_path, chosen(), sales.drop(columns="promo"), plan)
+    last_year = rows.unstack().loc[:, (slice(None), DAYS[-365:])]
+    assert (last_year["promo"] == promotions[:, -365:]).all(axis=None)
+    assert rows[TARGET].sum() == sales["y"].sum()
+    assert lift_found(rows, chosen()) == pytest.approx(3, rel=0.2)
+
+
+def test_a_price_list_holds_until_its_next_row_for_every_store_and_reaches_the_horizon(tmp_path):
+    sales = pd.DataFrame(
+        {"t": DAYS[:60:2].repeat(2), "store": ["a", "b"] * 30, "item": "x", "y": 1}
+    )
+    prices = pd.DataFrame(
+        {"t": ["2021-06-01", DAYS[10], DAYS[62]], "item": "X", "price": [5, 4, 6]}
+    )
+    prices["t"] = pd.to_datetime(prices["t"])
+    events = pd.DataFrame({"t": DAYS[[3]], "event": "Fair"})
+    options = chosen("data.step=1d", known=["price", "event"], series=["store", "item"])
+    rows = read(tmp_path, options, sales, prices, events).loc["b / x"]
+    assert rows["price"].tolist() == [5] * 10 + [4] * 52 + [6]
+    assert rows["event"].tolist() == ["none"] * 3 + ["fair"] + ["none"] * 59
+    assert rows[TARGET].fillna(-1).tolist() == [1, 0] * 29 + [1] + [-1] * 4
+
+
+def test_a_column_that_all_series_share_comes_from_the_others_rows(tmp_path):
+    sales, _ = export(0.5, 0, np.zeros((40, 420)))
+    weather = pd.Series(np.random.default_rng(1).normal(size=420).round(2), DAYS)
+    rows = read(tmp_path, chosen(known="temp"), sales.assign(temp=sales["t"].map(weather)))
+    assert (rows["temp"] == weather[rows.index.get_level_values("time")].to_numpy()).all()
+
+
+def test_a_slow_mover_has_not_ended():
+    sales, _ = export(0.3, 0, np.zeros((5, 420)))
+    sales = sales[(sales["s"] != "s000") | (sales["t"] < DAYS[-15])]
+    options = settings("7d", known="promo")
+    found = ridecast.predict(ridecast.fit(sales, options), sales)
+    assert found.facts["ended"] == {}
+    assert found.totals["mean"][0] > 0.5
+
+
+def test_a_second_file_for_other_series_is_refused(tmp_path):
+    sales, plan = export(1, 0, np.ones((2, 420)))
+    with pytest.raises(ridecast.RidecastError, match=r"1\.csv has no row for a series"):
+        read(tmp_path, chosen(), sales.drop(columns="promo"), plan.assign(s=plan["s"] + "x"))
