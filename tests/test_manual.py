@@ -66,7 +66,7 @@ def test_the_python_examples(project):
             (project.root / "example.py").write_text(code)
             printed += [project.run("python example.py", MLFLOW_DISABLE_TELEMETRY="true").stdout]
     *forecast, mae = printed[0].splitlines()
-    assert "[24 rows x 8 columns]" in "".join(forecast)
+    assert "[24 rows x 9 columns]" in "".join(forecast)
     assert 10 < float(mae) < 50
 
 
