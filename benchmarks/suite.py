@@ -16,7 +16,7 @@ from ridecast.report.terminal import table as as_text
 from ridecast.settings.run import BLEND
 
 CLOSURES = ("holiday", "shops_closed", "winter_school_holidays", "school_holidays")
-CHRONOS_CONTEXT, STATISTICAL_CONTEXT = 2048, 1000
+CHRONOS_CONTEXT, STATISTICAL_CONTEXT = 2048, 500
 
 
 class Task(NamedTuple):

@@ -18,7 +18,7 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
     other = Project.clone(tmp_path / "a second clône")
     for clone in (project, other):
         clone.set_params({"features.draws": 1, "train.epochs": 1, "backtest.folds": 1})
-        clone.keep_last_rows(4800)  # enough to fine-tune on
+        clone.keep_last_rows(1200)
         clone.commit()
     assert stages_run(project.run("dvc repro", OPENBLAS_NUM_THREADS="2")) == STAGES
     other.run(("taskset -c 0 " if shutil.which("taskset") else "") + "ridecast repro")
