@@ -52,6 +52,7 @@ stages:
       - src/ridecast/forecasting/quantities/dependence.py
       - src/ridecast/forecasting/quantities/groups.py
       - src/ridecast/forecasting/quantities/recent_demand.py
+      - src/ridecast/forecasting/quantities/sale_pattern.py
       - src/ridecast/models
       - src/ridecast/nn
       - src/ridecast/project/stages/features.py
@@ -105,6 +106,7 @@ stages:
       - src/ridecast/forecasting/quantities/quantity.py
       - src/ridecast/forecasting/quantities/recent_demand.py
       - src/ridecast/forecasting/quantities/reconciliation.py
+      - src/ridecast/forecasting/quantities/sale_pattern.py
       - src/ridecast/forecasting/trained_model.py
       - src/ridecast/models
       - src/ridecast/nn
@@ -143,6 +145,7 @@ stages:
       - src/ridecast/forecasting/quantities/quantity.py
       - src/ridecast/forecasting/quantities/recent_demand.py
       - src/ridecast/forecasting/quantities/reconciliation.py
+      - src/ridecast/forecasting/quantities/sale_pattern.py
       - src/ridecast/forecasting/trained_model.py
       - src/ridecast/models
       - src/ridecast/nn

@@ -80,6 +80,24 @@ def test_a_new_item_starts_from_its_group():
     found = ridecast.predict(model(), pd.concat([rows, pd.DataFrame(new)])).table
     means = found.groupby("item")["mean"].mean()
     assert means[["8", "9"]].tolist() == pytest.approx([3, 50], rel=0.15)
+    total = ridecast.predict(model(), pd.concat([rows, pd.DataFrame(new)])).totals.query(
+        "item == '9'"
+    )
+    assert total["lower_80"].item() < 7 * 40 < 7 * 60 < total["upper_80"].item()
+
+
+@pytest.mark.parametrize("missing", [slice(-10, None), slice(-3)])
+def test_a_large_member_that_has_just_ended_or_begun_does_not_move_the_others(missing):
+    values = random().poisson([[50], [50], [300]], (3, 300)).astype(float)
+    values[2, missing] = np.nan
+    found = forecast(table(values).dropna(), "7d", "forecast.total=true").totals
+    assert found["mean"][:2].tolist() == pytest.approx([350, 350], rel=0.08)
+
+
+def test_members_that_nearly_cancel_are_not_scaled_by_their_small_sum():
+    values = random().normal([[100], [-97], [2]], [[5], [5], [0.01]], (3, 300))
+    found = forecast(table(values), "7d", "forecast.total=true").totals
+    assert found["mean"][:3].tolist() == pytest.approx([700, -679, 14], rel=0.03)
 
 
 def test_a_season_that_noise_hides_in_each_member_shows_in_their_sum():

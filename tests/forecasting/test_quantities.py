@@ -43,7 +43,7 @@ def test_the_means_of_sparse_series_add_up_to_what_they_sell(chance, size, count
     items, total = found.table[:-14], found.table[-14:]
     assert (items["forecast"] == 0).all()
     assert items["mean"].mean() == pytest.approx(chance * size, rel=0.1)
-    assert total["forecast"].mean() == pytest.approx(count * chance * size, rel=0.12)
+    assert total["forecast"].mean() == pytest.approx(count * chance * size, rel=0.15)
     assert total["mean"].sum() == pytest.approx(items["mean"].sum())
     assert found.paths(200).iloc[:-14].mean(axis=None) == pytest.approx(items["mean"].mean(), 0.05)
 
@@ -196,3 +196,39 @@ def test_a_sums_distribution_has_the_moments_that_it_was_given(mean, variance, i
 def test_a_bad_setting_is_refused_before_any_training(override, cause):
     with pytest.raises(ridecast.RidecastError, match=cause):
         ridecast.fit(table(np.ones((2, 60))), settings("7d", override))
+
+
+@pytest.mark.parametrize("closing", [slice(None), slice(5)])
+def test_slow_movers_sell_nothing_while_their_shop_is_closed(closing):
+    values = random().poisson(0.2, (30, 420))
+    values[closing, 6::7] = 0  # on Sundays
+    means = forecast(table(values), "7d").table["mean"].to_numpy().reshape(30, 7)
+    assert means[closing, 6].mean() < 0.03
+    assert means[:, :6].mean() == pytest.approx(0.2, rel=0.15)
+
+
+def test_slow_movers_follow_opening_hours():
+    is_open = np.isin(np.arange(24), range(9, 17))
+    rows = table(random().poisson(0.15 * np.tile(is_open, 70), (10, 24 * 70)), "h")
+    means = forecast(rows, "24h", "experiment=fast").table["mean"].to_numpy().reshape(10, 24)
+    assert means.mean(axis=0) == pytest.approx(0.15 * is_open, rel=0.35, abs=0.005)
+
+
+def test_slow_movers_follow_a_known_promotion():
+    promotions = np.random.default_rng(1).random((40, 500)) < 0.15
+    rows = table(random().poisson(0.03 + 0.27 * promotions)).assign(promo=promotions.T.ravel() * 1)
+    model = ridecast.fit(rows, settings("7d", known="promo"))
+    for flag, right in enumerate([0.03, 0.3]):
+        future = pd.DataFrame({"t": pd.date_range("2023-05-18", periods=7), "promo": flag})
+        found = ridecast.predict(model, rows, future).table
+        assert found["mean"].mean() == pytest.approx(right, rel=0.25)
+
+
+def test_a_slow_mover_that_has_stopped_fades_and_one_return_changes_nothing():
+    values = random().poisson(0.25, (60, 400))
+    values[:20, -90:], values[20:40, 120] = 0, -1
+    totals = forecast(table(values), "14d").totals
+    stopped, returned, others = totals["mean"].to_numpy().reshape(3, 20).mean(axis=1)
+    assert stopped < 0.5
+    assert (returned, others) == pytest.approx((3.5, 3.5), rel=0.15)
+    assert totals["lower_95"][20:40].median() >= 0

@@ -95,3 +95,34 @@ def test_a_second_file_for_other_series_is_refused(tmp_path):
     sales, plan = export(1, 0, np.ones((2, 420)))
     with pytest.raises(ridecast.RidecastError, match=r"1\.csv has no row for a series"):
         read(tmp_path, chosen(), sales.drop(columns="promo"), plan.assign(s=plan["s"] + "x"))
+
+
+def plain_sales(step="D"):
+    times = pd.date_range(DAYS[0], periods=72, freq=step)
+    return pd.DataFrame(
+        {"t": times.repeat(2), "s": ["a", "b"] * 72, "brand": ["A", "B"] * 72, "y": 1}
+    )
+
+
+def test_a_row_for_a_brand_holds_for_its_series_alone(tmp_path):
+    plan = pd.DataFrame({"t": DAYS[[3]], "brand": "A", "promo": 1})
+    rows = read(tmp_path, chosen("forecast.groups=brand"), plain_sales(), plan)
+    assert rows["promo"].groupby("series").sum().tolist() == [1, 0]
+
+
+def test_a_date_covers_its_hours(tmp_path):
+    rows = read(tmp_path, chosen(), plain_sales("h"), pd.DataFrame({"t": DAYS[[1, 3]], "promo": 1}))
+    assert rows.loc["a", "promo"].tolist() == ([0] * 24 + [1] * 24) * 2
+
+
+@pytest.mark.parametrize(("name", "steps"), [("discount", [1, 5]), ("offer_price", [69, 5])])
+def test_an_occasion_lasts_only_in_a_series_that_lists_its_end(tmp_path, name, steps):
+    plan = pd.DataFrame({"t": DAYS[[3, 5, 10]], "s": ["a", "b", "b"], name: [10, 20, 0]})
+    rows = read(tmp_path, chosen(known=name), plain_sales(), plan)
+    assert (rows[name] > 0).groupby("series").sum().tolist() == steps
+
+
+def test_a_misnamed_key_is_refused(tmp_path):
+    plan = pd.DataFrame({"t": DAYS[[3]], "sku": "a", "promo": 1})
+    with pytest.raises(ridecast.RidecastError, match="'sku' holds the names of 's'"):
+        read(tmp_path, chosen(), plain_sales(), plan)

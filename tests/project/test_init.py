@@ -116,7 +116,7 @@ def test_names_stay_text(desk):
     data = read_yaml(desk.root / "reports/config.yaml")["data"]
     assert (data["target"], data["numbers"]) == ([target], [known, past])
     backtest = pd.read_csv(desk.root / "reports/backtest.csv")
-    assert (set(backtest["series"]), backtest.columns[-1]) == ({"'=1+1", "${seed}"}, known)
+    assert (set(backtest["series"]), backtest.columns[-2]) == ({"'=1+1", "${seed}"}, known)
 
     desk.run(shlex.join(["ridecast", "train", "-m", f"data.known=[],['{known}']"]))
     (run,) = (run for name, run in desk.jobs().items() if "[]" in name)

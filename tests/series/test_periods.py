@@ -99,7 +99,7 @@ def test_a_table_that_fits_no_grid_is_refused(change, overrides, cause):
 @pytest.mark.parametrize("end", ["2023-04-05", "2023-05-20", "2023-06-20"])
 def test_a_seasonal_table_validates_on_the_season_before(end):
     rows = demand(500, "6h", end=end)
-    rows, chosen = rows[rows["when"].dt.month.between(4, 10)], configured()
+    rows, chosen = rows[rows["when"].dt.month.between(4, 10)], configured("forecast.models=network")
     panel = panel_of(rows, chosen)
     assert np.isin(panel.observed, split_periods(panel, chosen)["valid"]).sum() >= 40
     assert ridecast.backtest(rows, chosen).scores["rows"] > 0

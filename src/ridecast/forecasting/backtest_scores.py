@@ -9,7 +9,7 @@ import pandas as pd
 
 from ridecast.features.calendar import WEEKDAYS, Calendar
 from ridecast.forecasting.calibration import WITH_FUTURE
-from ridecast.forecasting.layout import LEVEL, ORIGIN, PLACE, STEP
+from ridecast.forecasting.layout import LEVEL, NAME, ORIGIN, STEP
 from ridecast.models.distribution import LEVELS, value_names
 from ridecast.models.metrics import Errors, gain, naive_errors
 from ridecast.series.panel import Panel
@@ -38,7 +38,7 @@ def score_backtest(
     """Score the rows that have an actual. Groups are scored apart, under `levels`."""
     rows, names = forecasts[WITH_FUTURE].steps, value_names(settings.forecast.quantiles)
     rows = rows[is_scored := rows["actual"].notna() & (rows[LEVEL] == "series")]
-    naive_error = naive_errors(panel, folds[0].start - panel.delay)[rows[PLACE].to_numpy()]
+    naive_error = naive_errors(panel, folds[0].start - panel.delay)[rows[NAME].to_numpy()]
     errors_of = partial(Errors, rows["actual"].to_numpy(), naive_error=naive_error)
     errors = {}
     for way, tables in forecasts.items():

@@ -20,7 +20,7 @@ from ridecast.settings.run import Settings
 
 # Columns that stay inside ridecast.
 ORIGIN, STEP, END = " origin", " step", " end"  # positions on the grid
-PLACE = " place"  # the number of a row's series or group, counted through all levels
+NAME = " name"  # the number of a row's series or group, counted through all levels
 LEVEL = " level"  # the name of its level
 
 
@@ -87,7 +87,7 @@ class Layout:
 
     def named(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Add names and times. Sort by level, name and time, and keep each row's index."""
-        places, times = rows[PLACE].to_numpy(), self._times(rows[STEP], rows[REPEAT].to_numpy())
+        places, times = rows[NAME].to_numpy(), self._times(rows[STEP], rows[REPEAT].to_numpy())
         sizes = [len(level.labels) for level in self.levels]
         columns: dict[str, Any] = {
             "series": self.labels.index.astype("str").take(places),

@@ -37,7 +37,7 @@ def on_missing_covariates(gaps: dict[str, Mask]) -> Iterator[str]:
         yield (
             f"Forecast without future values of {some(names)}. Such rows have the intervals and "
             "the error of forecasts without future covariates. To supply them, end the table with "
-            f"rows that have an empty target{or_file}."
+            f"rows that have an empty target, or extend a schedule{or_file}."
         )
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ridecast.forecasting.blend import lead_groups
-from ridecast.forecasting.layout import END, ORIGIN, PLACE, STEP, OutputRows
-from ridecast.forecasting.quantities.dependence import Components, cells
+from ridecast.forecasting.layout import END, NAME, ORIGIN, STEP, OutputRows
+from ridecast.forecasting.quantities.dependence import LASTING, Components, cells
 from ridecast.forecasting.quantities.groups import Level, group_codes
 from ridecast.forecasting.quantities.joint import Joint
 from ridecast.forecasting.quantities.new_series import started_from_groups
@@ -30,6 +30,12 @@ def missing_covariates(model: TrainedModel, panel: Panel, queries: Queries) -> d
         return {}
     places = panel.places[queries.series, queries.steps]
     return {name: pd.isna(panel.rows[name].array[places]) | (places < 0) for name in names}
+
+
+class _Sums(NamedTuple):
+    members: Positions  # the numbers of the rows that are summed
+    sum_of: Positions  # for each of those, the number of its sum
+    names: Positions  # and that of the sum's series or group, as in the column NAME
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,24 +75,24 @@ class Tabulation:
             means = quantity.moments()[0]
             factors = model.reconciliation.factors(panel, queries, means, is_summed, settings)
             quantity = quantity.scaled(factors)
-        quantity = started_from_groups(quantity, queries, is_new, groups)[rows.queries]
-        shares = np.array([way.shares for way in ways])[lacks[rows.queries] * 1]
+        quantity, lasting = started_from_groups(quantity, queries, is_new, groups)
+        shares = np.array([way.shares for way in ways])[lacks * 1] * (1 - lasting[:, None])
+        shares[:, LASTING] += lasting
+        quantity, shares = quantity[rows.queries], shares[rows.queries]
         joint = Joint(quantity, Components(rows.series, rows.origins, rows.steps, groups), shares)
         return cls(rows, joint, levels, lacks[rows.queries], settings.forecast.quantiles)
 
     def steps(self) -> pd.DataFrame:
         """Return the output rows in their order, and then each group's sum at each step."""
         rows, values = self.rows, self.joint.rows.columns(self.quantiles, self.joint.moments[0])
-        own = {PLACE: rows.series, ORIGIN: rows.origins, STEP: rows.steps, REPEAT: rows.is_repeat}
-        frames = [pd.DataFrame(own | {"actual": rows.actual} | values)]
-        return pd.concat(
-            frames + [self._table(*one) for one in self._step_sums()], ignore_index=True
-        )
+        own = {NAME: rows.series, ORIGIN: rows.origins, STEP: rows.steps, REPEAT: rows.is_repeat}
+        table = pd.DataFrame(own | {"actual": rows.actual} | values)
+        return pd.concat([table, *map(self._table, self._step_sums())], ignore_index=True)
 
     def totals(self, length: int) -> pd.DataFrame:
         """Return each series' and each group's sums over periods of so many steps."""
         periods = (self.rows.steps - self.rows.origins) // length
-        return pd.concat([self._table(*one) for one in self._sums(periods, 0)], ignore_index=True)
+        return pd.concat(map(self._table, self._sums(periods, first_level=0)), ignore_index=True)
 
     def draws(self, count: int, random: np.random.Generator) -> pd.DataFrame:
         """Return a column for each random path, with the same rows as `steps`."""
@@ -94,24 +100,25 @@ class Tabulation:
         sums = (draws.take(members).groupby(of).sum() for members, of, _ in self._step_sums())
         return pd.concat([draws, *sums], ignore_index=True)
 
-    def _step_sums(self) -> Iterator[tuple[Positions, Positions, Positions]]:
-        return self._sums(2 * self.rows.steps + self.rows.is_repeat, 1)
+    def _step_sums(self) -> Iterator[_Sums]:
+        return self._sums(cells(self.rows.steps, self.rows.is_repeat * 1), first_level=1)
 
-    def _sums(
-        self, periods: Positions, first: int
-    ) -> Iterator[tuple[Positions, Positions, Positions]]:
-        """For each level from the `first` on: its member rows, and the sum and place of each."""
+    def _sums(self, periods: Positions, first_level: int) -> Iterator[_Sums]:
+        """For each level, divide the rows into sums by group, origin and period."""
         rows, starts = self.rows, np.cumsum([0, *(len(level.labels) for level in self.levels)])
-        for at, level in list(enumerate(self.levels))[first:]:
+        for at, level in list(enumerate(self.levels))[first_level:]:
             codes = level.codes[rows.series]
             members = np.flatnonzero(rows.is_summed & (codes >= 0) if at else rows.is_open)
             sum_of = cells(codes[members], rows.origins[members], periods[members])
-            yield members, sum_of, codes[members] + starts[at]
+            yield _Sums(members, sum_of, codes[members] + starts[at])
 
-    def _table(self, members: Positions, sum_of: Positions, places: Positions) -> pd.DataFrame:
-        rows, (sums, means) = self.rows[members], self.joint.sums(members, sum_of)
-        columns = {PLACE: places, ORIGIN: rows.origins, STEP: rows.steps, END: rows.steps}
-        grouped = pd.DataFrame(columns | {REPEAT: rows.is_repeat}).groupby(sum_of)
-        actual: Array = np.bincount(sum_of, rows.actual).astype(float)  # NaN if any part's is
+    def _table(self, sums: _Sums) -> pd.DataFrame:
+        rows, (quantity, means) = (
+            self.rows[sums.members],
+            self.joint.sums(sums.members, sums.sum_of),
+        )
+        columns = {NAME: sums.names, ORIGIN: rows.origins, STEP: rows.steps, END: rows.steps}
+        grouped = pd.DataFrame(columns | {REPEAT: rows.is_repeat}).groupby(sums.sum_of)
+        actual: Array = np.bincount(sums.sum_of, rows.actual).astype(float)  # NaN if any part's is
         table = grouped.min().assign(**{END: grouped[END].max()}, actual=actual)
-        return table.assign(**sums.columns(self.quantiles, means))
+        return table.assign(**quantity.columns(self.quantiles, means))

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.future import read_known
-from ridecast.ingest.values.text import fold
+from ridecast.ingest.values.text import fold, words
+from ridecast.series.grid import DAY, Grid
 from ridecast.series.limits import require_grid
 from ridecast.series.panel import MAX_REACH
 from ridecast.series.rows import PARTIAL, REPEAT, TARGET, Finding, times_of
@@ -17,7 +18,7 @@ from ridecast.series.table import Table
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import quoted, require
 
-OCCASIONS = re.compile("promo|discount|offer|deal|event|campaign|holiday", re.IGNORECASE)
+OCCASIONS = re.compile(r"promo\w*|(discount|offer|deal|event|campaign|holiday)s?")
 NO_OCCASION = "none"  # as a category. As a number it is 0
 
 
@@ -36,39 +37,29 @@ def without_schedules(cells: Cells, data: DataSettings) -> tuple[Cells, DataSett
     )
     by_columns: dict[tuple[bool, ...], list[Any]] = {}  # such as the price lists of several years
     for one in schedules:
-        by_columns.setdefault(tuple(map(one.has, data.series + data.known)), []).extend(one.sheets)
+        by_columns.setdefault(
+            tuple(map(one.has, data.series + data.attributes + data.known)), []
+        ).extend(one.sheets)
     options = replace(data, numbers=numbers, categories=categories, known=known)
     return demand, options, [Cells(sheets, cells.options) for sheets in by_columns.values()]
 
 
 def with_schedules(table: Table, schedules: list[Cells], data: DataSettings) -> Table:
     """Add the schedules' covariates to the table, and rows for the coming steps that they reach."""
-    listings = [read_known(cells, data, table) for cells in schedules]
-    last_times = [times_of(one).max() for one in listings if len(one)]
+    listings = [read_known(cells, data, table, is_strict=False) for cells in schedules]
+    last_times = [_last_time(times_of(one), table.grid) for one in listings if len(one)]
     rows = _extended(table, max(last_times, default=table.grid.start))
-    index: Any = rows.index
-    series, steps = index.codes[0], table.grid.floor(index.levels[1])[index.codes[1]]
     for cells, listing in zip(schedules, listings, strict=True):
-        listed = index.levels[0].get_indexer(listing.index.get_level_values("series"))
-        listed_steps = table.grid.floor(times_of(listing))
-        is_used = (listed >= 0) & (listed_steps <= steps.max())
-        require(is_used.any(), f"{cells.name} has no row for a series and time of {table.name}")
         for name in filter(cells.has, data.known):
-            column, is_occasion = listing[name], _lists_occasions(name, listing[name])
-            numbers = np.flatnonzero(is_used & column.notna() & ~(is_occasion & (listed_steps < 0)))
-            places = np.full((len(index.levels[0]), steps.max() + 1), -1, np.int32)
-            np.maximum.at(places, (listed[numbers], listed_steps[numbers].clip(0)), numbers)
-            places = places if is_occasion else np.maximum.accumulate(places, axis=1)
-            values = pd.Series(column.array.take(places[series, steps], allow_fill=True), index)
-            rows = rows.assign(**{name: _filled(values, rows.get(name), is_occasion)})
-            rule = (
-                "is nothing on the steps without a row"
-                if is_occasion
-                else "holds until the next row"
+            values, is_occasion = _at_rows(listing[name].dropna(), rows, table.grid)
+            require(
+                values.notna().any(),
+                f"{cells.name} has no row for a series and time of {table.name}, in {name!r}",
             )
-            table.findings += [
-                Finding("schedule", len(numbers), f"From {cells.name}, {name!r} {rule}.")
-            ]
+            rows = rows.assign(**{name: _filled(values, rows.get(name), is_occasion)})
+            rule = "is nothing without a row" if is_occasion else "holds until its next row"
+            text = f"From {cells.name}, {name!r} {rule}."
+            table.findings += [Finding("schedule", int(listing[name].count()), text)]
     lacking = quoted(name for name in data.covariates if name not in rows)
     require(not lacking, f"{table.name} has no column {lacking}")
     names = [TARGET, REPEAT, *data.covariates, *[PARTIAL] * (PARTIAL in rows)]
@@ -76,7 +67,10 @@ def with_schedules(table: Table, schedules: list[Cells], data: DataSettings) -> 
 
 
 def _is_schedule(cells: Cells, lacking: list[str], data: DataSettings) -> bool:
-    """Tell a schedule from a file of demand whose target is misnamed, which must be refused."""
+    """Tell a schedule from a file of demand whose target is misnamed, which must be refused.
+
+    A schedule has a known covariate that the files of demand are `lacking`, or no other column.
+    """
     others = set(map(fold, cells.header)) - set(map(fold, data.columns))
     return any(map(cells.has, lacking if others else data.known))
 
@@ -97,11 +91,39 @@ def _extended(table: Table, last_time: pd.Timestamp) -> pd.DataFrame:
     return pd.concat([rows, empty]).sort_index(kind="stable")
 
 
-def _lists_occasions(name: str, values: pd.Series) -> bool:
-    """Whether a column lists only special steps, such as promotions, and never says `none`."""
-    if values.isin([0, "0", "no", "false", NO_OCCASION]).any():
-        return False
-    return values.nunique() == 1 or bool(OCCASIONS.search(name))
+def _are_days(times: pd.DatetimeIndex, grid: Grid) -> bool:
+    """Whether a schedule gives dates to a table of shorter steps. Each then covers its day."""
+    return grid.is_subdaily and times.is_normalized
+
+
+def _last_time(times: pd.DatetimeIndex, grid: Grid) -> pd.Timestamp:
+    last = pd.Timestamp(times.max())
+    return last + DAY - pd.Timedelta("1us") if _are_days(times, grid) else last
+
+
+def _at_rows(listed: pd.Series, rows: pd.DataFrame, grid: Grid) -> tuple[pd.Series, bool]:
+    """Return a schedule's column at a table's rows, and whether it lists only special occasions.
+
+    A value holds until the next row. An occasion does so only in a series that also lists its end.
+    """
+    index: Any = rows.index
+    grid = grid.by_day() if _are_days(times_of(listed), grid) else grid
+    steps, listed_steps = grid.floor(index.levels[1])[index.codes[1]], grid.floor(times_of(listed))
+    series = index.levels[0].get_indexer(listed.index.get_level_values("series"))
+    is_end = listed.isin([0, "0", "no", "false", NO_OCCASION]).to_numpy()
+    name = words(str(listed.name))
+    is_named = any(map(OCCASIONS.fullmatch, name))
+    is_occasion = (is_named or listed[~is_end].nunique() == 1) and "price" not in name
+    holds = np.full(len(index.levels[0]), not is_occasion)
+    holds[series[is_end & (series >= 0)]] = True
+    is_used = (series >= 0) & (listed_steps <= steps.max()) & (holds[series] | (listed_steps >= 0))
+    numbers = np.full((len(holds), steps.max() + 1), -1, np.int32)
+    np.maximum.at(
+        numbers, (series[is_used], listed_steps[is_used].clip(0)), np.flatnonzero(is_used)
+    )
+    numbers[holds] = np.maximum.accumulate(numbers[holds], axis=1)
+    values = listed.array.take(numbers[index.codes[0], steps], allow_fill=True)
+    return pd.Series(values, index), is_occasion
 
 
 def _filled(values: pd.Series, own: pd.Series | None, is_occasion: bool) -> pd.Series:

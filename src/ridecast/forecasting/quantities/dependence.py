@@ -15,6 +15,7 @@ from ridecast.series.grid import Positions
 from ridecast.series.panel import MAX_REACH
 
 BLOCKS = (1, 4, 16, MAX_REACH)  # their lengths, in steps
+LASTING = len(BLOCKS) - 1  # the number of the component of one series and the whole horizon
 PRIOR_BY_BLOCK = np.array([0.6, 0.15, 0.05, 0.2])
 PRIOR_OF_ALL, PRIOR_OF_GROUPS = 0.15, 0.1
 PRIOR_DEVIATION = 0.15  # of each share
@@ -43,7 +44,9 @@ class Components:
         """Estimate the shares from standardised errors, by the method of moments.
 
         Rows count by their `weights`. Each actual is among them `overlap` times, on average, seen
-        from several origins.
+        from several origins. For each component, the squared sum of the errors in a cell is
+        expected to be: over all components, the share times the pairs of rows that have both cells
+        in common. Those equations and the prior are solved by weighted least squares.
         """
         errors = errors.clip(-MOST_ERROR, MOST_ERROR)
         errors /= np.sqrt(np.average(errors**2, weights=weights**2)) or 1

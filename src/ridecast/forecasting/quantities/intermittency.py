@@ -11,17 +11,19 @@ from ridecast.models.distribution import Distribution
 from ridecast.series.grid import Mask
 
 # Five quantiles say little about a small chance of a sale, so the series' own mean counts too.
-WEIGHT_OF_PAST = {0.05: 1.0, 0.3: 0.5}  # by that chance
+WEIGHT_OF_PAST = {0.15: 1.0, 0.4: 0.6}  # by that chance
 CHANCES = (0.05, 0.2)  # which divide the series into classes, each with a factor on its mean
-TRUSTED_SALES = 100  # what a factor of 1 is worth, in held-out sales
+TRUSTED_SALES = 100  # the weight of the prior factor of 1, in held-out sales
 MOST_SALES = 10  # that one held-out actual counts as
 
 
 def is_intermittent(forecast: Distribution, recent: RecentDemand) -> Mask:
-    """Mask the rows that will more likely than not be 0 by chance. A closed step has no width."""
-    is_open = (forecast.floor == 0) & (forecast.above[:, -1] > 0)
+    """Mask the rows that will more likely than not be 0, in series whose zeros come by chance."""
+    is_uncertain = forecast.above[:, -1] > 0  # unlike a step that a covariate closes
     least_sale = np.where(recent.is_count, 1, recent.sale_size / 4)
-    return np.asarray(is_open & recent.is_irregular & (forecast.median < least_sale / 2))
+    return np.asarray(
+        is_uncertain & recent.is_irregular & (np.abs(forecast.median) < least_sale / 2)
+    )
 
 
 def with_intermittent_rows(
@@ -32,11 +34,12 @@ def with_intermittent_rows(
         return quantity
     own, chance, size = recent[is_rare], quantity.chance.copy(), quantity.size.copy()
     weight = np.interp(own.chance, [*WEIGHT_OF_PAST], [*WEIGHT_OF_PAST.values()])
-    mean = weight * own.level + (1 - weight) * uncalibrated[is_rare].moments()[0]
+    weight[quantity.floor[is_rare] < 0] = 1  # after one return, the models expect negative values
+    mean = weight * own.rate + (1 - weight) * uncalibrated[is_rare].moments()[0]
     mean *= np.array(factors)[np.searchsorted(CHANCES, own.chance)]
     size[is_rare] = np.maximum(own.sale_size, mean / MOST_CHANCE)
     chance[is_rare] = mean / size[is_rare]
-    return replace(quantity, chance=chance, size=size)
+    return replace(quantity, floor=np.where(is_rare, 0, quantity.floor), chance=chance, size=size)
 
 
 def sale_factors(quantity: Quantity, held_out: HeldOutRows) -> list[float]:

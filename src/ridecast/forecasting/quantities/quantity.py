@@ -39,13 +39,17 @@ class Quantity(Distribution):
     def with_moments(
         cls, mean: Array, variance: Array, floor: Array, ceiling: Array, is_count: Mask
     ) -> Self:
-        """Take a gamma distribution (Wilson and Hilferty, 1931); without a floor, a normal one."""
+        """Take a gamma distribution (Wilson and Hilferty, 1931); without a floor, a normal one.
+
+        One that would mostly be 0 is intermittent instead.
+        """
+        positive_mean = np.where(floor == 0, positive(mean), np.nan)
         deviation, scores = np.sqrt(variance), Z_SCORES[:, None]
-        skew = deviation / positive(mean + floor) / 3
+        skew = deviation / positive_mean / 3
         gamma = mean * (1 - skew**2 + skew * scores).clip(0) ** 3
         knots = np.where(np.isnan(skew), mean + deviation * scores, gamma)
         below, above = (knots[2] - knots[1::-1]).T, (knots[3:] - knots[2]).T
-        size = (variance / positive(mean + floor) + mean + is_count) / 2
+        size = (variance / positive_mean + mean + is_count) / 2
         chance = mean / (size := np.maximum(size, is_count))
         chance[chance > MOST_CHANCE] = np.nan
         return cls(knots[2], below, above, floor, ceiling, is_count, chance, size)

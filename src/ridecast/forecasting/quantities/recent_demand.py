@@ -6,13 +6,15 @@ from typing import Self
 import numpy as np
 
 from ridecast.features.windows import Track, average, first_there, positive
+from ridecast.forecasting.quantities.sale_pattern import YEAR, chance_of_selling, sale_pattern
 from ridecast.nn import Array
 from ridecast.series.grid import Mask
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Columns, Queries
 
-WINDOW_DAYS = np.array([28, 112, 364])  # a mean over all three favours the newer days
+WINDOW_DAYS = np.array([28, 112, YEAR])  # a mean over all three favours the newer days
 IRREGULAR = 0.4  # the least share of a series' sales that follow a 0 at that time a week before
+MOST_RETURNS = 0.25  # values below 0, for each sale, in a series that still counts as one of sales
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,32 +25,57 @@ class RecentDemand(Columns):
     largest: Array  # absolute value, ever
     chance: Array  # the share of steps with a sale
     is_count: Mask  # whether all values were whole numbers
-    is_irregular: Mask  # whether its zeros come by chance, unlike those of closed hours
+    is_irregular: Mask  # whether it has many zeros by chance, besides any of closed hours
+    rate: Array  # if so, the mean that its past suggests for this very step
 
     @classmethod
     def of(cls, panel: Panel, queries: Queries) -> Self:
         lengths, week = panel.grid.steps_in(1) * WINDOW_DAYS[:, None], panel.grid.week
         first = max(int(queries.limits.min() - lengths.max() - week), 0)
-        target, width = panel.target[:, first : max(queries.limits.max(), 1)], panel.shape[1]
-        cut_offs = queries.series * width + (queries.limits - first).clip(0)
+        asked, series = np.unique(queries.series, return_inverse=True)
+        history, width = panel.target[asked, : max(queries.limits.max(), 1)], panel.shape[1]
+        cut_offs = series * width + (queries.limits - first).clip(0)
         cut_offs, cut_off_of = np.unique(cut_offs, return_inverse=True)
-        series, limits = np.divmod(cut_offs, width)
+        (own, limits), target = np.divmod(cut_offs, width), history[:, first:]
 
-        def mean(values: Array | Mask) -> Array:
+        def mean(values: Array | Mask, lengths: np.ndarray = lengths) -> Array:
             if not values.any():
                 return np.zeros(len(queries))
             track = Track(np.where(np.isnan(target), target, values))
-            return average(track.mean(series, limits - lengths, limits, limits))[cut_off_of]
+            return average(track.mean(own, limits - lengths, limits, limits))[cut_off_of]
 
         is_zero, is_surprise = target == 0, np.zeros(target.shape, bool)
         is_surprise[:, week:] = is_zero[:, :-week] & ~is_zero[:, week:]
         level, chance = mean(np.abs(target)), 1 - mean(is_zero)
         is_count = (mean(target > np.floor(target)) == 0) & np.isfinite(level)
-        largest = Track(np.fmax.accumulate(np.abs(panel.target), axis=1))
-        largest_so_far = largest.at(queries.series, queries.limits - 1, queries.limits)
-        return cls(level, largest_so_far, chance, is_count, mean(is_surprise) > IRREGULAR * chance)
+        is_irregular = mean(is_surprise) > IRREGULAR * chance
+        is_irregular &= mean(target < 0) <= MOST_RETURNS * chance
+        rate = level - 2 * mean(-np.fmin(target, 0))
+        if is_irregular.any():
+            slow, sold = queries[is_irregular], Track(np.sign(np.abs(history), dtype=np.float32))
+            silence = _silence(sold, series[is_irregular], slow, panel.grid.week)
+            missed = (1 - mean(is_zero, lengths[-1:]))[is_irregular] * silence
+            rate[is_irregular] *= sale_pattern(panel, slow) * chance_of_selling(missed)
+        np.fmax.accumulate(np.abs(history, out=history), axis=1, out=history)
+        largest = Track(history).at(series, queries.limits - 1, queries.limits)
+        return cls(level, largest, chance, is_count, is_irregular, rate.clip(0))
 
     @property
     def sale_size(self) -> Array:
         """The mean value of the steps with a sale, or 1 if there was none."""
         return first_there(positive(self.level) / positive(self.chance), 1)
+
+
+def _silence(sold: Track, series: np.ndarray, queries: Queries, week: int) -> Array:
+    """Count the zeros since the last sale or, if more, since the last at this time of the week."""
+    steps, limits = queries.steps, queries.limits
+    zeros = (sold.values == 0).cumsum(axis=1, dtype=np.float32)
+    silence = zeros - np.maximum.accumulate(zeros * (sold.values > 0), axis=1)
+    lately = first_there(Track(silence).at(series, limits - 1, limits), 0)
+    is_silent, weeks = np.arange(len(queries)), np.zeros(len(queries))
+    latest = steps - ((steps - limits) // week + 1) * week
+    for age in range(52):
+        values = sold.at(series[is_silent], latest[is_silent] - age * week, limits[is_silent])
+        weeks[is_silent] += values == 0
+        is_silent = is_silent[~(values > 0)]
+    return np.asarray(np.maximum(lately, weeks))

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ridecast.features.windows import average, first_there, positive, ratio
+from ridecast.features.demand import LEVEL_DAYS
+from ridecast.features.windows import Track, average, first_there, positive, ratio
 from ridecast.forecasting.quantities.dependence import cells
 from ridecast.forecasting.quantities.groups import Level, summed_levels
 from ridecast.models.protocol import FitContext, Model, model_class
@@ -24,7 +25,8 @@ from ridecast.series.table import Table
 from ridecast.settings.run import Settings
 
 MOST_RATIO = 2  # of a direct forecast to its members' sum, either way
-PRIOR_WEIGHT, PRIOR_DAYS = 0.6, 30  # of a direct forecast; what that is worth in held-out days
+PRIOR_WEIGHT, PRIOR_DAYS = 0.6, 30  # a direct forecast's prior weight, and its strength in days
+MOST_CHANGE = 0.05  # by which a sum's recent mean may differ from that of its present members
 
 
 class _Sums(NamedTuple):
@@ -32,23 +34,27 @@ class _Sums(NamedTuple):
 
     members: Positions  # the numbers of the queries
     sum_of: Positions  # for each of those
-    direct: Array  # the mean that is forecast from the sum's own history
+    direct: Array  # the mean that is forecast from the sum's own history, or NaN
     actual: Array
 
     def of(self, values: Array) -> Array:
         return np.bincount(self.sum_of, values[self.members]).astype(float)
 
     def excess(self, means: Array) -> Array:
-        """Return the share by which each direct forecast exceeds the sum of its members' means."""
-        ratios = positive(self.direct) / positive(self.of(means))
-        return first_there(ratios.clip(1 / MOST_RATIO, MOST_RATIO) - 1, 0)
+        """Return how far each direct forecast exceeds its members' sum, as a share of them."""
+        shares = (self.direct - self.of(means)) / positive(self.of(np.abs(means)))
+        return first_there(shares.clip(1 / MOST_RATIO - 1, MOST_RATIO - 1), 0)
+
+    def factors(self, means: Array, weight: float) -> Array:
+        """Return the factors that move each member up or down in proportion to its size."""
+        return 1 + weight * self.excess(means)[self.sum_of] * np.sign(means[self.members])
 
 
 @dataclass(frozen=True, eq=False)
 class Reconciliation:
     model: Model  # which forecasts the sums
     weights: list[float]  # of its forecast, at each level
-    sizes: dict[str, float]  # of the series, by which their covariates count in a group's
+    sizes: dict[str, float]  # each series' mean, which weighs its covariates in its group's
 
     @staticmethod
     def applies(panel: Panel, settings: Settings) -> bool:
@@ -65,16 +71,16 @@ class Reconciliation:
         trial = kind.fit(sums.known_at(int(holdout.origins.min())), context)
         days = len(np.unique(holdout.steps)) / max(panel.grid.per_day, 1)
         weights, means, every = [0.0] * len(levels), means.copy(), np.ones(len(holdout), bool)
-        for at, level in _direct(trial, sums, levels, holdout, every):
+        for at, level in _direct(trial, panel, sums, levels, holdout, every):
             summed, excess = level.of(means), level.excess(means)
             is_whole = np.isclose(level.of(holdout.actuals(panel)), level.actual, rtol=0.01)
             # Least squares, in which a sum's variance grows with its size.
             pull = np.sum(((level.actual - summed) * excess)[is_whole])
-            spread = np.sum((summed * excess**2)[is_whole])
+            spread = np.sum((level.of(np.abs(means)) * excess**2)[is_whole])
             trust = days * len(levels[at].labels) ** 0.5 * (spread > 0)
             best = np.clip(pull / (spread or 1), 0, 1)
             weights[at] = float((best * trust + PRIOR_WEIGHT * PRIOR_DAYS) / (trust + PRIOR_DAYS))
-            means[level.members] *= 1 + weights[at] * excess[level.sum_of]
+            means[level.members] *= level.factors(means, weights[at])
         return cls(kind.fit(sums.known_at(panel.end + panel.delay), context), weights, sizes)
 
     def factors(
@@ -83,9 +89,8 @@ class Reconciliation:
         """Return the factor for each query's forecast."""
         levels, factors = summed_levels(panel, settings.forecast), np.ones(len(queries))
         sums = _panel_of_sums(panel, levels, self.sizes, settings)
-        for at, level in _direct(self.model, sums, levels, queries, is_summed):
-            excess = level.excess(means * factors)
-            factors[level.members] *= 1 + self.weights[at] * excess[level.sum_of]
+        for at, level in _direct(self.model, panel, sums, levels, queries, is_summed):
+            factors[level.members] *= level.factors(means * factors, self.weights[at])
         return factors
 
 
@@ -95,9 +100,15 @@ def _pretrained(settings: Settings) -> list[type[Model]]:
 
 
 def _direct(
-    model: Model, sums: Panel, levels: Sequence[Level], queries: Queries, is_summed: Mask
+    model: Model,
+    panel: Panel,
+    sums: Panel,
+    levels: Sequence[Level],
+    queries: Queries,
+    is_summed: Mask,
 ) -> Iterator[tuple[int, _Sums]]:
     """Forecast the sums directly. Yield each level with its number, the finest first."""
+    past = _recent_means(panel, queries)
     for at, level in sorted(enumerate(levels), key=lambda pair: -len(pair[1].labels)):
         members = np.flatnonzero(is_summed & (level.codes[queries.series] >= 0))
         if len(own := queries[members]):
@@ -109,7 +120,18 @@ def _direct(
             asked = Queries.of(sums, series, first.origins, first.steps)
             asked = asked.without_future() if queries.hidden.any() else asked
             direct = model.predict(sums, asked).moments()[0]
-            yield at, _Sums(members, sum_of, direct, asked.actuals(sums))
+            found = _Sums(members, sum_of, direct, asked.actuals(sums))
+            # If a member has just ended or begun, the sum's history is that of another group.
+            change = np.abs(_recent_means(sums, asked) - found.of(past))
+            direct[~(change <= MOST_CHANGE * found.of(np.abs(past)))] = np.nan
+            yield at, found
+
+
+def _recent_means(panel: Panel, queries: Queries) -> Array:
+    start = queries.limits - panel.grid.steps_in(LEVEL_DAYS)
+    return first_there(
+        Track(panel.target).mean(queries.series, start, queries.limits, queries.limits), 0
+    )
 
 
 def _panel_of_sums(
