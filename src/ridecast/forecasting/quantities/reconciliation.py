@@ -25,7 +25,9 @@ from ridecast.series.table import Table
 from ridecast.settings.run import Settings
 
 MOST_RATIO = 2  # of a direct forecast to its members' sum, either way
-PRIOR_WEIGHT, PRIOR_DAYS = 0.6, 30  # a direct forecast's prior weight, and its strength in days
+# The prior weight of a direct forecast. Once the finest level is in, the others have less to add.
+FIRST_WEIGHT, LATER_WEIGHT = 0.8, 0.3
+PRIOR_DAYS = 30  # the strength of that prior, in held-out days
 MOST_CHANGE = 0.05  # by which a sum's recent mean may differ from that of its present members
 
 
@@ -79,7 +81,8 @@ class Reconciliation:
             spread = np.sum((level.of(np.abs(means)) * excess**2)[is_whole])
             trust = days * len(levels[at].labels) ** 0.5 * (spread > 0)
             best = np.clip(pull / (spread or 1), 0, 1)
-            weights[at] = float((best * trust + PRIOR_WEIGHT * PRIOR_DAYS) / (trust + PRIOR_DAYS))
+            prior = LATER_WEIGHT if any(weights) else FIRST_WEIGHT
+            weights[at] = float((best * trust + prior * PRIOR_DAYS) / (trust + PRIOR_DAYS))
             means[level.members] *= level.factors(means, weights[at])
         return cls(kind.fit(sums.known_at(panel.end + panel.delay), context), weights, sizes)
 
