@@ -13,7 +13,7 @@ from ridecast.features.context.statistics import mean, without_outliers
 from ridecast.features.context.stock_outs import find_stock_outs
 from ridecast.features.effects.adjustment import Effects
 from ridecast.features.encoding import Input
-from ridecast.features.windows import Track, first_there, positive
+from ridecast.features.windows import Track, first_there, median, positive
 from ridecast.models.distribution import Distribution
 from ridecast.models.protocol import FitContext, Model, latest_values
 from ridecast.models.ridge import fit_ridge, predict_ridge
@@ -66,10 +66,12 @@ class Linear(Model):
         ahead = history.at(series[:, None], limits[:, None] + np.arange(leads), np.array(past.end))
         phases = int(np.clip(MOST_COEFFICIENTS // (lags * leads), 1, min(short, MOST_PHASES)))
         with one_thread():
-            fitted = fit_ridge(
+            coefficients, errors = fit_ridge(
                 window.inputs, window.scaled(ahead), _phases(grid, limits, phases), phases
             )
-        return cls(effects, *fitted)
+        errors[ahead[len(ahead) - len(errors) :] == 0] = np.nan  # closed hours are too easy
+        typical = first_there(median(errors), 1) if len(errors) else np.ones(leads)
+        return cls(effects, coefficients, typical.astype(float))
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         (phases, lags, leads), grid, width = self.coefficients.shape, panel.grid, panel.shape[1]

@@ -16,15 +16,14 @@ TARGETS_TO_CHOOSE_ON = 12
 
 
 def fit_ridge(inputs: Array, targets: Array, phases: Positions, count: int) -> tuple[Array, Array]:
-    """Return (phases, inputs, targets) coefficients, and each target's median absolute error.
+    """Return (phases, inputs, targets) coefficients, and the absolute errors of the newest rows.
 
     The rows come oldest first, each with one of `count` phases. The newest choose the penalty,
-    whether it spares the first inputs, and how much the phases share. They also give the errors.
-    A target may be NaN.
+    whether it spares the first inputs, and how much the phases share. A target may be NaN.
     """
     split, width = int(len(inputs) * (1 - SHARE_TO_CHOOSE_ON)), inputs.shape[1]
     if not split:
-        return np.zeros((count, width, targets.shape[1]), np.float32), np.ones(targets.shape[1])
+        return np.zeros((count, width, targets.shape[1]), np.float32), targets * np.nan
     older, newer, rows = np.s_[:split], np.s_[split:], np.hstack([inputs, np.nan_to_num(targets)])
 
     def moments(part: slice, weights: Array) -> Array:
@@ -50,7 +49,7 @@ def fit_ridge(inputs: Array, targets: Array, phases: Positions, count: int) -> t
     sample = known[..., [*range(width), *(width + some)]]
     choices = list(product(SHARINGS if count > 1 else [1], PENALTIES, STEEPNESSES))
     best = min(choices, key=lambda one: np.nansum(errors(_solve(sample, *one), newer, some)))
-    held_out = first_there(median(errors(_solve(known, *best), newer)), 1).astype(float)
+    held_out = errors(_solve(known, *best), newer)
     return _solve(known + moments(newer, weights), *best), held_out
 
 
