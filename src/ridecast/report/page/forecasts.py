@@ -22,7 +22,7 @@ MOST_CHARTS, MOST_ROWS = 3, 10
 def forecast_section(outputs: PipelineOutputs) -> Iterator[Block]:
     """Show the forecast of the total or else of the largest series, and a table of all series."""
     table, panel, grid = outputs.forecast.table, outputs.panel, outputs.panel.grid
-    names = _largest_first(outputs.without_total(table), "forecast")
+    names = _largest_first(outputs.without_total(table), "mean")
     has_total = TOTAL not in names and bool((table["series"] == TOTAL).any())
     rows = table[table["series"] == (TOTAL if has_total else names[0])]
     length = min(max(outputs.chart_steps(4), 3 * panel.horizon), MOST_POINTS)
@@ -120,8 +120,9 @@ def _forecast_traces(rows: pd.DataFrame) -> list[Trace]:
 
 
 def _series_table(title: str, rows: pd.DataFrame, names: list[str]) -> BarTable:
-    forecasts = rows.groupby("series")["forecast"]
-    means, peaks = forecasts.mean()[names], rows.loc[forecasts.idxmax()[names]].to_dict("records")
+    by_series = rows.groupby("series")
+    means = by_series["mean"].mean()[names]
+    peaks = rows.loc[by_series["forecast"].idxmax()[names]].to_dict("records")
     cells = [
         [peak["series"], amount(mean), amount(peak["forecast"]), _range(peak, 80)]
         for mean, peak in zip(means, peaks, strict=True)
