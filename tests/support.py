@@ -182,11 +182,11 @@ class Project:
     @classmethod
     def clone(cls, root):
         """Of the working tree."""
-        project, ignore = cls(root), shutil.ignore_patterns("__pycache__")
+        project = cls(root)
         for part in (*cls.PARTS, ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
             (root / part).parent.mkdir(parents=True, exist_ok=True)
             if (ROOT / part).is_dir():
-                shutil.copytree(ROOT / part, root / part, ignore=ignore)
+                shutil.copytree(ROOT / part, root / part)  # with its bytecode, which saves time
             else:
                 shutil.copy(ROOT / part, root / part)
         (root / "mlflow.db").write_bytes(empty_store())
