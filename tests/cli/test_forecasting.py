@@ -6,7 +6,7 @@ import pandas as pd
 from ridecast.system.files import to_json
 from tests.support import BIKES, QUICK, QUICK_PARAMS, demand
 
-HEADER = "series,origin,time,forecast,lower_80,upper_80,lower_95,upper_95"
+HEADER = "series,origin,time,forecast,lower_80,upper_80,lower_95,upper_95,mean"
 
 
 def test_commands_by_hand_agree_with_the_stages_and_write_elsewhere(project):

@@ -26,9 +26,9 @@ def test_one_short_file_is_backtested_calibrated_saved_and_reported(project):
     rows = pd.read_csv(project.root / BIKES)
     expected = rows[rows["dteday"] >= "2012-12-29"].groupby("hr")["cnt"].mean()
     forecast = pd.read_csv(project.root / "reports/forecast.csv")["forecast"]
-    assert forecast.tolist() == pytest.approx(expected.tolist())
+    assert forecast.tolist() == pytest.approx(expected.round().tolist())
     saved = json.loads(project.read("models/final/model.json"))
-    assert saved["models"] == [{"kind": "recent_mean", "state": {}}]
+    assert saved["models"] == [{"name": "recent_mean", "kind": "recent_mean", "state": {}}]
     scores = json.loads(project.read("reports/backtest.json"))["with_future"]
     assert scores["coverage_80"] == pytest.approx(0.8, abs=0.1)
     assert b"the mean of the last three days" in project.read("reports/report.html")

@@ -24,10 +24,10 @@ from ridecast.series.rows import REPEAT, SERIES, TARGET, TIME, Source, tidy_sett
 from ridecast.series.table import Table
 from ridecast.settings.run import Settings
 
-MOST_RATIO = 2  # of a direct forecast to its members' sum, either way
+MOST_RATIO = 3  # of a direct forecast to its members' sum, either way
 # The prior weight of a direct forecast. Once the finest level is in, the others have less to add.
-FIRST_WEIGHT, LATER_WEIGHT = 0.8, 0.3
-PRIOR_DAYS = 30  # the strength of that prior, in held-out days
+FIRST_WEIGHT, LATER_WEIGHT = 0.9, 0.2
+PRIOR_PRECISION = 80  # of that weight, which is one over its variance
 MOST_CHANGE = 0.05  # by which a sum's recent mean may differ from that of its present members
 
 
@@ -46,6 +46,21 @@ class _Sums(NamedTuple):
         """Return how far each direct forecast exceeds its members' sum, as a share of them."""
         shares = (self.direct - self.of(means)) / positive(self.of(np.abs(means)))
         return first_there(shares.clip(1 / MOST_RATIO - 1, MOST_RATIO - 1), 0)
+
+    def best_weight(self, means: Array, counts: Mask, samples: float) -> tuple[float, float]:
+        """Fit the direct forecasts' weight on the sums that count, and return its precision too.
+
+        This is least squares, in which a sum's variance grows with its size.
+        """
+        roots = np.sqrt(self.of(np.abs(means)))
+        counts = counts & (roots > 0)
+        moves = (self.excess(means) * roots)[counts]
+        errors = (self.actual - self.of(means))[counts] / roots[counts]
+        if not moves.any():
+            return 0, 0
+        best = float(np.clip(np.sum(moves * errors) / np.sum(moves**2), 0, 1))
+        noise = np.sum((errors - best * moves) ** 2) + np.sum(moves**2) / 1000
+        return best, float(samples * np.sum(moves**2) / noise)
 
     def factors(self, means: Array, weight: float) -> Array:
         """Return the factors that move each member up or down in proportion to its size."""
@@ -74,15 +89,11 @@ class Reconciliation:
         days = len(np.unique(holdout.steps)) / max(panel.grid.per_day, 1)
         weights, means, every = [0.0] * len(levels), means.copy(), np.ones(len(holdout), bool)
         for at, level in _direct(trial, panel, sums, levels, holdout, every):
-            summed, excess = level.of(means), level.excess(means)
             is_whole = np.isclose(level.of(holdout.actuals(panel)), level.actual, rtol=0.01)
-            # Least squares, in which a sum's variance grows with its size.
-            pull = np.sum(((level.actual - summed) * excess)[is_whole])
-            spread = np.sum((level.of(np.abs(means)) * excess**2)[is_whole])
-            trust = days * len(levels[at].labels) ** 0.5 * (spread > 0)
-            best = np.clip(pull / (spread or 1), 0, 1)
+            samples = days * len(levels[at].labels) ** 0.5
+            best, precision = level.best_weight(means, is_whole, samples)
             prior = LATER_WEIGHT if any(weights) else FIRST_WEIGHT
-            weights[at] = float((best * trust + prior * PRIOR_DAYS) / (trust + PRIOR_DAYS))
+            weights[at] = prior + (best - prior) * precision / (precision + PRIOR_PRECISION)
             means[level.members] *= level.factors(means, weights[at])
         return cls(kind.fit(sums.known_at(panel.end + panel.delay), context), weights, sizes)
 
