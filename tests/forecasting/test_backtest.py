@@ -34,13 +34,14 @@ def test_scores_follow_their_definitions():
         np.maximum(q * (actual - table[n]), (q - 1) * (actual - table[n]))
         for n, q in quantiles.items()
     ]
+    is_sure = (table["upper_95"] == 0) & (actual == 0)
     expected = {
         "mae": error.abs().mean(),
         "rmse": (error**2).mean() ** 0.5,
         "mase": (error.abs() / table["series"].map(scale)).mean(),
         "bias": error.mean(),
         "pinball": np.mean(losses),
-        "coverage_80": actual.between(table["lower_80"], table["upper_80"]).mean(),
+        "coverage_80": actual.between(table["lower_80"], table["upper_80"])[~is_sure].mean(),
     }
     scores = result().scores
     assert {name: scores["with_future"][name] for name in expected} == pytest.approx(

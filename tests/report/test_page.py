@@ -77,7 +77,7 @@ def test_one_series(page, one_series, tmp_path):
     text = check_layout(page, one_series, tmp_path)
     scores = json.loads((one_series / "reports/backtest.json").read_bytes())
     baseline, scores = scores["best_baseline"], scores["without_future"]
-    forecast = pd.read_csv(one_series / "reports/forecast.csv")["forecast"]
+    forecast = pd.read_csv(one_series / "reports/forecast.csv")["mean"]
     assert page.locator(".answers strong").all_inner_texts()[:2] == [
         f"{forecast.sum():,.0f} in all",
         f"{scores['gain_over'][baseline]['mae']:.0%} less error",

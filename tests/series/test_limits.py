@@ -56,6 +56,10 @@ def many_blank_lines(path):
     path.write_text("rides," * 4000 + "\n" * 10**6)
 
 
+def many_series(path):
+    path.write_text("at,rides,name\n" + "".join(f"2020-01-01,1,n{n}\n" for n in range(60_000)))
+
+
 def table(**columns):
     days = pd.date_range("2020", periods=30_000, freq="h")
     return lambda path: pd.DataFrame({"at": days, "rides": 1} | columns).to_csv(path, index=False)
@@ -77,13 +81,13 @@ MISTYPED = [*pd.date_range("2020", periods=29_999, freq="min"), pd.Timestamp("29
         (far_cell, "", "limit exceeded"),
         (many_columns, "", "the limit is 5,000"),
         (many_blank_lines, "", "the limit is 500,000,000 cells"),
-        (table(name=NAMES), "--series name", "30,000 series; the limit is 20,000"),
+        (many_series, "--series name", "60,000 series; the limit is 50,000"),
         (table(name=NAMES), "--known name", "30,000 levels; the limit is 10,000"),
         (table(at=MISTYPED), "--time at", "line 30001: 2920-01-01 00:00:00 lies"),
         (
             table(name=NAMES[:15_000] * 2),
             "--count-rows --series name",
-            "limit of 50,000,000 values",
+            "limit of 75,000,000 values",
         ),
     ],
 )

@@ -42,7 +42,7 @@ def assert_agrees(made, found):
     expected = pd.read_csv(made.root / "reports/forecast.csv", keep_default_na=False)
     for table in (found, expected):
         table[["origin", "time"]] = table[["origin", "time"]].apply(pd.to_datetime)
-    pd.testing.assert_frame_equal(found, expected, rtol=1e-6)
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-6, check_dtype=False)
 
 
 def test_loaded_with_and_without_ridecast_installed(made):

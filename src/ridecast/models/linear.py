@@ -18,7 +18,7 @@ from ridecast.models.distribution import Distribution
 from ridecast.models.protocol import FitContext, Model, latest_values
 from ridecast.models.ridge import fit_ridge, predict_ridge
 from ridecast.nn import QUANTILES, Array
-from ridecast.series.grid import Grid, Positions, Seasons
+from ridecast.series.grid import Grid, Mask, Positions, Seasons
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.settings.run import Settings
@@ -69,7 +69,9 @@ class Linear(Model):
             coefficients, errors = fit_ridge(
                 window.inputs, window.scaled(ahead), _phases(grid, limits, phases), phases
             )
-        errors[ahead[len(ahead) - len(errors) :] == 0] = np.nan  # closed hours are too easy
+        newest, steps = np.s_[len(ahead) - len(errors) :], limits[:, None] + np.arange(leads)
+        is_closed = _is_always_zero(adjusted, grid.week)
+        errors[is_closed[series[newest, None], steps[newest] % grid.week]] = np.nan  # too easy
         typical = first_there(median(errors), 1) if len(errors) else np.ones(leads)
         return cls(effects, coefficients, typical.astype(float))
 
@@ -137,6 +139,12 @@ class _Window:
     def unscaled(self, outputs: Array, rows: Positions) -> Array:
         scaled = outputs * np.nan_to_num(self.spread[rows]) + self.center[rows]
         return np.asarray(np.sinh(scaled.clip(-MOST_SCALED, MOST_SCALED)) * self.unit[rows])
+
+
+def _is_always_zero(history: Array, week: int) -> Mask:
+    """Mask the (series, times of the week) that never had another value than 0."""
+    has_value = np.pad(np.abs(history) > 0, [(0, 0), (0, -history.shape[1] % week)])
+    return np.asarray(~has_value.reshape(len(history), -1, week).any(axis=1))
 
 
 def _phases(grid: Grid, limits: Positions, count: int) -> Positions:

@@ -64,8 +64,10 @@ class Errors:
     @cached_property
     def _is_certain_zero(self) -> Mask:
         """Mask the zeros that were foreseen for certain, such as those of closed hours."""
-        reach = np.max([np.abs(self.values[name]) for name in (*BOUNDS[-2:], "mean")], axis=0)
-        return np.asarray((self.actual == 0) & (reach <= np.nan_to_num(self.naive_error) / 10))
+        scale = np.nan_to_num(self.naive_error)
+        is_narrow = np.abs([self.values[name] for name in BOUNDS[-2:]]).max(axis=0) <= scale / 100
+        # A slow mover's interval is 0 too, but its mean is not.
+        return np.asarray((self.actual == 0) & is_narrow & (self.values["mean"] <= scale / 10))
 
     def scores(self, *metrics: str) -> dict[str, Any]:
         """Compute metrics over all rows. A metric that is undefined for every row is None."""

@@ -31,13 +31,10 @@ def coverages(scores: dict[str, Any]) -> list[str]:
     return [_percent(scores.get(f"coverage_{level}")) for level in LEVELS]
 
 
-def level_rows(scores: dict[str, Any]) -> list[list[str]]:
-    """Tabulate a backtest's scores for each level of grouping, by step and in total."""
-    return [
-        [f"{level}, {kind}", *(_cell(own[metric]) for metric in LEVEL_METRICS), *coverages(own)]
-        for level, kinds in scores[WITH_FUTURE]["levels"].items()
-        for kind, own in kinds.items()
-    ]
+def level_scores(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Name a backtest's scores for each level of grouping, by step and in total."""
+    levels = scores[WITH_FUTURE]["levels"]
+    return {f"{level}, {kind}": own for level in levels for kind, own in levels[level].items()}
 
 
 def deliver_forecast(forecast: Forecast, folder: Path) -> str:
@@ -78,7 +75,11 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
         f"{scores['rows']:,} rows scored",
         table(["", *METRICS.values(), "in 80%", "in 95%"], rows),
     ]
-    lines += [table(["", *LEVEL_METRICS.values(), "in 80%", "in 95%"], level_rows(scores))]
+    rows = [
+        [name, *(_cell(own[metric]) for metric in LEVEL_METRICS), *coverages(own)]
+        for name, own in level_scores(scores).items()
+    ]
+    lines += [table(["", *LEVEL_METRICS.values(), "in 80%", "in 95%"], rows)]
     for key, name in names.items():
         if gains := scores[key].get("gain_over"):
             best = scores["best_baseline"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ridecast.forecasting.calibration import WITHOUT_FUTURE
 from ridecast.forecasting.quantities.groups import TOTAL
-from ridecast.report.deliver import coverages, forecaster_names, level_rows
+from ridecast.report.deliver import coverages, forecaster_names, level_scores
 from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Text
 from ridecast.report.page.charts import Trace, line_chart
 from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
@@ -68,10 +68,14 @@ def backtest_section(outputs: PipelineOutputs) -> Iterator[Block]:
         [[name, amount(s["mae"]), signed(s["bias"]), *coverages(s)] for name, s in by_name.items()],
         [own["mae"] for own in by_name.values()],
     )
+    levels = level_scores(scores)
     yield BarTable(
-        "For planning: single steps, and their totals. Bias is the mean forecast minus the actual",
-        ["", "Error", "Bias", "Quantile loss", "In 80%", "In 95%"],
-        level_rows(scores),
+        "Single steps and their totals. Here the bias is that of the expected value",
+        ["", "Error", "Bias", "In 80%", "In 95%"],
+        [
+            [name, amount(s["mae"]), signed(s["mean_bias"]), *coverages(s)]
+            for name, s in levels.items()
+        ],
     )
     for name in _largest_first(outputs.without_total(table), "actual")[:MOST_CHARTS]:
         rows = _at_every_step(table[table["series"] == name], panel.grid)
