@@ -173,10 +173,13 @@ def _panel_of_sums(
         TARGET: np.where(is_known, by_group(filled, "sum"), np.nan),
         REPEAT: False,
     }
-    size = np.array([[sizes.get(name, 0) + 1e-9] for name in panel.series])
-    for name in known:
+    size, means = np.array([[sizes.get(name, 0) + 1e-9] for name in panel.series]), {}
+    for name in known:  # a promotion may matter by how many members have it, or by which
         values = panel.spread(panel.rows[name])
-        columns[name] = ratio(by_group(values * size, "sum"), by_group(0 * values + size, "sum"))
-    data = replace(settings.data, numbers=known, categories=(), known=known, step=str(panel.grid))
+        means[f"mean of {name}"] = by_group(values, "mean")
+        weighted = by_group(values * size, "sum"), by_group(0 * values + size, "sum")
+        means[f"weighted mean of {name}"] = ratio(*weighted)
+    data = replace(settings.data, numbers=(*means,), categories=(), known=(*means,))
+    data = replace(data, step=str(panel.grid))
     source = Source("the sums of groups", str, was_checked=True)
-    return panel.with_table(Table(pd.DataFrame(columns), tidy_settings(data), source))
+    return panel.with_table(Table(pd.DataFrame(columns | means), tidy_settings(data), source))
