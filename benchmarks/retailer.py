@@ -20,7 +20,10 @@ lazy import ridecast
 STORES, ITEMS, DEPARTMENTS, DAYS, HORIZON = 10, 3049, 7, 1941, 28
 GROUPS = ["store", "department"]
 PEER_DAYS = 365
-TREES = {"100 trees": 100, "800 trees": 800}
+PEERS = {
+    f"{trees} trees, {objective}": (trees, objective)
+    for trees, objective in [(100, "poisson"), (100, "l1"), (800, "poisson")]
+}
 
 
 def sales(items):
@@ -58,10 +61,10 @@ def with_ridecast(path):
     return forecast.table.dropna(subset="item").rename(columns={"time": "date"}), forecast.totals
 
 
-def lightgbm(rows, trees):
-    """Recursive, with a Poisson loss, lags, rolling means, the calendar and any static columns."""
+def lightgbm(rows, trees, objective):
+    """Recursive, with lags, rolling means, the calendar and any static columns."""
     model = LGBMRegressor(
-        objective="poisson", n_estimators=trees, learning_rate=min(40 / trees, 0.2), verbose=-1
+        objective=objective, n_estimators=trees, learning_rate=min(40 / trees, 0.2), verbose=-1
     )
     means = {1: [RollingMean(7), RollingMean(28)], 7: [RollingMean(28)]}
     calendar = ["dayofweek", "day", "month"]
@@ -69,12 +72,12 @@ def lightgbm(rows, trees):
     return engine.fit(rows, "series", "date", "sold")
 
 
-def with_lightgbm(path, trees):
+def with_lightgbm(path, variant):
     last = pd.read_parquet(path, columns=["date"])["date"].max()
     rows = pd.read_parquet(path, filters=[("date", ">", last - pd.Timedelta(days=PEER_DAYS))])
     rows["series"] = rows.groupby(["store", "item"]).ngroup()
     keys = rows.drop_duplicates("series")[["series", "item", *GROUPS]]
-    found = lightgbm(rows.drop(columns="item"), trees).predict(HORIZON).merge(keys)
+    found = lightgbm(rows.drop(columns="item"), *variant).predict(HORIZON).merge(keys)
     return found, pd.concat(found.groupby(key)["forecast"].sum() for key in ["series", *GROUPS])
 
 
@@ -88,8 +91,8 @@ def error_on_pasta(path):
     origins, errors = own.table["origin"].unique(), {"ridecast": own.scores["with_future"]["mae"]}
     daily = rows.pivot(index="date", columns="series", values="sold").asfreq("D").fillna(0)
     daily = daily.stack().rename("sold").reset_index()  # it needs the closed days too
-    for name, trees in TREES.items():
-        engine = lightgbm(daily[daily["date"] < origins[0]], trees)
+    for name, variant in PEERS.items():
+        engine = lightgbm(daily[daily["date"] < origins[0]], *variant)
         found = pd.concat(
             engine.predict(HORIZON, new_df=daily[daily["date"] < at]) for at in origins
         )
@@ -105,12 +108,12 @@ def main():
     parser = argparse.ArgumentParser("python -m benchmarks.retailer", description=__doc__)
     parser.add_argument("--items", type=int, default=ITEMS, help="in each of ten stores")
     parser.add_argument("--data", type=Path, default=Path("../shared/data/suite"))
-    parser.add_argument("--only", choices=["ridecast", *TREES], help="run this alone, on --folder")
+    parser.add_argument("--only", choices=["ridecast", *PEERS], help="run this alone, on --folder")
     parser.add_argument("--folder", type=Path)
     arguments = parser.parse_args()
     if name := arguments.only:
         path = arguments.folder / "sales.parquet"
-        found, _ = with_lightgbm(path, TREES[name]) if name in TREES else with_ridecast(path)
+        found, _ = with_lightgbm(path, PEERS[name]) if name in PEERS else with_ridecast(path)
         found[["store", "item", "date", "forecast"]].to_parquet(arguments.folder / "found.parquet")
         return
 
@@ -120,7 +123,7 @@ def main():
         is_past = rows["date"] < rows["date"][DAYS]
         rows[is_past].to_parquet(Path(folder, "sales.parquet"), index=False)
         rows = rows[~is_past]
-        for name in ["ridecast", *TREES]:
+        for name in ["ridecast", *PEERS]:
             command = ["-m", "benchmarks.retailer", "--only", name, "--folder", folder]
             seconds, megabytes = measure(command, Path())
             error = mae(pd.read_parquet(Path(folder, "found.parquet")).merge(rows))

@@ -3,6 +3,7 @@
 from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,10 @@ def cells_of(frame: pd.DataFrame, settings: DataSettings) -> Cells:
         return Cells.of_frame(frame, settings, "the table")
     keys: dict[str | int, str] = {"series": SERIES, "time": TIME}
     if set(keys) <= set(frame.index.names):
-        frame = frame.rename_axis(index=keys).reset_index(list(keys.values()))
+        index: Any = frame.index
+        level = index.names.index("series")  # as categories, or each row would get a copy of a name
+        names = pd.Categorical.from_codes(index.codes[level], index.levels[level])
+        frame = frame.assign(**{SERIES: names, TIME: index.get_level_values("time")})
     else:
         frame = frame.rename(columns=keys)
     require(
