@@ -52,8 +52,10 @@ class RecentDemand(Columns):
         is_irregular &= mean(target < 0) <= MOST_RETURNS * chance
         rate = level - 2 * mean(-np.fmin(target, 0))
         if is_irregular.any():
-            slow, sold = queries[is_irregular], Track(np.sign(np.abs(history), dtype=np.float32))
-            silence = _silence(sold, series[is_irregular], slow, panel.grid.week)
+            slow = queries[is_irregular]
+            some, among = np.unique(series[is_irregular], return_inverse=True)
+            sold = Track(np.sign(np.abs(history[some]), dtype=np.float32))
+            silence = _silence(sold, among, slow, panel.grid.week)
             missed = (1 - mean(is_zero, lengths[-1:]))[is_irregular] * silence
             rate[is_irregular] *= sale_pattern(panel, slow) * chance_of_selling(missed)
         np.fmax.accumulate(np.abs(history, out=history), axis=1, out=history)

@@ -5,6 +5,7 @@ last year, over those expected from the series' chances alone.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -38,8 +39,13 @@ def sale_pattern(panel: Panel, queries: Queries) -> Array:
     sample = np.arange(0, len(panel.series), len(panel.series) // MOST_SERIES + 1)
     sold = np.sign(panel.target[sample, steps[0] : steps[-1] + 1].clip(0))
     expected = Track(sold).trailing(year)
-    counts = np.isfinite(sold) & (expected < SLOW)
-    sold, expected = np.where(counts, sold, 0), np.where(counts, expected, 0)
+    has_begun = np.isfinite(sold).cumsum(axis=1, dtype=np.int32) > panel.grid.week
+    counts = np.isfinite(sold) & has_begun & (expected < SLOW)
+    is_slow = counts.any(axis=1)
+    sold, expected = (np.where(counts[is_slow], one[is_slow], 0) for one in (sold, expected))
+    kept = np.union1d(sample[is_slow], queries.series)  # the others would only cost time
+    panel, sample = panel.select(kept), kept.searchsorted(sample[is_slow])
+    queries = replace(queries, series=kept.searchsorted(queries.series))
 
     calendar, factors = Calendar.of(panel, ""), np.ones(len(queries))
     days = calendar.day[steps] - calendar.day[steps[0]]
@@ -61,7 +67,7 @@ def _in_year_before(
 ) -> Array:
     """Sum (series, steps) values by class, over the year before each day, as (classes, days)."""
     cells = classes.astype(np.intp) * shape[1] + days
-    by_day = np.bincount(cells.ravel(), values.ravel(), np.prod(shape)).reshape(shape)
+    by_day = np.bincount(cells.ravel(), values.ravel(), np.prod(shape)).reshape(shape) * 1.0
     so_far = np.pad(by_day, [(0, 0), (YEAR + 1, 0)]).cumsum(axis=1)
     return np.asarray((so_far[:, YEAR:-1] - so_far[:, : -YEAR - 1]).clip(0))
 
