@@ -42,12 +42,16 @@ data:
   categories:
   - weathersit
   country: US-DC
+  attributes: []
+  ceiling: null
 forecast:
   horizon: 24h
   delay: 0h
   total: false
-  models:
-  - network
+  models: []
+  quantiles: []
+  totals: ''
+  groups: []
 split:
   valid: auto
   test: auto

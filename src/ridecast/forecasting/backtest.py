@@ -108,8 +108,7 @@ def replay(
 
     extras = inputs.rename(columns=layout.inputs)  # for the series' rows, which come first
     for baseline in baselines:
-        extras[baseline_column(baseline.kind)] = baseline.predict(panel, queries).median[
-            rows.queries
-        ]
+        median = baseline.predict(panel, queries).median
+        extras[baseline_column(baseline.kind)] = median[rows.queries]
     steps, totals = forecasts[WITH_FUTURE]
     return forecasts | {WITH_FUTURE: Tables(steps.join(extras), totals)}
