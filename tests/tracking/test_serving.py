@@ -11,6 +11,7 @@ from importlib.metadata import requires
 import pandas as pd
 import pytest
 
+from ridecast.models.distribution import value_names
 from ridecast.project.stages import refit, report
 from tests.support import Project, demand, free_port, is_listening, run_stages, wait_for
 
@@ -40,9 +41,10 @@ def made(tmp_path):
 
 def assert_agrees(made, found):
     expected = pd.read_csv(made.root / "reports/forecast.csv", keep_default_na=False)
+    expected = expected.astype(dict.fromkeys(value_names(()), float))  # whole ones are read as int
     for table in (found, expected):
         table[["origin", "time"]] = table[["origin", "time"]].apply(pd.to_datetime)
-    pd.testing.assert_frame_equal(found, expected, rtol=1e-6, check_dtype=False)
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-6)
 
 
 def test_loaded_with_and_without_ridecast_installed(made):

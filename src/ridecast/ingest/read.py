@@ -50,7 +50,8 @@ def cells_of(frame: pd.DataFrame, settings: DataSettings) -> Cells:
     keys: dict[str | int, str] = {"series": SERIES, "time": TIME}
     if set(keys) <= set(frame.index.names):
         index: Any = frame.index
-        level = index.names.index("series")  # as categories, or each row would get a copy of a name
+        # `reset_index` would copy a series' name into each of its rows, so build categories.
+        level = index.names.index("series")
         names = pd.Categorical.from_codes(index.codes[level], index.levels[level])
         frame = frame.assign(**{SERIES: names, TIME: index.get_level_values("time")})
     else:

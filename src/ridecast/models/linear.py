@@ -63,15 +63,17 @@ class Linear(Model):
         chosen = np.sort(np.random.default_rng(0).choice(len(limits), count, replace=False))
         series, limits = series[chosen], limits[chosen] + lags
         window = _Window(history, series, limits, lags, seasons)
-        ahead = history.at(series[:, None], limits[:, None] + np.arange(leads), np.array(past.end))
+        steps = limits[:, None] + np.arange(leads)
+        ahead = history.at(series[:, None], steps, np.array(past.end))
         phases = int(np.clip(MOST_COEFFICIENTS // (lags * leads), 1, min(short, MOST_PHASES)))
         with one_thread():
             coefficients, errors = fit_ridge(
                 window.inputs, window.scaled(ahead), _phases(grid, limits, phases), phases
             )
-        newest, steps = np.s_[len(ahead) - len(errors) :], limits[:, None] + np.arange(leads)
+        # Closed hours have next to no error, and would narrow the intervals of the open ones.
+        held_out = np.s_[len(ahead) - len(errors) :]
         is_closed = _is_always_zero(adjusted, grid.week)
-        errors[is_closed[series[newest, None], steps[newest] % grid.week]] = np.nan  # too easy
+        errors[is_closed[series[held_out, None], steps[held_out] % grid.week]] = np.nan
         typical = first_there(median(errors), 1) if len(errors) else np.ones(leads)
         return cls(effects, coefficients, typical.astype(float))
 

@@ -63,10 +63,13 @@ class Errors:
 
     @cached_property
     def _is_certain_zero(self) -> Mask:
-        """Mask the zeros that were foreseen for certain, such as those of closed hours."""
+        """Mask the zeros that were foreseen for certain, such as those of closed hours.
+
+        Their 95% bounds and their mean are all but 0, beside the series' usual change. The bounds
+        alone would not do, as those of a slow mover are 0 too.
+        """
         scale = np.nan_to_num(self.naive_error)
         is_narrow = np.abs([self.values[name] for name in BOUNDS[-2:]]).max(axis=0) <= scale / 100
-        # A slow mover's interval is 0 too, but its mean is not.
         return np.asarray((self.actual == 0) & is_narrow & (self.values["mean"] <= scale / 10))
 
     def scores(self, *metrics: str) -> dict[str, Any]:

@@ -53,9 +53,9 @@ class RecentDemand(Columns):
         rate = level - 2 * mean(-np.fmin(target, 0))
         if is_irregular.any():
             slow = queries[is_irregular]
-            some, among = np.unique(series[is_irregular], return_inverse=True)
-            sold = Track(np.sign(np.abs(history[some]), dtype=np.float32))
-            silence = _silence(sold, among, slow, panel.grid.week)
+            slow_series, row_of_query = np.unique(series[is_irregular], return_inverse=True)
+            sold = Track(np.sign(np.abs(history[slow_series]), dtype=np.float32))
+            silence = _silence(sold, row_of_query, slow, panel.grid.week)
             missed = (1 - mean(is_zero, lengths[-1:]))[is_irregular] * silence
             rate[is_irregular] *= sale_pattern(panel, slow) * chance_of_selling(missed)
         np.fmax.accumulate(np.abs(history, out=history), axis=1, out=history)

@@ -151,9 +151,11 @@ def _recent_means(panel: Panel, queries: Queries) -> Array:
 def _panel_of_sums(
     panel: Panel, levels: Sequence[Level], sizes: dict[str, float], settings: Settings
 ) -> Panel:
-    """Sum the groups' targets, and average their known numbers.
+    """Sum the groups' targets, and average their known numeric covariates.
 
-    In a gap a member counts as it did a week before. A sum that is mostly such gaps is unknown.
+    A member without a value counts with its value of a week before, but if half of the members
+    or more need that, the sum is unknown. Each covariate gives a plain mean and one weighted by
+    the members' sizes, as it may matter both how many items are on promotion and which.
     """
     width, week = panel.shape[1] - panel.horizon - panel.delay, panel.grid.week
     names = pd.Index([*level.labels.index for level in levels])
@@ -174,12 +176,12 @@ def _panel_of_sums(
         REPEAT: False,
     }
     size, means = np.array([[sizes.get(name, 0) + 1e-9] for name in panel.series]), {}
-    for name in known:  # a promotion may matter by how many members have it, or by which
+    for name in known:
         values = panel.spread(panel.rows[name])
         means[f"mean of {name}"] = by_group(values, "mean")
         weighted = by_group(values * size, "sum"), by_group(0 * values + size, "sum")
         means[f"weighted mean of {name}"] = ratio(*weighted)
-    data = replace(settings.data, numbers=(*means,), categories=(), known=(*means,))
-    data = replace(data, step=str(panel.grid))
+    covariates, step = tuple(means), str(panel.grid)
+    data = replace(settings.data, numbers=covariates, categories=(), known=covariates, step=step)
     source = Source("the sums of groups", str, was_checked=True)
     return panel.with_table(Table(pd.DataFrame(columns | means), tidy_settings(data), source))

@@ -36,22 +36,16 @@ def sale_pattern(panel: Panel, queries: Queries) -> Array:
     year = panel.grid.steps_in(YEAR)
     # Two years, as the chance that was expected at a step rests on the year before it.
     steps = np.arange(max(int(queries.limits.min()) - 2 * year, 0), queries.steps.max() + 1)
-    sample = np.arange(0, len(panel.series), len(panel.series) // MOST_SERIES + 1)
-    sold = np.sign(panel.target[sample, steps[0] : steps[-1] + 1].clip(0))
-    expected = Track(sold).trailing(year)
-    has_begun = np.isfinite(sold).cumsum(axis=1, dtype=np.int32) > panel.grid.week
-    counts = np.isfinite(sold) & has_begun & (expected < SLOW)
-    is_slow = counts.any(axis=1)
-    sold, expected = (np.where(counts[is_slow], one[is_slow], 0) for one in (sold, expected))
-    kept = np.union1d(sample[is_slow], queries.series)  # the others would only cost time
-    panel, sample = panel.select(kept), kept.searchsorted(sample[is_slow])
+    slow_movers, sold, expected = _slow_movers(panel, steps)
+    kept = np.union1d(slow_movers, queries.series)  # classing the others would only cost time
+    panel, slow_movers = panel.select(kept), kept.searchsorted(slow_movers)
     queries = replace(queries, series=kept.searchsorted(queries.series))
 
     calendar, factors = Calendar.of(panel, ""), np.ones(len(queries))
     days = calendar.day[steps] - calendar.day[steps[0]]
     cut_off_days = days[(queries.limits - steps[0]).clip(0)]
     for classes, is_known in _classes(panel, calendar, steps, queries):
-        shape, own = (int(classes.max()) + 1, days[-1] + 1), classes[sample]
+        shape, own = (int(classes.max()) + 1, days[-1] + 1), classes[slow_movers]
         sales, due = (_in_year_before(own, days, shape, one) for one in (sold, expected))
         ratios = (sales + PRIOR_SALES) / (due + PRIOR_SALES)
         ratios *= chance_of_selling(due * (sales == 0))
@@ -62,13 +56,31 @@ def sale_pattern(panel: Panel, queries: Queries) -> Array:
     return factors
 
 
+def _slow_movers(panel: Panel, steps: Positions) -> tuple[Positions, Array, Array]:
+    """Find the series, among a sample, that were slow movers at any of these steps.
+
+    Return their numbers, whether each sold at each step, and its chance of a sale then. The last
+    two are 0 in a series' first week, and wherever it was not a slow mover.
+    """
+    sample = np.arange(0, len(panel.series), len(panel.series) // MOST_SERIES + 1)
+    sold = np.sign(panel.target[sample, steps[0] : steps[-1] + 1].clip(0))
+    chance = Track(sold).trailing(panel.grid.steps_in(YEAR))
+    is_past_first_week = np.isfinite(sold).cumsum(axis=1, dtype=np.int32) > panel.grid.week
+    is_slow = np.isfinite(sold) & is_past_first_week & (chance < SLOW)
+    was_ever_slow = is_slow.any(axis=1)
+    sold, chance = (
+        np.where(is_slow[was_ever_slow], one[was_ever_slow], 0) for one in (sold, chance)
+    )
+    return sample[was_ever_slow], sold, chance
+
+
 def _in_year_before(
     classes: Positions, days: Positions, shape: tuple[int, int], values: Array
 ) -> Array:
     """Sum (series, steps) values by class, over the year before each day, as (classes, days)."""
     cells = classes.astype(np.intp) * shape[1] + days
-    by_day = np.bincount(cells.ravel(), values.ravel(), np.prod(shape)).reshape(shape) * 1.0
-    so_far = np.pad(by_day, [(0, 0), (YEAR + 1, 0)]).cumsum(axis=1)
+    by_day = np.bincount(cells.ravel(), values.ravel(), np.prod(shape)).reshape(shape)
+    so_far = np.pad(by_day.astype(float), [(0, 0), (YEAR + 1, 0)]).cumsum(axis=1)
     return np.asarray((so_far[:, YEAR:-1] - so_far[:, : -YEAR - 1]).clip(0))
 
 
