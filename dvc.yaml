@@ -241,8 +241,10 @@ stages:
       - src/ridecast/ingest/offsets.py
       - src/ridecast/ingest/row_times.py
       - src/ridecast/ingest/values
+      - src/ridecast/live/archive.py
       - src/ridecast/models
       - src/ridecast/nn
+      - src/ridecast/project/issuing.py
       - src/ridecast/project/stages/forecast.py
       - src/ridecast/report/csv_files.py
       - src/ridecast/report/deliver.py
@@ -269,6 +271,11 @@ stages:
       - reports/config.yaml
       - reports/findings.json
       - reports/metrics.json
+      - src/ridecast/config/composer.py
+      - src/ridecast/config/hydra_internals.py
+      - src/ridecast/config/overrides.py
+      - src/ridecast/config/params.py
+      - src/ridecast/config/plan.py
       - src/ridecast/config/resolved.py
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
@@ -285,12 +292,21 @@ stages:
       - src/ridecast/ingest/schedules.py
       - src/ridecast/ingest/target_parts.py
       - src/ridecast/ingest/values
+      - src/ridecast/live/archive.py
+      - src/ridecast/live/scores.py
+      - src/ridecast/live/status.py
       - src/ridecast/models
       - src/ridecast/nn
+      - src/ridecast/project/challenge.py
+      - src/ridecast/project/champion.py
       - src/ridecast/project/stages/report.py
+      - src/ridecast/project/turned_down.py
       - src/ridecast/report
       - src/ridecast/series
       - src/ridecast/settings
+      - src/ridecast/sweeps/cluster.py
+      - src/ridecast/sweeps/folds.py
+      - src/ridecast/sweeps/pools.py
       - src/ridecast/system
       - src/ridecast/tracking
       - uv.lock

@@ -25,6 +25,7 @@ forecast:
   quantiles: null
   totals: null
   groups: null
+  refuse_past: null
 
 backtest:
   folds: null

@@ -1,15 +1,18 @@
 """The time and memory of a whole process."""
 
 import os
+import statistics
 import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
 
+MORNINGS = 21
 QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
@@ -42,3 +45,13 @@ def megabytes(pid: int) -> float:
         family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
         return sum(member.memory_info().rss for member in family) / 2**20
     return 0
+
+
+def median_morning(morning, days, target: str) -> float:
+    """The seconds of a function that takes yesterday's rows, and today's without the target."""
+    seconds = []
+    for yesterday, today in pairwise(days):
+        future, start = today.drop(columns=target), time.perf_counter()
+        morning(yesterday, future)
+        seconds += [time.perf_counter() - start]
+    return statistics.median(seconds)

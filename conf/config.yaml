@@ -21,6 +21,7 @@ forecast:
   quantiles: [] # to add as columns, such as [0.5, 0.9]
   totals: "" # the length of each total, such as 7d; by default the horizon
   groups: [] # columns whose groups of series get forecasts, such as [store, brand]
+  refuse_past: false # whether a horizon that is already over is an error, as in a daily job
 
 backtest:
   folds: 3

@@ -3,27 +3,30 @@
 import json
 import sys
 import time
-import timeit
 
 import pandas as pd
 
 from benchmarks.accuracy.peers import forecaster
+from benchmarks.measuring import MORNINGS, median_morning
 
 HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
 NAMES = {"station": "unique_id", "time": "ds", "rides": "y"}
 
 
 def day_ahead(path):
-    """With the recursive model's own stored history, which is its quickest way."""
+    """Add a day's rows to the recursive model's own stored history, and forecast the next day."""
     rows = pd.read_csv(path, parse_dates=["dteday"])
     rows.index = pd.Index(rows["dteday"] + pd.to_timedelta(rows["hr"], "h"), name="ds")
     known = ["holiday", "workingday", "temp", "atemp", "hum", "windspeed", "weathersit"]
     rows = rows[known].assign(y=rows["cnt"]).asfreq("h").ffill().reset_index().assign(unique_id=0)
-    model = forecaster(HOUR, 1, "l1").fit(rows[:-24], static_features=[])
-    future = rows[-24:].drop(columns="y")
-    return {
-        "seconds": min(timeit.repeat(lambda: model.predict(24, X_df=future), number=1, repeat=20))
-    }
+    model = forecaster(HOUR, 1, "l1").fit(rows[: -24 * MORNINGS], static_features=[])
+    days = [day for _, day in rows[-24 * MORNINGS :].groupby(rows["ds"].dt.date)]
+
+    def morning(yesterday, today):
+        model.update(yesterday)
+        model.predict(24, X_df=today)
+
+    return {"seconds": median_morning(morning, days, "y")}
 
 
 def panel(path, days, trees, first_lag, objective):

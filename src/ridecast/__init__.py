@@ -5,12 +5,14 @@ lazy from ridecast.api import backtest, configure, fit, load, predict, read, sav
 lazy from ridecast.forecasting.backtest import Backtest
 lazy from ridecast.forecasting.predict import Forecast
 lazy from ridecast.forecasting.trained_model import TrainedModel as Model
+lazy from ridecast.live.forecaster import Forecaster
 lazy from ridecast.settings.errors import RidecastError
 lazy from ridecast.settings.run import Settings
 
 __all__ = [
     "Backtest",
     "Forecast",
+    "Forecaster",
     "Model",
     "RidecastError",
     "Settings",

@@ -3,36 +3,47 @@
 import importlib
 import os
 import subprocess
+import sys
 import sysconfig
 from argparse import Namespace
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ridecast.cli.parser import table_options
 from ridecast.settings.errors import RidecastError, require
 from ridecast.system import paths
+from ridecast.system.files import replace_file
 from ridecast.system.installed import PACKAGE
 from ridecast.system.process import hand_over
 lazy from ridecast.config.composer import Composer
 lazy from ridecast.config.overrides import grid
-lazy from ridecast.config.params import Params, configured_scheduler
+lazy from ridecast.config.params import Params
 lazy from ridecast.config.plan import Plan
-lazy from ridecast.forecasting.predict import make_forecast
+lazy from ridecast.forecasting.backtest import backtest_trained
 lazy from ridecast.forecasting.trained_model import TrainedModel
 lazy from ridecast.ingest.cells import Cells
 lazy from ridecast.ingest.formats.archives import files_in
 lazy from ridecast.ingest.guessing.guess import Guess, guess
 lazy from ridecast.ingest.inspection import Inspection
 lazy from ridecast.ingest.read import ingest, read_table
+lazy from ridecast.live.archive import quantity_name
+lazy from ridecast.live.scores import score_archive
+lazy from ridecast.live.status import RETRAIN
+lazy from ridecast.project.champion import list_versions, promote_by_hand
 lazy from ridecast.project.dvc_internals import repair_lock_files
 lazy from ridecast.project.init import create, next_steps, require_room
 lazy from ridecast.project.initial_settings import InitialSettings
+lazy from ridecast.project.issuing import issue_forecast
+lazy from ridecast.project.turned_down import turned_down_note
 lazy from ridecast.project.upgrade import upgrade
 lazy from ridecast.report.deliver import deliver_backtest, deliver_forecast
+lazy from ridecast.report.page.render import render_scores
 lazy from ridecast.report.readings import reading_json, reading_text
+lazy from ridecast.report.score_summary import score_files, score_text
+lazy from ridecast.series.periods import to_panel
+lazy from ridecast.series.table import Table
 lazy from ridecast.settings.data import TableOptions
-lazy from ridecast.sweeps.cluster import predicting_on
 lazy from ridecast.sweeps.folds import backtest_in_pool
 lazy from ridecast.sweeps.hydra_launchers import run_with_hydra
 lazy from ridecast.sweeps.leaderboard import compare_runs
@@ -41,8 +52,12 @@ lazy from ridecast.sweeps.promote import promote_run
 lazy from ridecast.sweeps.search import run_search
 lazy from ridecast.sweeps.single_run import run_one
 lazy from ridecast.sweeps.sweep import Sweep
+lazy from ridecast.tracking.daily_scores import log_scores
 lazy from ridecast.tracking.registry import fetch_model
+lazy from ridecast.tracking.runs import Tracker
 lazy from ridecast.tracking.ui import serve
+
+EXIT_RETRAIN = 3  # 1 stands for an error, and 2 for a wrong option
 
 
 def init(arguments: Namespace) -> None:
@@ -91,38 +106,89 @@ def train(arguments: Namespace) -> None:
 
 
 def backtest(arguments: Namespace) -> None:
-    root = paths.find_root()
-    plan = Plan.make(Composer(root), arguments.overrides, multirun=True)
-    require(
-        not (plan.varied or plan.needs_hydra),
-        "a backtest takes one value for each setting: choose between them with `ridecast train -m`",
-    )
-    config = plan.composer.config(plan.overrides)
-    print(plan.composer.params.in_force(config.changes), end="")
-    table = ingest(config.settings.data, root)
-    result = backtest_in_pool(root, table, config.settings, plan.compute)
+    if arguments.model:
+        require(not arguments.overrides, "a saved model keeps its settings: leave out the others")
+        model = _model(arguments)
+        result = backtest_trained(model, _history(arguments, model))
+    else:
+        require(not arguments.history, "--history needs --model: for training, set data.path=FILE")
+        root = paths.find_root()
+        plan = Plan.make(Composer(root), arguments.overrides, multirun=True)
+        require(
+            not (plan.varied or plan.needs_hydra),
+            "a backtest takes one value for each setting: choose between them with "
+            "`ridecast train -m`",
+        )
+        config = plan.composer.config(plan.overrides)
+        print(plan.composer.params.in_force(config.changes), end="")
+        table = ingest(config.settings.data, root)
+        result = backtest_in_pool(root, table, config.settings, plan.compute)
     print(deliver_backtest(result, _out(arguments)))
 
 
 def forecast(arguments: Namespace) -> None:
+    model, out = _model(arguments), _out(arguments)
+    history, data = (
+        _history(arguments, model),
+        replace(model.settings.data, **table_options(arguments)),
+    )
+    future = Cells.read([arguments.future], data) if arguments.future else None
+    root = None
+    with suppress(RidecastError):  # a model and a history of one's own need no project
+        root = paths.find_root()
+    result = issue_forecast(root, model, history, future, arguments.total, not arguments.no_archive)
+    if root and not arguments.model:
+        result = replace(result, notes=[*turned_down_note(root, model.stored.id), *result.notes])
+    print(deliver_forecast(result, out))
+
+
+def score(arguments: Namespace) -> None:
+    settings = Composer(root := paths.find_root()).config().settings
+    data = replace(settings.data, **table_options(arguments))
+    table = read_table(Cells.read(arguments.history or [root / data.path], data), data)
+    scores = score_archive(root, to_panel(table, settings), settings, arguments.since)
+    if not scores:
+        wanted = quantity_name(data, table.grid)
+        raise RidecastError(
+            f"the archive has no forecast of {wanted} to score: run `ridecast forecast`"
+        )
+    files = score_files(scores) | {"score.html": render_scores(scores)}
+    for name, content in files.items():
+        replace_file(_out(arguments) / name, content)
+    wrote = (
+        f"\nWrote score.html, score.json and two CSV files to {os.path.relpath(_out(arguments))}."
+    )
+    print(
+        files["score.json"].decode().strip() if arguments.json else score_text(scores) + wrote,
+        flush=True,
+    )
+    if scores.overall["rows"]:
+        log_scores(Tracker(root), scores, files)
+    if arguments.check and scores.overall["status"] == RETRAIN:
+        sys.exit(EXIT_RETRAIN)
+
+
+def champion(arguments: Namespace) -> None:
+    root = paths.find_root()
+    print(promote_by_hand(root, arguments.version) if arguments.version else list_versions(root))
+
+
+def _model(arguments: Namespace) -> TrainedModel:
     folder = Path(arguments.model or paths.find_root() / paths.FINAL_MODEL)
     if folder.exists():
-        model = TrainedModel.load(folder)
-    else:
-        require(arguments.model, "there is no final model yet: run `dvc repro` or `ridecast repro`")
-        model = fetch_model(paths.find_root(), arguments.model)
+        return TrainedModel.load(folder)
+    require(arguments.model, "there is no final model yet: run `dvc repro` or `ridecast repro`")
+    return fetch_model(paths.find_root(), arguments.model)
+
+
+def _history(arguments: Namespace, model: TrainedModel) -> Table:
     data = replace(model.settings.data, **table_options(arguments))
     if not (files := arguments.history):
-        root, own = paths.find_root(), data.path if arguments.model else ""
+        # A run may have been trained on another table. The pipeline's models follow the project's.
+        is_the_pipelines = not arguments.model or arguments.model.startswith(("@", "models:/"))
+        root, own = paths.find_root(), "" if is_the_pipelines else data.path
         files = [root / (own or Params.read(root).data_path)]
-    history = read_table(Cells.read(files, data), data, model.ranges.grid, model.ranges.targets)
-    future = Cells.read([arguments.future], data) if arguments.future else None
-    scheduler = ""
-    with suppress(RidecastError):  # a model and a history of one's own need no project
-        scheduler = configured_scheduler(paths.find_root())
-    with predicting_on(scheduler) if scheduler else nullcontext():
-        result = make_forecast(model, history, future, arguments.total)
-    print(deliver_forecast(result, _out(arguments)))
+    return read_table(Cells.read(files, data), data, model.ranges.grid, model.ranges.targets)
 
 
 def _out(arguments: Namespace) -> Path:

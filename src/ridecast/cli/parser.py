@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,13 @@ A sweep that was interrupted resumes when you repeat its command."""
 BACKTEST_EXAMPLES = """examples:
   ridecast backtest backtest.folds=6 backtest.fold=14d   six refits, two weeks apart
   ridecast backtest forecast.horizon=7d                  a week ahead
-  ridecast backtest experiment=fast                      quicker, and a little less accurate"""
+  ridecast backtest experiment=fast                      quicker, and a little less accurate
+  ridecast backtest --model @champion                    a saved model, on the rows since"""
+
+CHAMPION_EXAMPLES = """examples:
+  ridecast champion               list the versions, and why each was promoted or turned down
+  ridecast champion challenger    promote the pipeline's newest model by hand
+  ridecast champion previous      go back to the champion before"""
 
 
 class _Version(argparse.Action):
@@ -99,19 +106,33 @@ def _build_parser() -> argparse.ArgumentParser:
     summary = "forecast the newest weeks as if live, beside baselines"
     add = command("backtest", summary, BACKTEST_EXAMPLES)
     add("overrides", **overrides)
+    models = "@champion, a folder, a run, or a URI such as models:/ridecast/3"
+    add("--model", metavar="MODEL", help=f"test a saved model without training: {models}")
+    add("--history", **FILES, help="with --model: the table to test it on (default: data.path)")
     add("--out", **out)
 
     add = command("forecast", "forecast the next horizon after the data ends, with intervals")
     add("--history", **FILES, help="the table so far (default: data.path)")
     add("--future", type=Path, metavar="FILE", help="the horizon's times and known covariates")
-    models = "a folder, a run, or a URI such as models:/ridecast@champion (default: models/final)"
-    add("--model", metavar="MODEL", help=models)
+    add("--model", metavar="MODEL", help=f"{models} (default: models/final)")
     add("--total", action="store_true", help="add the sum of all series")
+    add("--no-archive", action="store_true", help="for a trial that `score` should not count")
     add("--out", **out)
+
+    add = command("score", "compare the archived forecasts with the actuals that have arrived")
+    add("--history", **FILES, help="the table with the actuals (default: data.path)")
+    since = "only the forecasts that start on or after this day"
+    add("--since", type=date.fromisoformat, default=date.min, metavar="YYYY-MM-DD", help=since)
+    add("--json", action="store_true", help="print it as JSON")
+    add("--check", action="store_true", help="exit with 3 if the status is `retrain`, as for cron")
+    add("--out", **out)
+
+    add = command("champion", "show or change the model that is served", CHAMPION_EXAMPLES)
+    add("version", nargs="?", metavar="VERSION", help="a number, `challenger` or `previous`")
 
     title = "the table (only --target or --count-rows is always needed)"
     option_group(["init", "inspect"], title, MEANING)
-    option_group(["init", "inspect", "forecast"], "where a file leaves doubt", SPELLING)
+    option_group(["init", "inspect", "forecast", "score"], "where a file leaves doubt", SPELLING)
 
     add = command("compare", "rank settings by validation error, over their seeds")
     add("sweep", nargs="?", metavar="SWEEP", help="a sweep's id (default: all runs)")

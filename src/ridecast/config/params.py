@@ -61,8 +61,11 @@ class Params:
         return f"From params.yaml: {' '.join(used)}\n" if used else ""
 
 
-def configured_scheduler(root: Path) -> str:
-    """Return `compute.scheduler` without composing the config, which would slow every forecast."""
-    files = (root / paths.PARAMS, root / paths.CONF / "config.yaml")
-    found = (flatten(read_yaml(file)).get("compute.scheduler") for file in files if file.exists())
-    return str(next((address for address in found if address is not None), ""))
+def plain_settings(root: Path) -> Tree:
+    """Return the values of conf/config.yaml and params.yaml by dotted key.
+
+    Composing the whole config would slow every forecast.
+    """
+    files = (root / paths.CONF / "config.yaml", root / paths.PARAMS)
+    found = (flatten(read_yaml(file)).items() for file in files if file.exists())
+    return {key: value for items in found for key, value in items if value is not None}

@@ -1,6 +1,6 @@
 """What kind of day each step falls on, and which earlier days were of the same kind."""
 
-from typing import Self
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,9 +46,9 @@ class Calendar:
         self._similar = _Earlier(similar[inner], ~(is_extra | is_made_up)[inner])
         self._same_type = _Earlier(self._is_off[inner] * 1, True)
 
-    @classmethod
-    def of(cls, panel: Panel, country: str) -> Self:
-        return cls(panel.grid, panel.shape[1], country)
+    @staticmethod
+    def of(panel: Panel, country: str) -> Calendar:
+        return _calendar(panel.grid, panel.shape[1], country)
 
     def inputs(self, steps: Positions) -> Named:
         features = (self.time_of_day, self.weekday, self.days_off, self.holidays_nearby)
@@ -95,6 +95,9 @@ class Calendar:
         shapes = [wave * is_used for is_used in (is_off, 1 - is_off) for wave in waves]
         return [*self.weekday(steps).values(), 2 * is_off, *shapes]
 
+    def is_day_off(self, steps: Positions) -> Mask:
+        return self._on(self._is_off, steps)
+
     def is_holiday(self, steps: Positions) -> Mask:
         return self._on(self._is_holiday, steps)
 
@@ -139,6 +142,9 @@ class Calendar:
     def _back(self, steps: Positions, days: Positions) -> Positions:
         """Move each step back by `days` days, rounded to the nearest step."""
         return np.asarray(steps - np.rint(days * self.grid.per_day).astype(np.intp))
+
+
+_calendar = lru_cache(4)(Calendar)  # each model of a blend asks for the same
 
 
 class _Earlier:

@@ -25,7 +25,7 @@ from ridecast.features.effects.date_effects import (
 )
 from ridecast.features.encoding import CALENDAR, Encoding, Input, Named, Rows
 from ridecast.features.lags import Lags, freshness, usual_and_deviations
-from ridecast.features.regression import Regression
+from ridecast.features.regression import LOOKBACK_DAYS, WINDOW_DAYS, Regression
 from ridecast.features.windows import Track
 from ridecast.nn import Array, Examples
 from ridecast.series.panel import Panel
@@ -33,6 +33,7 @@ from ridecast.series.queries import Queries
 from ridecast.series.rows import TARGET
 from ridecast.settings.run import Settings
 
+DAYS_READ = WINDOW_DAYS + LOOKBACK_DAYS + 7  # which also covers the inputs from a year ago
 QUERIES_AT_ONCE = 4096  # so that a feature's arrays stay in the processor's cache
 MOST_VERSIONS = 4  # of the target, each with a drift of its own
 ROUNDING = 1e-14  # an anomaly this small is the rounding of float64
@@ -51,6 +52,7 @@ class HistoryEncoding(Encoding):
     means: tuple[float, ...] = ()  # of the inputs
     centered_regression: bool = True  # false in some models of format 1
     dates: DateEffects = field(default_factory=DateEffects)
+    has_window: bool = False  # whether the regression forgets all that is over a year old
 
     @classmethod
     def fit(cls, past: Panel, settings: Settings) -> tuple[Self, Examples]:
@@ -69,6 +71,7 @@ class HistoryEncoding(Encoding):
             half_lives=features.half_lives,
             rankers={name: Ranker.fit(panel.rows[name], by_row) for name in names},
             closures=closures,
+            has_window=True,
             dates=DateEffects.fit(past, open_target, country, are_holidays_weekends(past, country)),
             typical_level=typical_level,
             least_width=min(cls.least_width, spread / 10),
@@ -136,8 +139,8 @@ class _Encoder:
         self.regression = None
         known = [track for name, track in self.tracks.items() if name in panel.table.known]
         if known and (spans := encoding.half_lives):
-            centered = encoding.centered_regression
-            self.regression = Regression(self.demand.logs, known, calendar, spans, since, centered)
+            options = encoding.centered_regression, WINDOW_DAYS if encoding.has_window else np.inf
+            self.regression = Regression(self.demand.logs, known, calendar, spans, since, *options)
 
     def encode(self, queries: Queries) -> tuple[Rows, tuple[Input, ...]]:
         starts = range(0, len(queries), QUERIES_AT_ONCE)

@@ -20,6 +20,7 @@ from ridecast.system.threads import one_thread
 PENALTY = 5.0
 FADED = 1e-6  # rows are skipped once the square root of their weight is below this
 LOOKBACK_DAYS = 63  # the errors on four similar days are inputs, and holidays may lie between them
+WINDOW_DAYS = 364  # so that a forecast needs only a bounded history
 ROWS_AT_ONCE = 512  # which stay in the processor's cache
 INTERCEPT = 100  # as an input, so large that the penalty spares it
 
@@ -42,8 +43,12 @@ class Regression:
         half_lives: Sequence[str],
         since: int,
         centered: bool,
+        window: float,
     ) -> None:
-        """Fit daily coefficients for queries whose cut-off is at the step `since` or later."""
+        """Fit daily coefficients for queries whose cut-off is at the step `since` or later.
+
+        A fit ignores the days that lie `window` or more before its newest one.
+        """
         self.known, self.calendar, self.half_lives = known, calendar, half_lives
         by_day = calendar.grid.by_day()
         fading = np.array([0.5 ** (1 / by_day.steps_per(parse_span(text))) for text in half_lives])
@@ -59,7 +64,7 @@ class Regression:
                 np.full_like(steps, series), steps, steps, [steps + 1] * len(known)
             )
             with one_thread():
-                coefficients += [fits := _refit_daily(x, y, days, fading)]
+                coefficients += [fits := _refit_daily(x, y, days, fading, window)]
             residuals[:, series, start:] = y[start:] - np.vecdot(fits[:, days[start:]], x[start:])
         self.coefficients = np.stack(coefficients, axis=1)  # (half-lives, series, days, regressors)
         self.residuals = list(map(Track, residuals))
@@ -99,25 +104,33 @@ class Regression:
         return np.ascontiguousarray(np.array(columns, np.float32).T)
 
 
-def _refit_daily(x: Array, y: Array, day: Positions, fading: Array) -> Array:
+def _refit_daily(x: Array, y: Array, day: Positions, fading: Array, window: float) -> Array:
     """Fit ridge coefficients on each day's past, as (half-lives, days from 0, regressors)."""
     is_there, size = ~np.isnan(y), x.shape[1]
     rows = np.column_stack([x[is_there], y[is_there]])
     days, starts, counts = np.unique(day[is_there], return_index=True, return_counts=True)
     early = int(days.searchsorted(0))
-    before, *daily = np.split(rows, starts[early:])
+    ends = np.append(starts, len(rows))
+    oldest = days.searchsorted(days - window, "right")  # in the window that ends with each day
+    first = oldest[early - 1] if early else 0
 
-    roots = fading[:, None] ** (np.arange(early)[::-1] / 2)  # of the days' weights
-    moments = np.array([_moments(before, root.repeat(counts[:early])) for root in roots])
+    roots = fading[:, None] ** (np.arange(early - first)[::-1] / 2)  # of the days' weights
+    before = rows[ends[first] : ends[early]]
+    moments = np.array([_moments(before, root.repeat(counts[first:early])) for root in roots])
     penalty = PENALTY * np.eye(size)
+
+    def products(number: int) -> Array:
+        return np.asarray((own := rows[ends[number] : ends[number + 1]]).T @ own)
 
     def fit() -> Array:
         return np.linalg.solve(moments[:, :-1, :-1] + penalty, moments[:, :-1, -1:])[..., 0]
 
     fits = [fit() if early else np.full((len(fading), size), np.nan)]
-    for today in daily:
+    for today in range(early, len(days)):
         moments *= fading[:, None, None]
-        moments += today.T @ today
+        moments += products(today)
+        for old in range(oldest[today - 1] if today else 0, oldest[today]):
+            moments -= fading[:, None, None] ** (today - old) * products(old)
         fits += [fit()]
     latest = days[early:].searchsorted(np.arange(day[-1] + 1))
     return np.stack(fits, axis=1, dtype=np.float32)[:, latest]

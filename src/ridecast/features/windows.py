@@ -37,10 +37,11 @@ class Track:
 
     def trailing(self, length: int) -> Array:
         """Return at every step the mean of the `length` steps that end with it."""
-        sums, counts = (total.reshape(len(self.values), -1) for total in self._totals)
-        first = np.maximum(np.arange(1, self.width + 1) - length, 0)
-        means = ratio(sums[:, 1:] - sums[:, first], counts[:, 1:] - counts[:, first])
-        return means.astype(self.values.dtype, copy=False)
+        totals = [total.reshape(len(self.values), -1) for total in self._totals]
+        sums, counts = in_window = [total[:, 1:].copy() for total in totals]
+        for own, total in zip(in_window, totals, strict=True):
+            own[:, length:] -= total[:, 1:-length]
+        return ratio(sums, counts).astype(self.values.dtype, copy=False)
 
     @cached_property
     def _flat(self) -> Array:
@@ -48,10 +49,11 @@ class Track:
 
     @cached_property
     def _totals(self) -> tuple[Array, Any]:
-        values = np.pad(self.values, [(0, 0), (1, 0)], constant_values=np.nan)
-        is_there = ~np.isnan(values)
-        sums = np.where(is_there, values, 0).cumsum(axis=1, dtype=float)
-        return sums.ravel(), is_there.cumsum(axis=1, dtype=np.int32).ravel()
+        is_there, shape = ~np.isnan(self.values), (len(self.values), self.width + 1)
+        sums, counts = np.zeros(shape), np.zeros(shape, np.int32)
+        np.where(is_there, self.values, 0).cumsum(axis=1, dtype=float, out=sums[:, 1:])
+        is_there.cumsum(axis=1, dtype=np.int32, out=counts[:, 1:])
+        return sums.ravel(), counts.ravel()
 
 
 def median(values: Array) -> Array:

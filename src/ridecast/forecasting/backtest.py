@@ -12,6 +12,7 @@ import pandas as pd
 from ridecast.forecasting.backtest_scores import Tables, baseline_column, score_backtest
 from ridecast.forecasting.calibration import WITH_FUTURE, both_ways
 from ridecast.forecasting.fit import fit_model
+from ridecast.forecasting.history.length import require_same_step
 from ridecast.forecasting.layout import Layout, OutputRows
 from ridecast.forecasting.opening_hours import is_open
 from ridecast.forecasting.tabulate import Tabulation
@@ -22,6 +23,7 @@ from ridecast.series.panel import Panel
 from ridecast.series.periods import backtest_folds, to_panel
 from ridecast.series.queries import Queries
 from ridecast.series.table import Table
+from ridecast.settings.errors import require
 from ridecast.settings.run import Settings
 
 Forecasts = dict[str, Tables]  # with future covariates and, if any are known, without
@@ -49,7 +51,41 @@ def run_backtest(
     folds, layout = backtest_folds(panel, settings), Layout(panel, settings)
     baselines = baselines or baselines_for(panel.known_at(folds[0].start))
     run_fold = partial(_run_fold, table, settings, checkpoints, baselines)
-    results, descriptions = zip(*map_folds(run_fold, folds), strict=True)
+    return _scored(list(map_folds(run_fold, folds)), folds, baselines, panel, layout, settings)
+
+
+def backtest_trained(model: TrainedModel, table: Table) -> Backtest:
+    """Backtest a model as it is, on the rows after all those that fitted or calibrated it."""
+    require_same_step(model, table)
+    panel, settings = to_panel(table, model.settings), model.settings
+    seen = (model.ranges.last_time, model.calibration(with_future=True).last_time)
+    last_seen = max(map(pd.Timestamp, seen))
+    start = panel.grid.position(last_seen) + 1
+    if panel.grid.start > pd.Timestamp(min(model.ranges.first_times.values(), default=last_seen)):
+        start = max(start, model.steps_needed, 2)  # an extract's first rows serve as history
+    fold = range(start + panel.delay, panel.end)
+    require(
+        fold,
+        f"no row is left to test the model on: it has seen those through {last_seen}, so a test "
+        f"could start at {panel.grid.time(fold.start)}, but the table ends at "
+        f"{panel.grid.time(panel.end - 1)}",
+    )
+    past = panel.known_at(fold.start)
+    baselines = baselines_for(past)
+    rivals = [baseline.fit(past, FitContext(settings)) for baseline in baselines]
+    result = replay(model, panel, fold, rivals), [one.description for one in rivals]
+    return _scored([result], [fold], baselines, panel, Layout(panel, settings), settings)
+
+
+def _scored(
+    of_folds: Sequence[tuple[Forecasts, list[str]]],
+    folds: list[range],
+    baselines: Sequence[type[Model]],
+    panel: Panel,
+    layout: Layout,
+    settings: Settings,
+) -> Backtest:
+    results, descriptions = zip(*of_folds, strict=True)
     forecasts = {}
     for way in results[0]:
         by_table = zip(*(one[way] for one in results), strict=True)

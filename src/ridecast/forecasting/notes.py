@@ -14,7 +14,7 @@ from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.series.grid import Mask
 from ridecast.series.panel import Panel
 from ridecast.series.rows import PARTIAL, times_of
-from ridecast.settings.errors import FLAGS, some
+from ridecast.settings.errors import FLAGS, require, some
 
 
 def on_cut_step(panel: Panel) -> Iterator[str]:
@@ -24,6 +24,29 @@ def on_cut_step(panel: Panel) -> Iterator[str]:
             f"Took the last step as unknown, as the rows cover only part of it. It starts at "
             f"{first_unknown}."
         )
+
+
+def on_past_horizon(panel: Panel, timezone: str, is_refused: bool) -> Iterator[str]:
+    """Warn, or refuse, if the horizon is over by the table's own clock."""
+    end = panel.grid.time(panel.end + panel.delay + panel.horizon)
+    if end <= pd.Timestamp.now(timezone or None).tz_localize(None):
+        last = panel.grid.time(panel.end - 1)
+        cause = f"horizon is already past: the history ends at {last}, so it lacks the newest rows"
+        require(not is_refused, f"the {cause}")
+        yield f"The {cause}."
+
+
+def on_broken_steps(panel: Panel, is_broken: Mask) -> Iterator[str]:
+    runs = []
+    for series in np.flatnonzero(is_broken.any(axis=1)):
+        steps = np.flatnonzero(is_broken[series])
+        first, last = panel.grid.times(steps[[0, -1]])
+        value = panel.target[series, steps[-1]]
+        runs += [f"{panel.series[series]} ({value:.10g} from {first} to {last})"]
+    yield (
+        "Took these values as missing, as they are all 0 or stuck, unlike the series' past. "
+        f"Check the feed: {some(runs)}."
+    )
 
 
 def on_missing_covariates(gaps: dict[str, Mask]) -> Iterator[str]:
@@ -49,13 +72,15 @@ def on_closed_times(is_usual: Mask) -> Iterator[str]:
         yield f"Left out {(~is_usual).sum():,} rows at {never}."
 
 
-def on_series(panel: Panel, ended: Mask, has_groups: bool) -> Iterator[str]:
+def on_series(
+    panel: Panel, ended: Mask, ends: dict[str, pd.Timestamp], has_groups: bool
+) -> Iterator[str]:
+    """Name the series that have ended, at the times `ends`, and those that are late or new."""
     last = panel.last_seen[:, panel.end]
     is_late = ~ended & (last >= 0) & (last < panel.end - 1 - panel.grid.steps_in(1))
-    for what, which in (("Left out, as they have ended", ended), ("Silent of late", is_late)):
-        if names := [
-            f"{name} ({time:%Y-%m-%d})" for name, time in last_times(panel, which).items()
-        ]:
+    kinds = {"Left out, as they have ended": ends, "Silent of late": last_times(panel, is_late)}
+    for what, times in kinds.items():
+        if names := [f"{name} ({time:%Y-%m-%d})" for name, time in sorted(times.items())]:
             yield f"{what}: {some(names)}."
     if new := [panel.series[index] for index in np.flatnonzero(last < 0)]:
         model = "member of its group" if has_groups else "series"

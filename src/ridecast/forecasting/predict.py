@@ -6,14 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridecast.forecasting.history.broken_days import broken_steps
+from ridecast.forecasting.history.length import (
+    RecentHistory,
+    refuse_short_history,
+    require_same_step,
+)
 from ridecast.forecasting.layout import Layout, OutputRows
 from ridecast.forecasting.notes import (
     last_times,
+    on_broken_steps,
     on_calendar,
     on_closed_times,
     on_cut_step,
     on_inputs,
     on_missing_covariates,
+    on_past_horizon,
     on_series,
 )
 from ridecast.forecasting.opening_hours import is_open
@@ -50,23 +58,46 @@ class Forecast:
 
 
 def make_forecast(
-    model: TrainedModel, history: Table, future: Cells | None = None, total: bool = False
+    model: TrainedModel,
+    history: Table,
+    future: Cells | None = None,
+    total: bool = False,
+    refuse_past: bool | None = None,
 ) -> Forecast:
-    """Forecast from the history and, if given, a user's rows of future covariates."""
-    settings, trained = model.settings, model.ranges.grid
-    require(
-        history.grid.step == trained.step,
-        f"the model takes steps of {trained}, but the history has {history.grid}",
-    )
-    panel = to_panel(history, settings)
+    """Forecast from the history and, if given, a user's rows of future covariates.
+
+    `refuse_past`, if given, takes the place of the model's own `forecast.refuse_past`.
+    """
+    require_same_step(model, history)
+    refuse_short_history(model, history)
+    return forecast_from(model, RecentHistory.of(model, history), future, total, refuse_past)
+
+
+def forecast_from(
+    model: TrainedModel,
+    history: RecentHistory,
+    future: Cells | None,
+    total: bool,
+    refuse_past: bool | None = None,
+) -> Forecast:
+    """Forecast from the part of a history that the model reads, which has passed its checks."""
+    settings = model.settings
+    panel = to_panel(history.table, settings)
     origin, notes = panel.end + panel.delay, list(on_cut_step(panel))
     if future is not None:
         panel = panel.with_table(with_future(panel, future, settings.data))
 
+    is_refused = settings.forecast.refuse_past if refuse_past is None else refuse_past
+    past_notes = list(on_past_horizon(panel, settings.data.timezone, is_refused))
     ended = panel.has_ended(origin)
+    ends = history.long_ended | last_times(panel, ended)
+    series_notes = list(on_series(panel, ended, ends, bool(settings.forecast.groups)))
     queries = Queries.ahead(panel, origin, ~ended)
     is_usual = is_open(panel, queries.series, queries.steps, panel.end, settings.data.country)
     queries = queries[is_usual] if is_usual.any() else queries
+    if (is_broken := broken_steps(model, panel)).any():
+        notes += on_broken_steps(panel, is_broken)
+        panel = panel.with_gaps(is_broken)
     wanted = replace(settings.forecast, total=total or settings.forecast.total)
     layout, every = Layout(panel, replace(settings, forecast=wanted)), np.ones(len(queries), bool)
     rows = OutputRows.of(panel, queries, settings.data.timezone, every, every)
@@ -76,8 +107,8 @@ def make_forecast(
     totals = layout.totals_table(layout.named(tabulation.totals(layout.total_steps)), False)
 
     notes += on_missing_covariates(missing_covariates(model, panel, queries))
-    notes += [*on_closed_times(is_usual), *on_series(panel, ended, bool(settings.forecast.groups))]
-    notes += [*on_inputs(model, panel), *on_calendar(model, panel)]
+    notes += [*on_closed_times(is_usual), *series_notes]
+    notes += [*on_inputs(model, panel), *on_calendar(model, panel), *past_notes]
     given, withheld = (model.calibration(with_future=flag) for flag in (True, False))
     share_without = float(tabulation.lacks_future.mean())
     mae = share_without * withheld.mae + (1 - share_without) * given.mae
@@ -87,10 +118,10 @@ def make_forecast(
         "series": int((~ended).sum()),
         "share_without_future": share_without,
         "expected_error": {"mae": mae, "from": given.first_time, "to": given.last_time},
-        "ended": {name: time.isoformat() for name, time in last_times(panel, ended).items()},
+        "ended": {name: time.isoformat() for name, time in sorted(ends.items())},
         "model_id": model.stored.id,
         "model_data_hash": model.data_hash,
-        "data_hash": panel.table.hash,
+        "data_hash": history.hash or panel.table.hash,
         "config": asdict(settings),
     }
     source = tabulation, steps.index.to_numpy()

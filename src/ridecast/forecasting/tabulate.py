@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.forecasting.blend import lead_groups
+from ridecast.forecasting.history.length import widening
 from ridecast.forecasting.layout import END, NAME, ORIGIN, STEP, OutputRows
 from ridecast.forecasting.quantities.dependence import LASTING, Components, cells
 from ridecast.forecasting.quantities.groups import Level, group_codes
@@ -63,6 +64,7 @@ class Tabulation:
         lacks = np.any([*missing, queries.hidden.any(axis=1)], axis=0)
         ways = [model.calibration(with_future=flag) for flag in (True, False)]
         ceiling, leads = settings.data.ceiling or np.inf, lead_groups(queries)
+        answer = answer.widened(widening(model, panel, queries.series, queries.limits)[:, None])
         parts = [
             way.apply(answer[own], leads[own], recent[own], ceiling)
             for way, own in zip(ways, (~lacks, lacks), strict=True)

@@ -7,6 +7,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Self
 
+from ridecast.features.history_encoding import DAYS_READ
 from ridecast.features.training_ranges import TrainingRanges
 from ridecast.forecasting.blend import (
     BlendRows,
@@ -69,6 +70,20 @@ class TrainedModel:
     def network(self) -> NeuralNetwork:
         """The network that was trained on the user's table, which every training run holds."""
         return next(model for model in self.models if isinstance(model, NeuralNetwork))
+
+    @cached_property
+    def steps_needed(self) -> int:
+        """The length of history below which forecasts get clearly worse."""
+        return max(model.steps_needed(self.ranges.grid) for model in self.used_models)
+
+    @cached_property
+    def steps_read(self) -> int | None:
+        """How much of the newest history a forecast reads, or None if it may read all of it."""
+        grid, of_sums = self.ranges.grid, [self.reconciliation.model] if self.reconciliation else []
+        lengths = [model.steps_read(grid) for model in (*self.models, *of_sums)]
+        if None in lengths or not self.ranges.first_times:  # an older model keeps its numbers
+            return None
+        return max(*filter(None, lengths), grid.steps_in(DAYS_READ))
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         """Answer queries, with intervals that are not yet calibrated."""

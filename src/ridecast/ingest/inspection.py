@@ -12,13 +12,14 @@ from ridecast.ingest.read import read_to_learn
 from ridecast.ingest.row_times import read_times
 from ridecast.ingest.values.text import fold
 from ridecast.series.checks.totals import all_totals
+from ridecast.series.grid import Grid
 from ridecast.series.quality import review
 from ridecast.series.rows import TARGET, Finding
 from ridecast.series.table import Table
 from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import quoted
 
-EXAMPLE_ROWS = 200
+EXAMPLE_SERIES, SPARE_STEPS = 2, 3
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Inspection:
 
 
 def example_rows(cells: Cells, data: DataSettings) -> pd.DataFrame:
-    """Return the file's newest rows that have a target, as the input example for MLflow."""
+    """Return the input example for MLflow: the newest rows of two series, enough for any model."""
     names = _used_columns(cells, data)
     cells.require_columns(names)
     numbers = data.numbers if data.count_rows else data.target + data.numbers
@@ -72,9 +73,27 @@ def example_rows(cells: Cells, data: DataSettings) -> pd.DataFrame:
     if not data.count_rows:
         targets = (cells.checked_numbers(name, is_dated) for name in data.target)
         times = times[np.any([~np.isnan(values) for values in targets], axis=0)]
-    newest = np.sort(times.dropna().nlargest(EXAMPLE_ROWS).index)
+    newest = _newest_of_some_series(cells, data, times.dropna())
     columns = {name: cells.at(name, newest).fillna("").to_numpy() for name in names}
     return pd.DataFrame(columns | {name: cells.numbers(name)[newest] for name in numbers})
+
+
+def _newest_of_some_series(cells: Cells, data: DataSettings, times: pd.Series) -> np.ndarray:
+    """Return the positions of the rows that cover the shortest history of the fullest series."""
+    gaps = np.diff(np.unique(times))
+    if not len(gaps):  # reading the table will say what is wrong
+        return times.index.to_numpy()
+    grid = Grid.of(data.step or pd.Timedelta(np.median(gaps)).to_pytimedelta())
+    start = times.max() - grid.span(grid.shortest_history + SPARE_STEPS)
+    if data.series:
+        keys = [cells.names(name)[0].cat.codes.to_numpy()[times.index] for name in data.series]
+        series = times.groupby(keys).ngroup()
+        fullest = series[times >= start].value_counts().index[:EXAMPLE_SERIES]
+        times, series = times[is_chosen := series.isin(fullest)], series[is_chosen]
+    else:
+        series = pd.Series(0, times.index)
+    earlier = times.where(times <= start).groupby(series).transform("max")  # to bridge a gap
+    return times.index[times >= earlier.fillna(start)].to_numpy()
 
 
 def _used_columns(cells: Cells, data: DataSettings) -> list[str]:

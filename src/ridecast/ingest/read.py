@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ from ridecast.series.rows import (
     TARGET,
     TIME,
     Finding,
+    Source,
     tidy_settings,
 )
 from ridecast.series.steps import are_whole_steps
@@ -34,6 +35,20 @@ from ridecast.settings.data import DataSettings
 from ridecast.settings.errors import counted, quoted, require
 
 SAME_EXPORT = 0.9  # of the later rows at shared times. Two counters agree far less often
+
+
+class ParsedRows(NamedTuple):
+    """Rows with typed values, which have not yet been checked against each other."""
+
+    rows: pd.DataFrame
+    settings: DataSettings  # by which to check them
+    source: Source
+    findings: list[Finding]
+    labels: pd.DataFrame
+
+    def checked(self, expected: Grid | None, trained: Container[str]) -> Table:
+        rows, settings, source, findings, labels = self
+        return Table(rows, settings, source, findings, expected, trained, labels)
 
 
 def ingest(settings: DataSettings, root: Path) -> Table:
@@ -80,13 +95,12 @@ def read_table(
 ) -> Table:
     """Parse and check the configured columns as a Table, and free the memory of `cells`."""
     demand, own_settings, schedules = without_schedules(cells, settings)
-    table = _read_demand(demand, own_settings, expected, trained)
+    table = parse_rows(demand, own_settings).checked(expected, trained)
     return with_schedules(table, schedules, settings) if schedules else table
 
 
-def _read_demand(
-    cells: Cells, settings: DataSettings, expected: Grid | None, trained: Container[str]
-) -> Table:
+def parse_rows(cells: Cells, settings: DataSettings) -> ParsedRows:
+    """Convert the cells of the configured columns, and free their memory."""
     findings = [*sheet.findings for sheet in cells.sheets]
     given, is_tidy = settings, TARGET in cells.header
     settings = tidy_settings(given) if is_tidy else given
@@ -107,7 +121,7 @@ def _read_demand(
     columns = {name: one for name, one in columns.items() if cells.has(one) or not is_tidy}
     labels = read_labels(cells, columns, rows)
     cells.release()
-    return Table(rows, settings, cells.source, findings, expected, trained, labels)
+    return ParsedRows(rows, settings, cells.source, findings, labels)
 
 
 def _without_total_rows(

@@ -79,7 +79,7 @@ class Linear(Model):
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         (phases, lags, leads), grid, width = self.coefficients.shape, panel.grid, panel.shape[1]
-        since = queries.limits.min() - lags - SEASONS_FILLED * sum(grid.seasons, 1)
+        since = queries.limits.min() - self._reach(grid)
         adjusted, moved, factors = self.effects.adjust(panel, queries, since)
         history, lead = Track(_filled(adjusted.values, grid.seasons)), moved.steps - moved.limits
         lead, errors = lead.clip(max=leads - 1), np.maximum.accumulate(self.errors)
@@ -112,6 +112,16 @@ class Linear(Model):
     def from_state(cls, state: dict[str, Any], settings: Settings) -> Self:
         with np.load(io.BytesIO(state["fitted"])) as fitted:
             return cls(Effects.from_state(state), **fitted)
+
+    def steps_needed(self, grid: Grid) -> int:
+        return min(grid.shortest_history, self.coefficients.shape[1])
+
+    def steps_read(self, grid: Grid) -> int:
+        return self._reach(grid) + Effects.lead_in(grid)
+
+    def _reach(self, grid: Grid) -> int:
+        """Return the number of lags, and of the steps before them that may fill their gaps."""
+        return int(self.coefficients.shape[1] + SEASONS_FILLED * sum(grid.seasons, 1))
 
     @property
     def inputs(self) -> tuple[Input, ...]:

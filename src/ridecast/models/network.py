@@ -9,11 +9,13 @@ import numpy as np
 
 from ridecast.features.dataset import TrainingSet, encoding_from_json
 from ridecast.features.encoding import Encoding, Input, Rows
+from ridecast.features.history_encoding import DAYS_READ, HistoryEncoding
 from ridecast.models.checkpoints import Checkpoint
 from ridecast.models.distribution import Distribution
 from ridecast.models.protocol import Curves, FitContext, Model
 from ridecast.models.stack import Stack
 from ridecast.nn import Array, Network
+from ridecast.series.grid import Grid
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.settings.errors import RidecastError, counted
@@ -106,6 +108,13 @@ class NeuralNetwork(Model):
     @property
     def inputs(self) -> tuple[Input, ...]:
         return self.encoding.inputs
+
+    def steps_needed(self, grid: Grid) -> int:
+        return grid.shortest_history * isinstance(self.encoding, HistoryEncoding)
+
+    def steps_read(self, grid: Grid) -> int | None:
+        is_unbounded = isinstance(self.encoding, HistoryEncoding) and not self.encoding.has_window
+        return None if is_unbounded else grid.steps_in(DAYS_READ)
 
     @property
     def description(self) -> str:

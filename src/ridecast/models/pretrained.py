@@ -16,7 +16,7 @@ from ridecast.models.fine_tuning import fine_tuned
 from ridecast.models.pretrained_weights import SHIPPED, PretrainedWeights
 from ridecast.models.protocol import FitContext, Model, latest_values
 from ridecast.nn import QUANTILES, Array
-from ridecast.series.grid import Seasons
+from ridecast.series.grid import Grid, Seasons
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.settings.run import Settings
@@ -70,6 +70,12 @@ class Pretrained(Model):
     def from_state(cls, state: dict[str, Any], settings: Settings) -> Self:
         weights = PretrainedWeights(state["weights"])
         return cls(Effects.from_state(state), weights, state["typical_level"])
+
+    def steps_needed(self, grid: Grid) -> int:
+        return grid.shortest_history
+
+    def steps_read(self, grid: Grid) -> int:
+        return context_length(grid.seasons) + Effects.lead_in(grid)
 
     @property
     def inputs(self) -> tuple[Input, ...]:

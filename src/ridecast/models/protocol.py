@@ -17,6 +17,7 @@ from ridecast.features.encoding import Input
 from ridecast.features.windows import Track, first_there, positive
 from ridecast.models.distribution import Distribution
 from ridecast.nn import Array
+from ridecast.series.grid import Grid
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.series.rows import TARGET
@@ -84,6 +85,14 @@ class Model(ABC):
     def inputs(self) -> tuple[Input, ...]:
         """The model's inputs with their source columns, whose importance the report measures."""
         return (Input("past values", TARGET),)
+
+    def steps_needed(self, grid: Grid) -> int:
+        """Return the length of history below which the model's forecasts get clearly worse."""
+        return 0
+
+    def steps_read(self, grid: Grid) -> int | None:
+        """Return how far back from a cut-off the model reads, or None if there is no bound."""
+        return None
 
     @property
     def description(self) -> str:

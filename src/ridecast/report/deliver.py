@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ridecast.forecasting.backtest import Backtest
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.forecasting.predict import Forecast
@@ -11,6 +13,7 @@ from ridecast.models.distribution import LEVELS
 from ridecast.report.csv_files import to_csv
 from ridecast.report.terminal import number, table
 from ridecast.series.grid import Grid
+from ridecast.settings.errors import counted
 from ridecast.system.files import replace_file, to_json
 
 METRICS = {"mae": "MAE", "rmse": "RMSE", "mase": "MASE", "bias": "bias", "pinball": "pinball"}
@@ -26,7 +29,7 @@ def forecaster_names(backtest: Backtest) -> dict[str, str]:
     return own | {kind: title for kind, title in backtest.baselines.items() if kinds[title] == kind}
 
 
-def coverages(scores: dict[str, Any]) -> list[str]:
+def coverages(scores: dict[str, Any] | pd.Series) -> list[str]:
     """Write the coverage of each interval as a percentage, or as blank for a baseline."""
     return [_percent(scores.get(f"coverage_{level}")) for level in LEVELS]
 
@@ -71,7 +74,7 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
         for key, name in names.items()
     ]
     lines = [
-        f"{scores['folds']} folds from {scores['from'][:10]} to {scores['to'][:10]}, "
+        f"{counted(scores['folds'], 'fold')} from {scores['from'][:10]} to {scores['to'][:10]}, "
         f"{scores['rows']:,} rows scored",
         table(["", *METRICS.values(), "in 80%", "in 95%"], rows),
     ]
@@ -99,7 +102,7 @@ def _cell(value: float | None) -> str:
 
 
 def _percent(value: float | None) -> str:
-    return "" if value is None else f"{value:.0%}"
+    return "" if pd.isna(value) else f"{value:.0%}"
 
 
 def _gain(gain: dict[str, Any]) -> str:

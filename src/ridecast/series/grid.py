@@ -143,6 +143,13 @@ class Grid:
         return Seasons(*[1, 1, *(n for n in lengths if 1 < n <= LONGEST_SEASON)][-2:])
 
     @property
+    def shortest_history(self) -> int:
+        """The steps that show a model the seasons: 4 weeks, 8 weeks of days, or else 2 years."""
+        if self.step <= DAY:
+            return (4 if self.is_subdaily else 8) * self.week
+        return max(round(self.steps_per(104 * WEEK)), 1)
+
+    @property
     def months(self) -> int:
         """The calendar months in a step, or 0 if steps have a fixed length."""
         return months_in(self.step)

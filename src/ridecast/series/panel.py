@@ -55,8 +55,21 @@ class Panel:
         """Pick the value for each of `rows` from an array of (series, steps)."""
         return np.asarray(array[self._cells])
 
+    def actuals(self, series: Positions, steps: Positions, is_repeat: Mask) -> Array:
+        """Look up targets. `is_repeat` asks for the second pass of an hour that clocks repeat."""
+        values = self.target[series, steps]
+        if is_repeat.any():
+            names, rows = np.array(self.series)[series[is_repeat]], self.table.rows
+            wanted = pd.MultiIndex.from_arrays([names, self.grid.times(steps[is_repeat])])
+            values[is_repeat] = rows[TARGET][rows[REPEAT]].reindex(wanted)
+        return np.asarray(values)
+
     def with_table(self, table: Table) -> Self:
         return self if table is self.table else type(self)(table, self.horizon, self.delay)
+
+    def with_gaps(self, is_gap: Mask) -> Self:
+        """Return the panel with the target blanked at some (series, steps), and the same end."""
+        return self._with_target(np.where(is_gap, np.nan, self.target))
 
     def known_at(self, origin: int) -> Self:
         """Return the panel without the rows that had not yet arrived at this origin."""
@@ -75,16 +88,21 @@ class Panel:
         wanted = series.astype(codes.dtype)  # or the search would first copy all the codes
         spans = zip(codes.searchsorted(wanted), codes.searchsorted(wanted, "right"), strict=True)
         places = np.concatenate([np.arange(start, stop) for start, stop in spans])
-        part = copy(self)
-        part.rows, part.target = self.rows.iloc[places], self.target[series]
+        part = self._with_target(self.target[series])
+        part.rows = self.rows.iloc[places]
         part.table = copy(self.table)  # without the other rows, which a worker need not be sent
         part.table.rows, part.table.labels = part.rows, pd.DataFrame()
         part.series = tuple(self.series[at] for at in series)
         part.shape = len(series), self.shape[1]
         part._cells = series.searchsorted(codes[places]), positions[places]
-        for name in ("places", "last_seen", "first_negative"):
-            vars(part).pop(name, None)
         return part
+
+    def _with_target(self, target: Array) -> Self:
+        changed = copy(self)
+        changed.target = target
+        for name in ("places", "last_seen", "first_negative"):
+            vars(changed).pop(name, None)
+        return changed
 
     def has_ended(self, origin: int) -> Mask:
         """Mask the series whose last actual trails the newest by over a week and over 4 steps."""

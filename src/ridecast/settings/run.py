@@ -40,6 +40,7 @@ class ForecastSettings:
     quantiles: tuple[float, ...] = ()
     totals: str = ""  # the length of each, by default the horizon
     groups: tuple[str, ...] = ()  # each a column, or several joined by +
+    refuse_past: bool = False  # whether a horizon that is already over is an error
 
     def __post_init__(self) -> None:
         require(parse_span(self.horizon, "horizon"), "horizon must be longer than 0")

@@ -26,7 +26,9 @@ PLOTS = Path("reports/plots")
 
 STORE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")
+ARCHIVE = Path("archive")
 OUTPUTS = Path("outputs")
+TURNED_DOWN = OUTPUTS / "turned_down.json"
 UNLOGGED = OUTPUTS / "unlogged"
 CHECKPOINTS = OUTPUTS / ".checkpoints"
 LOCKS = OUTPUTS / ".locks"

@@ -1,6 +1,5 @@
 """Publishing the pipeline's report and final model to MLflow, and fetching models from it."""
 
-import re
 import tempfile
 from pathlib import Path
 
@@ -14,9 +13,9 @@ from ridecast.system import paths
 from ridecast.system.process import uninterrupted
 from ridecast.tracking.runs import MODEL_ID, PARENT, Tracker
 from ridecast.tracking.store import Store
+from ridecast.tracking.versions import registered_name
 
 FINAL_ID = "mlflow.ridecast.final"
-ALIAS = "champion"
 FINAL = "final_model"  # an artifact folder; the one named `model` holds the evaluated model
 
 
@@ -27,7 +26,7 @@ def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: 
     `evaluated` and `final` are model ids. The files go to the run that scored the evaluated model,
     or to a new run if this store has none, as after `dvc pull`.
     """
-    client, name = tracker.client, re.sub("[/:]", "-", tracker.name).strip("-")
+    client, name = tracker.client, registered_name(tracker)
     found = f"tags.source = 'dvc' and tags.`{MODEL_ID}` = '{evaluated}' and status = 'FINISHED'"
     # A registered version reads its run's files, so those are written once.
     runs = [run for run in tracker.own_runs(found) if run.data.tags.get(FINAL_ID, final) == final]
@@ -50,14 +49,15 @@ def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: 
     same = client.search_model_versions(f"run_id = '{run_id}' and tags.model_id = '{final}'")
     source = f"{client.get_run(run_id).info.artifact_uri}/{FINAL}"
     versions = same or [client.create_model_version(name, source, run_id, {"model_id": final})]
-    client.set_registered_model_alias(name, ALIAS, versions[0].version)
-    return f"models:/{name}@{ALIAS}"
+    return f"models:/{name}/{versions[0].version}"
 
 
 def fetch_model(root: Path, wanted: str) -> TrainedModel:
-    """Load a model by its models:/ or runs:/ URI, its run's name, or the start of the run's id."""
+    """Load a model by its URI, an alias such as @champion, or its run's name or id."""
     store, uri, parent = Store(root), wanted, None
-    if not wanted.startswith("models:/"):
+    if wanted.startswith("@"):
+        uri = f"models:/{registered_name(store)}{wanted}"
+    elif not wanted.startswith("models:/"):
         name, _, path = wanted[6:].partition("/") if wanted[:6] == "runs:/" else (wanted, "", "")
         try:
             run = store.find(name)

@@ -18,6 +18,7 @@ from ridecast.features.effects.date_effects import (
 from ridecast.features.encoding import Input
 from ridecast.features.windows import Track, first_there, median
 from ridecast.nn import Array
+from ridecast.series.grid import Grid
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.series.rows import TARGET
@@ -61,10 +62,15 @@ class Effects:
         no_queries = Queries.ahead(past, 0, np.zeros(len(past.series), bool))
         return self.adjust(past, no_queries, 0).history.values
 
+    @staticmethod
+    def lead_in(grid: Grid) -> int:
+        """Return the steps before an adjusted history that its moving means read."""
+        return grid.steps_in(DAYS_IN_PLACE + 2)
+
     def adjust(self, panel: Panel, queries: Queries, since: int) -> Adjusted:
         """Adjust the history from the step `since` on, and find the queried steps' factors."""
         calendar, series, steps = Calendar.of(panel, self.country), queries.series, queries.steps
-        since = max(since - panel.grid.steps_in(DAYS_IN_PLACE + 2), 0)  # as means look back
+        since = max(since - self.lead_in(panel.grid), 0)
         is_known = dict(zip(panel.table.covariates, ~queries.hidden.T, strict=True))
         closed = closed_steps(panel, self.closures)
         by_date = self.dates.factors(panel, self.country, since)

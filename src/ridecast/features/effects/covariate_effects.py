@@ -66,11 +66,10 @@ class CovariateEffects:
         """Return each covariate's (series, steps) log factor: NaN if unknown, or before `since`."""
         rows = dict(zip(self.series, range(len(self.series)), strict=True))
         coefficients = iter(self.coefficients[[rows.get(name, -1) for name in panel.series]].T)
-        effects = {}
+        effects, steps = {}, range(since, panel.shape[1])
         for covariate in self.covariates:
-            terms = covariate.terms(panel, calendar, range(since, panel.shape[1]))
             effects[covariate.column] = effect = np.full(panel.shape, np.nan)
-            effect[:, since:] = sum(term * next(coefficients)[:, None] for term in terms)
+            effect[:, since:] = covariate.effect(panel, calendar, steps, coefficients)
         return effects
 
 

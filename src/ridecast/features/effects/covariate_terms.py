@@ -1,7 +1,8 @@
 """Turning a known covariate into the terms of a regression, so that its effect may bend."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -57,30 +58,32 @@ class CovariateTerms:
         return replace(terms, knots=tuple(np.unique(knots).tolist()))
 
     def terms(self, panel: Panel, calendar: Calendar, steps: range) -> Iterator[Array]:
-        """Yield the (series, steps) terms, with NaN where the covariate has no value.
+        """Yield the (series, steps) terms, with NaN where the covariate has no value."""
+        plain = [one.astype(np.float32) for one in self._plain(panel, steps)]
+        for variants in _variants(calendar, steps):
+            yield from (variant(one) for one in plain for variant in variants)
 
-        Besides the plain ones, they hold the means of the steps just before, as a building warms
-        slowly. Within a day, they also let the effect depend on the hour and on a day off.
+    def effect(
+        self, panel: Panel, calendar: Calendar, steps: range, coefficients: Iterator[Array]
+    ) -> Array:
+        """Sum the terms, each times the next of the coefficients, which are by series.
+
+        As the variants are linear, the plain terms can be summed first, which is far quicker.
         """
-        grid = panel.grid
-        plain: list[Array] = [one.astype(np.float32) for one in self._plain(panel, steps)]
-        yield from plain
-        if not grid.has_times_of_week:
-            return
-        for one in plain:
-            for length in [grid.steps_in(1 / 6), grid.steps_in(1)] if grid.is_subdaily else [2]:
-                yield Track(one).trailing(length) - one
-        places = np.arange(steps.start, steps.stop)
-        angles = 2 * np.pi * calendar.phase[places]
-        shapes = [calendar.days_off(places)["day off today"] - np.float32(2 / 7)]
-        shapes += [np.sin(angles), np.cos(angles)] * grid.is_subdaily
-        yield from (one * shape / 2 for one in plain for shape in shapes)
+        plain, effect = self._plain(panel, steps), np.zeros((len(panel.series), len(steps)))
+        for variants in _variants(calendar, steps):
+            own = [[next(coefficients)[:, None] for _ in variants] for _ in plain]
+            for variant, by_term in zip(variants, zip(*own, strict=True), strict=True):
+                effect += variant(np.sum(np.multiply(by_term, plain), axis=0))
+        return effect
 
     def _plain(self, panel: Panel, steps: range) -> list[Array]:
         column, chosen = panel.rows[self.column], np.s_[:, steps.start : steps.stop]
         if self.levels:
-            flags = ((column == level).astype(float).where(column.notna()) for level in self.levels)
-            return [panel.spread(flag)[chosen] for flag in flags]
+            codes, found = pd.factorize(column)
+            spread = panel.spread(np.where(codes < 0, np.nan, codes))[chosen]
+            numbers = pd.Index(np.asarray(found)).get_indexer(pd.Index(self.levels))
+            return [(spread == number) + 0 * spread for number in numbers]
         if not self.knots:
             return []
         values = panel.spread(column)
@@ -101,3 +104,24 @@ class CovariateTerms:
         return np.asarray(
             np.log((prices / first_there(usual, positive(first))[:, None]).clip(1e-6))
         )
+
+
+def _variants(calendar: Calendar, steps: range) -> list[list[Callable[[Array], Array]]]:
+    """List the linear functions that make terms of a plain one, in the order of the coefficients.
+
+    Besides the plain term itself, there are the means of the steps just before, as a building warms
+    slowly. Within a day, the effect may also depend on the hour and on a day off.
+    """
+    grid, places = calendar.grid, np.arange(steps.start, steps.stop)
+    if not grid.has_times_of_week:
+        return [[np.positive]]
+    lengths = [grid.steps_in(1 / 6), grid.steps_in(1)] if grid.is_subdaily else [2]
+    angles = 2 * np.pi * calendar.phase[places]
+    shapes = [calendar.is_day_off(places) - np.float32(2 / 7)]
+    shapes += [np.sin(angles), np.cos(angles)] * grid.is_subdaily
+    means = [partial(_change_to_mean, length) for length in lengths]
+    return [[np.positive], [*means], [partial(np.multiply, shape / 2) for shape in shapes]]
+
+
+def _change_to_mean(length: int, term: Array) -> Array:
+    return Track(term).trailing(length) - term

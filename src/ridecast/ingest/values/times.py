@@ -1,5 +1,6 @@
 """Parsing a column as timestamps with their offsets from UTC, or as times of day."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -28,6 +29,7 @@ COMPACT = r"^(\d{8})((?:\d\d){0,3})(?:\.0)?$"  # 202401311700
 ZONED_CLOCK = rf"^(?P<clock>\d\d?:[\d:]+(?: ?[ap]m)?) ?\(?(?P<zone_name>z|{ZONE_NAME})\)?$"
 CLOCK_OR_RANGE = rf"^{CLOCK}(?: ?[-\x{{2013}}] ?\d[\d:. apm]*)?$"
 COMPACT_HOUR = r" *(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-4])(\.0)? *"
+LETTER = re.compile(r"[^\W\d_]")
 
 DAY_ZERO = datetime(1899, 12, 30)  # of most spreadsheets
 DAY_NUMBERS = (2e4, 8e4)  # from 1954 to 2119
@@ -89,7 +91,8 @@ def written_zones(cells: pd.Series) -> pd.Series | None:
         found = _extract(text, STAMP)["zone_name"] + _extract(text, ZONED_CLOCK)["zone_name"]
         return found.replace("", np.nan)
 
-    if names(cells.iloc[:100].astype("str")).isna().all():
+    first = cells.iloc[:100].astype("str")
+    if not LETTER.search("".join(first.dropna())) or names(first).isna().all():
         return None
     codes, distinct = distinct_text(cells)
     return names(distinct).take(codes)

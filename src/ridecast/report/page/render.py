@@ -2,6 +2,8 @@
 
 import jinja2
 
+from ridecast.live.scores import Scores
+from ridecast.report.page import issued
 from ridecast.report.page.answers import answers
 from ridecast.report.page.error_analysis import error_section
 from ridecast.report.page.forecasts import backtest_section, forecast_section
@@ -19,7 +21,23 @@ SECTIONS = {
 }
 
 
-def render_page(outputs: PipelineOutputs) -> bytes:
+def render_page(outputs: PipelineOutputs, scores: Scores | None = None) -> bytes:
+    """Render the pipeline's report, with the scores of issued forecasts if it has any."""
+    sections = {issued.TITLE: issued.issued_section(scores)} if scores else {}
+    return _render(
+        title=f"Forecast of {outputs.target_name}",
+        answers=answers(outputs),
+        lead=forecast_section(outputs),
+        sections=sections | {title: section(outputs) for title, section in SECTIONS.items()},
+    )
+
+
+def render_scores(scores: Scores) -> bytes:
+    """Render the report's section on the issued forecasts as a page of its own."""
+    return _render(title=issued.TITLE, answers=[], lead=issued.issued_section(scores), sections={})
+
+
+def _render(**contents: object) -> bytes:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("ridecast.report.page", "."),
         autoescape=True,
@@ -28,10 +46,4 @@ def render_page(outputs: PipelineOutputs) -> bytes:
         lstrip_blocks=True,
     )
     templates.filters["kind"] = lambda block: type(block).__name__
-    html = templates.get_template("page.html").render(
-        title=f"Forecast of {outputs.target_name}",
-        answers=answers(outputs),
-        forecast=forecast_section(outputs),
-        sections={title: section(outputs) for title, section in SECTIONS.items()},
-    )
-    return html.encode()
+    return templates.get_template("page.html").render(contents).encode()

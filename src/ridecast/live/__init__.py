@@ -1,0 +1,1 @@
+"""Forecasting day after day: the archive of forecasts, their scores, and a running forecaster."""

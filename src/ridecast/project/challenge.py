@@ -1,0 +1,121 @@
+"""The rule by which the pipeline's new model, the challenger, takes the champion's place."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from ridecast.config.trees import flatten
+from ridecast.forecasting.calibration import WITH_FUTURE
+from ridecast.forecasting.trained_model import TrainedModel
+from ridecast.live.archive import quantity_name
+from ridecast.report.terminal import number
+from ridecast.settings.errors import RidecastError
+from ridecast.settings.run import Settings
+
+# These settings say where the table is or how a model is tested, and change no model.
+INCIDENTAL = ("data.path", "data.unit", "forecast.refuse_past", "split.test", "backtest.")
+ROUNDING = 1e-9  # scores that differ by less than this share are equal
+# A backtest is broken if its error is over so many times that of the champion's own backtest,
+MOST_GROWTH = 3
+MOST_SLIPPING = 1.25  # or has slipped so far against the best baseline, and is behind it,
+LEAST_COVERAGE = 0.5  # or if its 80% interval holds less than this.
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The outcome of a backtest."""
+
+    folds: str  # the period and the number of rows scored
+    mae: float
+    quantile_loss: float
+    coverage_80: float | None
+    baseline_mae: float  # of the best one
+
+    @classmethod
+    def of(cls, scores: dict[str, Any]) -> Self:
+        folds, own = (
+            "{folds} folds, {from} to {to}, {rows} rows".format_map(scores),
+            scores[WITH_FUTURE],
+        )
+        baseline = scores[scores["best_baseline"]]["mae"]
+        return cls(folds, own["mae"], own["quantile_loss"], own["coverage_80"], baseline)
+
+
+class Decision(NamedTuple):
+    is_promoted: bool
+    reason: str
+
+
+def decide(
+    challenger: TrainedModel,
+    trial: Trial,
+    champion: TrainedModel,
+    first_trial: Trial | None,
+    backtest: Callable[[Settings], Trial],
+) -> Decision:
+    """Decide by the challenger's `trial`. The champion had `first_trial` when it was new.
+
+    `backtest` tests other settings on the challenger's table.
+    """
+    new, old = (quantity_name(m.settings.data, m.ranges.grid) for m in (challenger, champion))
+    if new != old:
+        return Decision(False, f"it forecasts {new}, and the champion {old}")
+    if (last := challenger.ranges.last_time) < champion.ranges.last_time:
+        return Decision(False, f"its table ends at {last}, earlier than the champion's did")
+    if _essentials(challenger.settings) == _essentials(champion.settings):
+        if fault := _fault(trial, first_trial):
+            return Decision(False, f"its backtest looks broken, as {fault}")
+        return Decision(
+            True, "it has the champion's settings, the newest data and a sound backtest"
+        )
+
+    try:
+        rival = backtest(_on_same_task(champion.settings, challenger.settings))
+    except RidecastError as error:
+        return Decision(False, f"the champion's settings cannot be backtested beside it ({error})")
+    if rival.folds != trial.folds:
+        cause = f"{trial.folds}, against {rival.folds}"
+        return Decision(False, f"its backtest scores other rows than the champion's ({cause})")
+    pairs = {
+        "MAE": (trial.mae, rival.mae),
+        "quantile loss": (trial.quantile_loss, rival.quantile_loss),
+    }
+    is_no_worse = all(own <= other * (1 + ROUNDING) for own, other in pairs.values())
+    figures = ", ".join(f"{name} {number(a)} against {number(b)}" for name, (a, b) in pairs.items())
+    how = "no worse" if is_no_worse else "worse"
+    reason = f"its settings backtest {how} than the champion's on the same folds ({figures})"
+    return Decision(is_no_worse, reason)
+
+
+def _essentials(settings: Settings) -> dict[str, Any]:
+    every = flatten(asdict(settings)) | {"forecast.models": settings.models}
+    return {key: value for key, value in every.items() if not key.startswith(INCIDENTAL)}
+
+
+def _on_same_task(champion: Settings, challenger: Settings) -> Settings:
+    """Give the champion's settings the challenger's file, horizon, quantiles and folds."""
+    task = challenger.forecast
+    forecast = replace(
+        champion.forecast,
+        horizon=task.horizon,
+        delay=task.delay,
+        quantiles=task.quantiles,
+        totals=task.totals,
+    )
+    data = replace(champion.data, path=challenger.data.path)
+    split = replace(champion.split, test=challenger.split.test)
+    return replace(
+        champion, data=data, forecast=forecast, split=split, backtest=challenger.backtest
+    )
+
+
+def _fault(trial: Trial, first: Trial | None) -> str:
+    """Say what is wrong with a backtest, given the one that the same settings had before."""
+    if trial.coverage_80 is not None and trial.coverage_80 < LEAST_COVERAGE:
+        return f"its 80% interval held only {trial.coverage_80:.0%} of the actuals"
+    if first and trial.mae > MOST_GROWTH * first.mae > 0:
+        return f"its MAE is {number(trial.mae)}, where the champion's was {number(first.mae)}"
+    was = first.mae / first.baseline_mae if first and first.baseline_mae else 1
+    if trial.mae > max(MOST_SLIPPING * was, 1) * trial.baseline_mae > 0:
+        return f"its MAE is {number(trial.mae)}, and a baseline's {number(trial.baseline_mae)}"
+    return ""
