@@ -261,3 +261,8 @@ class Project:
 
     def artifact(self, run, name):
         return self.read(f"mlartifacts/{run.info.run_id}/artifacts/{name}")
+
+
+def notes_of(forecast):
+    """The notes, but for the one that every table of past years gets."""
+    return [note for note in forecast.notes if "already past" not in note]

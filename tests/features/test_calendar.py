@@ -15,7 +15,7 @@ from ridecast.features.regions import find_region
 from ridecast.features.working_days import days_of
 from ridecast.series.grid import Grid
 from ridecast.settings.errors import RidecastError
-from tests.support import configured
+from tests.support import configured, notes_of
 
 
 def daily_calendar(country, first, last):
@@ -168,7 +168,7 @@ def test_a_saved_model_names_the_days_that_a_new_release_changed(tmp_path, amend
     record = json.loads((tmp_path / "model/model.json").read_bytes())["training_ranges"]["calendar"]
     assert (record["holidays_version"], record["years"]) == ("0.1", [2023, 2025])
     before = ridecast.predict(ridecast.load(tmp_path / "model"), table)
-    assert not before.notes
+    assert not notes_of(before)
 
     def change(listed):
         listed.update({date(2024, 3, 13): "Pi Eve", date(2024, 9, 2): "Too late to matter"})

@@ -7,7 +7,7 @@ import pytest
 import ridecast
 from ridecast import RidecastError
 from ridecast.report.deliver import deliver_forecast
-from tests.support import configured, demand
+from tests.support import configured, demand, notes_of
 
 IN_ORDER = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
 DRY = pd.DataFrame({"when": pd.date_range("2024-03-01", periods=24, freq="h"), "rain": 0.0})
@@ -35,7 +35,7 @@ def test_series_of_different_scales_and_their_total():
     np.testing.assert_allclose(by_time[["s0", "s1", "s2"]].sum(axis=1), by_time["total"])
     assert by_time.index.equals(pd.DatetimeIndex(DRY["when"]))
     assert_in_order(forecast.table)
-    assert (forecast.notes, forecast.facts["share_without_future"]) == ([], 0)
+    assert (notes_of(forecast), forecast.facts["share_without_future"]) == ([], 0)
 
 
 def test_without_future_covariates_it_says_so_and_owns_a_larger_error():
@@ -94,12 +94,14 @@ def test_new_history_needs_no_retraining_and_any_time_of_day_will_do():
 
 
 def test_inputs_far_outside_training_and_a_seen_horizon_are_noted():
-    (note,) = ridecast.predict(model(), demand(stations=3), DRY.assign(rain=500)).notes
+    (note,) = notes_of(ridecast.predict(model(), demand(stations=3), DRY.assign(rain=500)))
     assert "'rain' is 500" in note
     rows = demand(stations=3)
     rows.loc[1679, "rides"] = 2000  # nothing for the largest station
     assert "The target of s0 is 2000" in ridecast.predict(model(), rows, DRY).notes[0]
-    assert "has seen this horizon" in ridecast.predict(model(), demand(end="2024-02-01")).notes[-1]
+    assert (
+        "has seen this horizon" in notes_of(ridecast.predict(model(), demand(end="2024-02-01")))[-1]
+    )
 
 
 @pytest.mark.parametrize(("end", "hours"), [("2024-03-31", 23), ("2024-10-27", 25)])

@@ -9,7 +9,7 @@ import pytest
 import ridecast
 from ridecast import RidecastError
 from ridecast.series.rows import TARGET
-from tests.support import UCI, checked, configured, demand, needs_public
+from tests.support import UCI, checked, configured, demand, needs_public, notes_of
 
 ROWS = demand(30, stations=2)
 BARE = {"series": (), "known": (), "past": ()}
@@ -66,7 +66,7 @@ def test_the_note_on_a_cut_step_comes_by_every_route(tmp_path, blank):
     for history in (rows, table, pd.concat([table[:4], table[4:]]), pd.read_parquet(stored)):
         forecast = ridecast.predict(fitted, history)
         assert forecast.table["forecast"].item() == pytest.approx(700, rel=0.01)
-        assert forecast.notes == [
+        assert notes_of(forecast) == [
             "Took the last step as unknown, as the rows cover only part of it. It starts at "
             "2024-03-11 00:00:00."
         ]

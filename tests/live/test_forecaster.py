@@ -1,4 +1,5 @@
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,7 @@ def assert_same(live, model, history, future=None):
 def test_it_gives_the_numbers_of_predict_with_gaps_late_rows_and_revisions(name, seed):
     (model, history, days), random = fitted(name), np.random.default_rng(seed)
     live, late = ridecast.Forecaster(model, history), history[:0]
-    for today, tomorrow in zip(days, days[1:], strict=False):
+    for today, tomorrow in pairwise(days):
         is_late = random.random(len(today)) < random.choice([0, 0.3, 1], p=[0.3, 0.55, 0.15])
         newest = history.nlargest(200, "when").sample(4, random_state=random)
         revised = pd.concat([newest, history.sample(2, random_state=random)]).drop_duplicates(KEYS)

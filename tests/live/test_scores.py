@@ -113,11 +113,17 @@ def promotions(effect_from_july):
 def test_a_changed_effect_turns_the_status_within_two_weeks_and_a_steady_year_does_not():
     settings = ridecast.configure(time="t", target="y", known="promo", horizon="1d")
     fitted = ridecast.fit(promotions(0.45)[:365], settings)
-    issues = pd.DataFrame({"model_id": ["old", "new"], "trained_through": [0, 1]})
+    issues = pd.DataFrame(
+        {
+            "model_id": ["old", "new"],
+            "trained_through": pd.to_datetime(["2022-12-31", "2023-07-14"]),
+        }
+    ).assign(expected_mae=fitted.calibration(with_future=True).mae)
 
     def statuses(effect, days, issues=issues[:1]):
-        rows = backtest_trained(fitted, checked(promotions(effect), settings)).table.assign(issue=0)
-        return [judge(rows[rows["time"] <= day], issues, fitted.ranges.grid).status for day in days]
+        panel = panel_of(promotions(effect), settings)
+        rows = backtest_trained(fitted, panel.table).table.assign(issue=0)
+        return [judge(rows[rows["time"] <= day], issues, panel).status for day in days]
 
     assert statuses(0.45, pd.date_range("2023", periods=365)).count("retrain") <= 2
     assert statuses(0, ["2023-06-30", "2023-07-14"]) == ["ok", "retrain"]

@@ -12,7 +12,7 @@ import ridecast
 from ridecast.features.encoding import Input
 from ridecast.forecasting.backtest import run_backtest
 from ridecast.models.protocol import PointModel
-from tests.support import BIKES, QUICK_PARAMS, ROOT, checked, configured, demand
+from tests.support import BIKES, QUICK_PARAMS, ROOT, checked, configured, demand, notes_of
 
 (EXAMPLE,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S)
 
@@ -79,7 +79,7 @@ def test_an_unknown_kind_is_refused_with_the_choices():
 
 def test_a_model_that_reads_no_covariate_asks_for_none():
     model = ridecast.fit(demand(20), configured("forecast.models=weekly_profile"))
-    assert ridecast.predict(model, demand(20)).notes == []
+    assert notes_of(ridecast.predict(model, demand(20))) == []
 
 
 @dataclass

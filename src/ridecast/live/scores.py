@@ -73,7 +73,7 @@ def score_issued(issued: Issued, panel: Panel, settings: Settings) -> Scores:
     overall["baselines"] = {
         kind: {"title": titles[kind]} | one.scores("mae", "bias") for kind, one in rivals.items()
     }
-    overall |= judge(rows, issues, panel.grid)._asdict()
+    overall |= judge(rows, issues, panel)._asdict()
     days = rows["time"].dt.normalize().to_numpy()
     return Scores(overall, notes, by("day", days), by("series", rows["series"].array))
 

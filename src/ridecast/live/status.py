@@ -10,10 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ridecast.nn import Array
-from ridecast.series.grid import Grid
+from ridecast.series.grid import WEEK
+from ridecast.series.panel import Panel
 
 OK, RETRAIN, UNKNOWN = "ok", "retrain", "unknown"
-DAYS_JUDGED, FEWEST_STEPS_JUDGED = 14, 6
+JUDGED, FEWEST_STEPS_JUDGED = 2 * WEEK, 6
+FEWEST_DAYS = 3  # to ring the alarm on
+WEEKS_HELD_OUT = 8  # by default
 ERROR_PER_WIDTH = 0.33  # the mean absolute error, as a share of the width of an 80% interval
 LARGEST_RATIO = 3.5  # so that one freak day cannot ring the alarm
 TOLERATED_RATIO, STANDARD_ERRORS = 1.2, 2.5
@@ -27,35 +30,54 @@ class Verdict(NamedTuple):
     error_ratio: float | None = None  # of the newest errors to the promised ones
 
 
-def judge(rows: pd.DataFrame, issues: pd.DataFrame, grid: Grid) -> Verdict:
+def judge(rows: pd.DataFrame, issues: pd.DataFrame, panel: Panel) -> Verdict:
     """Judge the model of the newest scored forecast, by its own rows of the last two weeks."""
-    judged = issues.iloc[rows["issue"].max()]
+    judged, by_day = issues.iloc[rows["issue"].max()], panel.grid.by_day()
     rows = rows[(issues["model_id"] == judged["model_id"]).to_numpy()[rows["issue"]]]
-    days = grid.by_day().floor(rows["time"])
-    is_recent = days > days.max() - max(
-        round(DAYS_JUDGED / grid.by_day().step.days), FEWEST_STEPS_JUDGED
-    )
+    days = by_day.floor(rows["time"])
+    is_recent = days > days.max() - max(by_day.steps_per(JUDGED), FEWEST_STEPS_JUDGED)
     rows, days = rows[is_recent], np.unique(days[is_recent], return_inverse=True)[1]
 
-    errors, promised = np.abs(rows["forecast"] - rows["actual"]), _promised_errors(rows)
+    quoted = issues["expected_mae"].to_numpy()[rows["issue"]].mean()
+    promised = _promised_errors(rows, quoted, _level_at(judged["trained_through"], panel))
     sums = np.bincount(days, promised) + 1e-6 * rows["actual"].abs().mean() + 1e-300
     weights = np.minimum(sums / sums.mean(), 1)  # or a closed day's one sale would count in full
-    ratios = np.minimum(np.bincount(days, errors), LARGEST_RATIO * sums) / sums
-    ratio = float(np.average(ratios, weights=weights))
+    errors = np.bincount(days, np.abs(rows["forecast"] - rows["actual"]))
+    ratio = float(np.average(np.minimum(errors, LARGEST_RATIO * sums) / sums, weights=weights))
     variances = SHARED_VARIANCE + ROW_VARIANCE * np.bincount(days, (promised / sums[days]) ** 2)
     limit = TOLERATED_RATIO + STANDARD_ERRORS * np.sqrt(variances @ weights**2) / weights.sum()
 
-    span = grid.by_day().in_words(len(sums))
-    reason = f"Over the last {span}, model {judged['model_id'][:8]} missed by {ratio:.2f} times "
-    reason += f"as much as its intervals promised. The limit is {limit:.2f}."
-    if ratio <= limit or len(sums) == 1:
+    reason = (
+        f"In its last {by_day.in_words(len(sums))} with actuals, model {judged['model_id'][:8]} "
+        f"missed by {ratio:.2f} times as much as it promised. The limit is {limit:.2f}."
+    )
+    if ratio <= limit:
         return Verdict(OK, reason, ratio)
+    if len(sums) < FEWEST_DAYS:
+        return Verdict(UNKNOWN, f"{reason} That is too short a time to tell.", ratio)
     if issues["trained_through"].iloc[-1] > judged["trained_through"]:
         return Verdict(UNKNOWN, f"{reason} A newer model has no scored forecast yet.", ratio)
     return Verdict(RETRAIN, reason, ratio)
 
 
-def _promised_errors(rows: pd.DataFrame) -> Array:
-    """Return the error to expect of each row. Where sales are rare, the interval may be 0 to 0."""
+def _promised_errors(rows: pd.DataFrame, quoted: float, level_then: float) -> Array:
+    """Return the error to expect of each row: halfway between its interval's and the quoted MAE.
+
+    The intervals alone would hide a lasting fault, as they widen after a few bad days. The quoted
+    MAE alone knows nothing of seasons and promotions.
+    """
     by_width = ERROR_PER_WIDTH * (rows["upper_80"] - rows["lower_80"])
-    return np.asarray(np.maximum(by_width, np.abs(rows["mean"] - rows["forecast"])))
+    # Where sales are rare, the interval may run from 0 to 0.
+    errors = np.asarray(np.maximum(by_width, np.abs(rows["mean"] - rows["forecast"])))
+    if not (level_then > 0 and quoted > 0 and errors.any()):
+        return errors
+    growth = rows["mean"].abs().mean() / level_then
+    quoted *= max(growth, np.sqrt(growth))  # errors follow the level, or for counts its root
+    return np.asarray(errors * np.sqrt(quoted / errors.mean()))
+
+
+def _level_at(trained_through: pd.Timestamp, panel: Panel) -> float:
+    """Return the mean size of the actuals on which the quoted MAE was measured, or about those."""
+    end = max(panel.grid.position(trained_through) + 1, 0)
+    start = max(end - max(WEEKS_HELD_OUT * panel.grid.week, FEWEST_STEPS_JUDGED), 0)
+    return float(pd.Series(panel.target[:, start:end].ravel()).abs().mean())
