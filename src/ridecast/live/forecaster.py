@@ -104,7 +104,7 @@ def _joined(kept: ParsedRows, new: ParsedRows, absent: str) -> ParsedRows:
         is_new, has_target = near.index != KEPT, near[TARGET].notna().to_numpy()
         # Among the rows of one series and time, new beats old, but a target beats none.
         rank = pd.Series(2 * has_target + is_new)
-        keys = [near[name].array for name in (SERIES, TIME, REPEAT)]
+        keys = [near[name].reset_index(drop=True) for name in (SERIES, TIME, REPEAT)]
         is_near[is_near] = rank < rank.groupby(keys).transform("max")
         rows = rows[~is_near]
     rows[SERIES] = rows[SERIES].cat.remove_unused_categories()
