@@ -59,7 +59,7 @@ def test_the_python_examples(project):
     project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
     project.run_stages()
     printed = []
-    for page in ("docs/python.md", "docs/models.md", "docs/network.md"):
+    for page in ("docs/python.md", "docs/models.md", "docs/network.md", "docs/daily-job.md"):
         examples = blocks(page, "python")
         assert examples
         for code in examples:

@@ -25,6 +25,7 @@ PUBLIC = {
 }
 PANELS = ["50", "500"]
 SCORED_DAYS = 7
+MORNINGS_OF = [(1, 500), (1, 2000), (100, 500), (5000, 60)]  # series, and days of history
 TURNS = 15
 LIGHTGBM = [(100, 1, "l2"), (100, 24, "poisson"), (800, 1, "l2")]  # trees, first lag, objective
 TRIVIAL = "stages:\n  copy:\n    cmd: cp a b\n    deps: [a]\n    outs: [b]\n"
@@ -110,8 +111,11 @@ def races(scratch):
     bikes = project / "data/raw/bike_hourly.csv"
     results = {
         "a day ahead, ridecast": run(*own, "day_ahead", bikes, project / "models/final"),
+        "a day ahead, fast": run(*own, "day_ahead", bikes, scratch / "bikes-fast/models/final"),
         "a day ahead, mlforecast": run(*peer, "day_ahead", bikes),
     }
+    for count, days in MORNINGS_OF:
+        results[f"a day ahead, {count} series, {days} days"] = run(*own, "mornings", count, days)
     task = ["panel", panel_file(500, scratch), SCORED_DAYS]
     for preset in ("fast", "null"):
         results[f"500 stations, experiment={preset}"] = run(*own, *task, f"experiment={preset}")

@@ -3,27 +3,49 @@
 import json
 import sys
 import time
-import timeit
 
 import pandas as pd
 
 import ridecast
+from benchmarks.interfaces.panels import stations
+from benchmarks.measuring import MORNINGS, median_morning
 from ridecast.series.rows import TARGET, times_of
+
+COLUMNS = {"time": "time", "target": "rides", "series": "station", "known": ["temp", "rain"]}
 
 
 def day_ahead(path, model):
-    """From raw rows, as the API is documented, and the whole history."""
-    rows, model = pd.read_csv(path), ridecast.load(model)
-    times = timeit.repeat(
-        lambda: ridecast.predict(model, rows[:-24], rows[-24:]), number=1, repeat=20
-    )
-    return {"seconds": min(times)}
+    """Add a day's raw rows to a forecaster, and forecast the next day."""
+    rows = pd.read_csv(path)
+    newest = rows["dteday"].isin(rows["dteday"].unique()[-MORNINGS:])
+    days = [day for _, day in rows[newest].groupby("dteday")]
+    return {"seconds": _mornings(ridecast.load(model), rows[~newest], days, "cnt")}
+
+
+def mornings(count, days_of_history, *overrides):
+    """The same for made-up stations, of which the model is trained on at most 20."""
+    rows = stations(int(count), hours=24 * (int(days_of_history) + 6))
+    newest = rows["time"] >= rows["time"].max().normalize() - pd.Timedelta(days=5)
+    history, some = rows[~newest], rows["station"].unique()[:20]
+    settings = ridecast.configure(**COLUMNS, overrides=overrides)
+    model = ridecast.fit(history[history["station"].isin(some)], settings)
+    days = [day for _, day in rows[newest].groupby(rows["time"].dt.normalize())]
+    return {"seconds": _mornings(model, history, days, "rides")}
+
+
+def _mornings(model, history, days, target):
+    forecaster = ridecast.Forecaster(model, history)
+
+    def morning(yesterday, today):
+        forecaster.update(yesterday)
+        forecaster.predict(today)
+
+    return median_morning(morning, days, target)
 
 
 def panel(path, days, *overrides):
     start = time.perf_counter()
-    columns = {"time": "time", "target": "rides", "series": "station", "known": ["temp", "rain"]}
-    settings = ridecast.configure(**columns, overrides=overrides)
+    settings = ridecast.configure(**COLUMNS, overrides=overrides)
     table = ridecast.read(path, settings)
     times = times_of(table)
     origins = pd.date_range(end=times.max().normalize(), periods=int(days))
@@ -39,4 +61,5 @@ def panel(path, days, *overrides):
 
 
 if __name__ == "__main__":
-    print(json.dumps({"day_ahead": day_ahead, "panel": panel}[sys.argv[1]](*sys.argv[2:])))
+    tasks = {"day_ahead": day_ahead, "mornings": mornings, "panel": panel}
+    print(json.dumps(tasks[sys.argv[1]](*sys.argv[2:])))

@@ -11,9 +11,17 @@ from tests.support import configured, demand
 
 KEYS = ["station", "when"]
 TABLES = {
-    "hours": (lambda: demand(480, stations=2), "features.draws=0.3", {}),
-    "days": (lambda: demand(1500, "1D", stations=3), "", {"horizon": "7d", "country": "DE"}),
-    "sales": (lambda: sales(demand(1500, "1D", stations=3)), "data.absent=zero", {"known": ()}),
+    "hours": (lambda: demand(480, stations=2), "features.draws=0.1 train.epochs=1", {}),
+    "days": (
+        lambda: demand(1500, "1D", stations=3),
+        "train.epochs=1",
+        {"horizon": "7d", "country": "DE"},
+    ),
+    "sales": (
+        lambda: sales(demand(1500, "1D", stations=3)),
+        "data.absent=zero train.epochs=1",
+        {"known": ()},
+    ),
     "clock": (lambda: summer_time(), "experiment=fast", {"timezone": "Europe/Berlin"}),
 }
 
@@ -25,7 +33,7 @@ def sales(rows):
 
 
 def summer_time():
-    rows = demand(60, stations=2, end="2023-11-03")
+    rows = demand(60, stations=2, end="2023-11-01")
     return rows.assign(when=rows["when"].dt.tz_localize("UTC").dt.tz_convert("Europe/Berlin"))
 
 
@@ -34,7 +42,7 @@ def fitted(name):
     make, overrides, changes = TABLES[name]
     rows = make().drop(columns="queue")
     days = rows["when"].dt.normalize()
-    is_new = days.isin(np.sort(days.unique())[-8:])
+    is_new = days.isin(np.sort(days.unique())[-6:])
     model = ridecast.fit(rows[~is_new], configured(overrides, past=(), **changes))
     return model, rows[~is_new], [day for _, day in rows[is_new].groupby(days)]
 
