@@ -24,8 +24,14 @@ from ridecast.features.effects.date_effects import (
     without_factors,
 )
 from ridecast.features.encoding import CALENDAR, Encoding, Input, Named, Rows
-from ridecast.features.lags import Lags, freshness, usual_and_deviations
-from ridecast.features.regression import LOOKBACK_DAYS, WINDOW_DAYS, Regression
+from ridecast.features.lags import (
+    LOOKBACK_DAYS,
+    Lags,
+    freshness,
+    regression_days,
+    usual_and_deviations,
+)
+from ridecast.features.regression import WINDOW_DAYS, Regression
 from ridecast.features.windows import Track
 from ridecast.nn import Array, Examples
 from ridecast.series.panel import Panel
@@ -86,7 +92,7 @@ class HistoryEncoding(Encoding):
         for _ in range(versions):
             target = sampling.drifted(panel, calendar, features.drift, random)
             queries = sampling.draw_queries(panel, -(-draws // versions), random)
-            rows, inputs = _Encoder(encoding, panel, calendar, target, 0).encode(queries)
+            rows, inputs = _Encoder(encoding, panel, calendar, target).encode(queries)
             parts += [replace(rows, actual=target[queries.series, queries.steps])]
         rows = Rows.joined(parts)
 
@@ -99,8 +105,8 @@ class HistoryEncoding(Encoding):
         )
 
     def apply(self, panel: Panel, queries: Queries) -> Rows:
-        calendar, since = Calendar.of(panel, self.country), int(queries.limits.min())
-        return _Encoder(self, panel, calendar, panel.target, since).encode(queries)[0]
+        calendar = Calendar.of(panel, self.country)
+        return _Encoder(self, panel, calendar, panel.target, queries).encode(queries)[0]
 
     def examples(self, rows: Rows) -> Examples:
         if not rows.unit.all():  # a closed step teaches nothing
@@ -124,9 +130,15 @@ class _Encoder:
     """Prepares a panel's history once, and then encodes any number of queries from it."""
 
     def __init__(
-        self, encoding: HistoryEncoding, panel: Panel, calendar: Calendar, target: Array, since: int
+        self,
+        encoding: HistoryEncoding,
+        panel: Panel,
+        calendar: Calendar,
+        target: Array,
+        only: Queries | None = None,
     ) -> None:
-        """Prepare the history for queries whose cut-off is at the step `since` or later."""
+        """Prepare the whole history or, which is quicker, what `only` some queries read of it."""
+        since = 0 if only is None else int(only.limits.min())
         self.encoding, self.panel, self.calendar = encoding, panel, calendar
         self.closed = closed_steps(panel, encoding.closures)
         self.date_factors = encoding.dates.factors(panel, encoding.country)
@@ -140,7 +152,8 @@ class _Encoder:
         known = [track for name, track in self.tracks.items() if name in panel.table.known]
         if known and (spans := encoding.half_lives):
             options = encoding.centered_regression, WINDOW_DAYS if encoding.has_window else np.inf
-            self.regression = Regression(self.demand.logs, known, calendar, spans, since, *options)
+            days = np.unique(calendar.day) if only is None else regression_days(calendar, only)
+            self.regression = Regression(self.demand.logs, known, calendar, spans, days, *options)
 
     def encode(self, queries: Queries) -> tuple[Rows, tuple[Input, ...]]:
         starts = range(0, len(queries), QUERIES_AT_ONCE)

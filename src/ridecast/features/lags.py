@@ -7,6 +7,7 @@ days and same-type days.
 
 import numpy as np
 
+from ridecast.features.calendar import Calendar
 from ridecast.features.demand import KNEE, LEVEL_DAYS, Demand
 from ridecast.features.encoding import Named
 from ridecast.features.regression import RegressionFit
@@ -17,6 +18,8 @@ from ridecast.series.queries import Queries
 from ridecast.settings.errors import counted
 
 IDLE = 0.01  # the level of an all-zero series, as a share of the typical level
+DAYS_CORRECTED_BY = 4  # whose residuals correct a regression's estimate
+LOOKBACK_DAYS = 63  # within which those lie, even with holidays between them
 
 
 class Lags:
@@ -87,13 +90,24 @@ def weekly_shape(lags: Lags) -> Named:
     }
 
 
+def regression_days(calendar: Calendar, queries: Queries) -> Positions:
+    """Return the days whose regression these queries' inputs read. Fitting all would be slow."""
+    steps, limits = queries.steps, queries.limits
+    kinds = calendar.similar_days, calendar.same_type_days
+    earlier = np.concatenate([kind(steps, limits, DAYS_CORRECTED_BY) for kind in kinds])
+    newest = np.unique(calendar.day[limits.clip(0)])
+    latest = newest[:, None] - np.arange(5)  # which `regression_errors` looks back over
+    days = np.union1d(calendar.day[earlier[earlier >= 0]], latest)
+    return days[days >= max(newest[0] - LOOKBACK_DAYS, 0)]
+
+
 def regression_estimates(lags: Lags) -> Named:
     """Each regression's prediction, raw and plus its recent median residual at this time."""
     estimates = {}
     for name, fit in lags.fits.items():
         estimates[name] = estimate = fit.prediction - np.log(lags.unit / lags.demand.typical_level)
         for kind, days in (("similar", lags.similar), ("same-type", lags.same_type)):
-            error = median(lags.at(fit.residuals, days[:4]))
+            error = median(lags.at(fit.residuals, days[:DAYS_CORRECTED_BY]))
             estimates[f"{name}, corrected by {kind} days"] = estimate + error
     return estimates
 

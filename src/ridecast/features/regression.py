@@ -19,7 +19,6 @@ from ridecast.system.threads import one_thread
 
 PENALTY = 5.0
 FADED = 1e-6  # rows are skipped once the square root of their weight is below this
-LOOKBACK_DAYS = 63  # the errors on four similar days are inputs, and holidays may lie between them
 WINDOW_DAYS = 364  # so that a forecast needs only a bounded history
 ROWS_AT_ONCE = 512  # which stay in the processor's cache
 INTERCEPT = 100  # as an input, so large that the penalty spares it
@@ -41,39 +40,39 @@ class Regression:
         known: Sequence[Track],
         calendar: Calendar,
         half_lives: Sequence[str],
-        since: int,
+        days: Positions,
         centered: bool,
         window: float,
     ) -> None:
-        """Fit daily coefficients for queries whose cut-off is at the step `since` or later.
+        """Fit coefficients and find the residuals for some of the calendar's days, in rising order.
 
         A fit ignores the days that lie `window` or more before its newest one.
         """
-        self.known, self.calendar, self.half_lives = known, calendar, half_lives
-        by_day = calendar.grid.by_day()
+        self.known, self.calendar, self.half_lives, self.days = known, calendar, half_lives, days
+        by_day, steps = calendar.grid.by_day(), np.arange(values.shape[1])
         fading = np.array([0.5 ** (1 / by_day.steps_per(parse_span(text))) for text in half_lives])
-        self.first_day = max(calendar.day[max(since, 0)] - LOOKBACK_DAYS, 0)
-        steps, start = np.arange(values.shape[1]), calendar.day.searchsorted(self.first_day)
-        days = calendar.day - self.first_day
+        wanted = np.flatnonzero(np.isin(calendar.day, days))
+        fit_of = days.searchsorted(calendar.day[wanted])
         # Measured from its first value, a series loses no digits to float32 or to the penalty.
         firsts = values[np.arange(len(values)), np.isnan(values).argmin(axis=1)]
         self.offsets = np.where(centered, firsts, 0)
         coefficients, residuals = [], np.full((len(fading), *values.shape), np.nan, np.float32)
-        for series, y in enumerate(values - self.offsets[:, None]):
-            x = self._regressors(
-                np.full_like(steps, series), steps, steps, [steps + 1] * len(known)
-            )
-            with one_thread():
-                coefficients += [fits := _refit_daily(x, y, days, fading, window)]
-            residuals[:, series, start:] = y[start:] - np.vecdot(fits[:, days[start:]], x[start:])
+        of_calendar = calendar.regressors(steps)
+        with one_thread():
+            for series, y in enumerate(values - self.offsets[:, None]):
+                own, limits = np.full_like(steps, series), [steps + 1] * len(known)
+                x = self._regressors(of_calendar, own, steps, steps, limits)
+                coefficients += [fits := _fit_before(days, x, y, calendar.day, fading, window)]
+                residuals[:, series, wanted] = y[wanted] - np.vecdot(fits[:, fit_of], x[wanted])
         self.coefficients = np.stack(coefficients, axis=1)  # (half-lives, series, days, regressors)
         self.residuals = list(map(Track, residuals))
 
     def predict(self, queries: Queries, limits: Sequence[Positions]) -> dict[str, RegressionFit]:
         """Predict with the last fit before each cut-off. `limits` are the covariates' cut-offs."""
         series, days = queries.series, self.calendar.day[np.maximum(queries.limits, 0)]
-        regressors = self._regressors(series, queries.steps, queries.limits, limits)
-        coefficients = self.coefficients[:, series, days - self.first_day]
+        of_calendar = self.calendar.regressors(queries.steps)
+        regressors = self._regressors(of_calendar, series, queries.steps, queries.limits, limits)
+        coefficients = self.coefficients[:, series, self.days.searchsorted(days)]
         predictions = self.offsets[series] + np.vecdot(coefficients, regressors)
         names = (f"regression {n} ({span})" for n, span in enumerate(self.half_lives, 1))
         return dict(
@@ -82,6 +81,7 @@ class Regression:
 
     def _regressors(
         self,
+        of_calendar: Sequence[Array],
         series: Positions,
         steps: Positions,
         history_ends: Positions,
@@ -89,7 +89,7 @@ class Regression:
     ) -> Array:
         """Return (queries, regressors). An unknown covariate takes that hour's recent mean."""
         calendar = self.calendar
-        columns = [np.full(len(steps), INTERCEPT, np.float32), *calendar.regressors(steps)]
+        columns = [np.full(len(steps), INTERCEPT, np.float32), *of_calendar]
         for track, limit in zip(self.known, limits, strict=True):
             now = track.at(series, steps, limit)
             if len(gaps := np.flatnonzero(np.isnan(now))):
@@ -104,36 +104,40 @@ class Regression:
         return np.ascontiguousarray(np.array(columns, np.float32).T)
 
 
-def _refit_daily(x: Array, y: Array, day: Positions, fading: Array, window: float) -> Array:
-    """Fit ridge coefficients on each day's past, as (half-lives, days from 0, regressors)."""
+def _fit_before(
+    wanted: Positions, x: Array, y: Array, day: Positions, fading: Array, window: float
+) -> Array:
+    """Fit ridge coefficients on the past of each wanted day, as (half-lives, days, regressors)."""
     is_there, size = ~np.isnan(y), x.shape[1]
     rows = np.column_stack([x[is_there], y[is_there]])
+    # From here on, days are numbered by their place among those that have rows.
     days, starts, counts = np.unique(day[is_there], return_index=True, return_counts=True)
-    early = int(days.searchsorted(0))
-    ends = np.append(starts, len(rows))
+    bounds, penalty = np.append(starts, len(rows)), PENALTY * np.eye(size)
     oldest = days.searchsorted(days - window, "right")  # in the window that ends with each day
-    first = oldest[early - 1] if early else 0
 
-    roots = fading[:, None] ** (np.arange(early - first)[::-1] / 2)  # of the days' weights
-    before = rows[ends[first] : ends[early]]
-    moments = np.array([_moments(before, root.repeat(counts[first:early])) for root in roots])
-    penalty = PENALTY * np.eye(size)
+    def faded(first: int, stop: int, newest: int) -> Array | float:
+        """Sum the outer products of some days' rows, with their weights as of the newest day."""
+        if first >= stop:
+            return 0
+        own = rows[bounds[first] : bounds[stop]]
+        if stop - first == 1:
+            return np.asarray(fading[:, None, None] ** (newest - first) * (own.T @ own))
+        roots = fading[:, None] ** ((newest - np.arange(first, stop)) / 2)
+        return np.array([_moments(own, root.repeat(counts[first:stop])) for root in roots])
 
-    def products(number: int) -> Array:
-        return np.asarray((own := rows[ends[number] : ends[number + 1]]).T @ own)
-
-    def fit() -> Array:
-        return np.linalg.solve(moments[:, :-1, :-1] + penalty, moments[:, :-1, -1:])[..., 0]
-
-    fits = [fit() if early else np.full((len(fading), size), np.nan)]
-    for today in range(early, len(days)):
-        moments *= fading[:, None, None]
-        moments += products(today)
-        for old in range(oldest[today - 1] if today else 0, oldest[today]):
-            moments -= fading[:, None, None] ** (today - old) * products(old)
-        fits += [fit()]
-    latest = days[early:].searchsorted(np.arange(day[-1] + 1))
-    return np.stack(fits, axis=1, dtype=np.float32)[:, latest]
+    stops, fit_of = np.unique(days.searchsorted(wanted), return_inverse=True)
+    fits = np.full((len(fading), len(stops), size), np.nan, np.float32)
+    moments, held = np.zeros((len(fading), size + 1, size + 1)), range(0)
+    for at, stop in enumerate(stops.tolist()):
+        if stop:
+            first = int(oldest[stop - 1])
+            moments *= fading[:, None, None] ** (stop - held.stop)
+            moments += faded(max(held.stop, first), stop, stop - 1)
+            moments -= faded(held.start, min(held.stop, first), stop - 1)
+            held = range(first, stop)
+            solved = np.linalg.solve(moments[:, :-1, :-1] + penalty, moments[:, :-1, -1:])
+            fits[:, at] = solved[..., 0]
+    return fits[:, fit_of]
 
 
 def _moments(rows: Array, roots: Array) -> Array:

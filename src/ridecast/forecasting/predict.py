@@ -33,8 +33,10 @@ from ridecast.series.grid import Positions
 from ridecast.series.limits import MAX_DRAWS, require_at_most
 from ridecast.series.periods import to_panel
 from ridecast.series.queries import Queries
+from ridecast.series.rows import times_of
 from ridecast.series.table import Table
 from ridecast.settings.errors import require
+from ridecast.system.files import digest
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ def make_forecast(
     """
     require_same_step(model, history)
     refuse_short_history(model, history)
-    return forecast_from(model, RecentHistory.of(model, history), future, total, refuse_past)
+    recent = RecentHistory.of(model, history)
+    return forecast_from(model, recent, future, total, refuse_past, history.hash)
 
 
 def forecast_from(
@@ -79,6 +82,7 @@ def forecast_from(
     future: Cells | None,
     total: bool,
     refuse_past: bool | None = None,
+    data_hash: str | None = None,
 ) -> Forecast:
     """Forecast from the part of a history that the model reads, which has passed its checks."""
     settings = model.settings
@@ -86,6 +90,9 @@ def forecast_from(
     origin, notes = panel.end + panel.delay, list(on_cut_step(panel))
     if future is not None:
         panel = panel.with_table(with_future(panel, future, settings.data))
+        if data_hash:
+            ahead = panel.table.subset(times_of(panel.table.rows) >= panel.grid.time(panel.end))
+            data_hash = digest(f"{data_hash} {ahead.hash}".encode())
 
     is_refused = settings.forecast.refuse_past if refuse_past is None else refuse_past
     past_notes = list(on_past_horizon(panel, settings.data.timezone, is_refused))
@@ -121,7 +128,7 @@ def forecast_from(
         "ended": {name: time.isoformat() for name, time in sorted(ends.items())},
         "model_id": model.stored.id,
         "model_data_hash": model.data_hash,
-        "data_hash": history.hash or panel.table.hash,
+        "data_hash": data_hash,
         "config": asdict(settings),
     }
     source = tabulation, steps.index.to_numpy()

@@ -61,7 +61,7 @@ class Forecaster:
 
     def _keep(self, parsed: ParsedRows, table: Table) -> None:
         """Keep the checked table for forecasts, and the parsed rows to check new ones against."""
-        history = RecentHistory.of(self.model, table, with_hash=False)
+        history = RecentHistory.of(self.model, table)
         running = set(history.table.rows.index.unique("series"))
         ends = self._long_ended | history.long_ended
         self._long_ended = {name: time for name, time in ends.items() if name not in running}

@@ -79,7 +79,7 @@ class Linear(Model):
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         (phases, lags, leads), grid, width = self.coefficients.shape, panel.grid, panel.shape[1]
-        since = queries.limits.min() - self._reach(grid)
+        since = int(queries.limits.min()) - self._reach(grid)
         adjusted, moved, factors = self.effects.adjust(panel, queries, since)
         history, lead = Track(_filled(adjusted.values, grid.seasons)), moved.steps - moved.limits
         lead, errors = lead.clip(max=leads - 1), np.maximum.accumulate(self.errors)

@@ -70,11 +70,14 @@ class CovariateTerms:
 
         As the variants are linear, the plain terms can be summed first, which is far quicker.
         """
-        plain, effect = self._plain(panel, steps), np.zeros((len(panel.series), len(steps)))
+        effect = np.zeros((len(panel.series), len(steps)))
+        if not (plain := self._plain(panel, steps)):
+            return effect
+        terms = np.stack(plain, axis=1)  # (series, terms, steps)
         for variants in _variants(calendar, steps):
-            own = [[next(coefficients)[:, None] for _ in variants] for _ in plain]
-            for variant, by_term in zip(variants, zip(*own, strict=True), strict=True):
-                effect += variant(np.sum(np.multiply(by_term, plain), axis=0))
+            own = np.array([[next(coefficients) for _ in variants] for _ in plain])
+            for variant, by_series in zip(variants, own.transpose(1, 2, 0), strict=True):
+                effect += variant(np.einsum("st,stn->sn", by_series, terms))
         return effect
 
     def _plain(self, panel: Panel, steps: range) -> list[Array]:

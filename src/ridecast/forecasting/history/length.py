@@ -19,10 +19,9 @@ class RecentHistory(NamedTuple):
 
     table: Table
     long_ended: dict[str, pd.Timestamp]  # the last times of the series that lie wholly before it
-    hash: str = ""  # of the whole history, if that was longer
 
     @classmethod
-    def of(cls, model: TrainedModel, history: Table, with_hash: bool = True) -> Self:
+    def of(cls, model: TrainedModel, history: Table) -> Self:
         if (start := first_time_read(model, history)) is None:
             return cls(history, {})
         index: Any = history.rows.index
@@ -31,7 +30,7 @@ class RecentHistory(NamedTuple):
         is_kept = np.asarray(index.levels[1] >= start)[index.codes[1]]
         if long_ended:  # with their rows of future covariates, or they would pass for new ones
             is_kept &= ~index.levels[0].isin(long_ended)[index.codes[0]]
-        return cls(history.subset(is_kept), long_ended, history.hash if with_hash else "")
+        return cls(history.subset(is_kept), long_ended)
 
 
 def require_same_step(model: TrainedModel, history: Table) -> None:
