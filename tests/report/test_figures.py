@@ -1,8 +1,10 @@
 import io
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 
+from ridecast.report.run_figures import CAPTION_CHARACTERS, _two_lines, run_figures
 from ridecast.report.sweep_figures import sweep_figures
 from ridecast.series.rows import TARGET
 from ridecast.tracking.results import Result
@@ -30,4 +32,26 @@ def test_a_constant_target_one_test_row_and_dollar_signs_can_be_drawn(value):
 )
 def test_a_sweeps_picture_suits_its_settings(keys, kind):
     points = [(dict.fromkeys(keys, value), 1.0 + i) for i, value in enumerate([256, "all", (8,)])]
-    assert set(sweep_figures({"job": [2.0, 1.0]}, points, is_validated=True)) == {"curves", kind}
+    drawn = sweep_figures({"job": [2.0, 1.0]}, points, is_validated=True)
+    assert set(drawn) == {"curves", kind}
+    assert {Image.open(io.BytesIO(png)).width for png in drawn.values()} == {640}
+
+
+def test_pictures_carry_the_runs_name_but_not_its_number_of_workers():
+    evaluation, plain = train(QUICK), config(QUICK)
+    drawn, renamed = (run_figures(evaluation, name) for name in (plain.label, "another"))
+    assert [name for name in drawn if drawn[name] != renamed[name]] == [
+        "loss.png",
+        "prediction.png",
+    ]
+    assert {Image.open(io.BytesIO(png)).width for png in drawn.values()} == {640}
+    on_two_cores = replace(plain, changes=plain.changes | {"compute.workers": 2})
+    assert Result.of(on_two_cores, evaluation).plots == drawn
+
+
+@pytest.mark.parametrize("start", ["draws=0.5 " * 30, f"known=[{'rain,' * 900}] "])
+def test_a_long_name_keeps_its_end(start):
+    first, second = _two_lines(f"{start}lr=0.01 seed=3").splitlines()
+    assert first.startswith("…")
+    assert second.endswith("lr=0.01 seed=3")
+    assert max(len(first), len(second)) <= CAPTION_CHARACTERS

@@ -19,12 +19,16 @@ from PIL import Image
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8C8C8C"
 PALETTE = [BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 
+# In inches of 100 pixels. MLflow shrinks a picture that is wider than its pane, text and all.
+WIDTH = 6.4
+
 STYLE: Any = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
+    "axes.titlesize": 11,
     "grid.color": "#E8E8E8",
     "legend.frameon": False,
     "lines.linewidth": 1.3,
@@ -39,12 +43,17 @@ def styled() -> Iterator[None]:
         yield
 
 
-def new_figure(width: float, panels: int = 1, height: float = 3.0) -> tuple[Figure, list[Axes]]:
-    """Return a figure of stacked panels. Its margins are fixed, as a layout engine draws twice."""
-    total = panels * height + 0.8
+def new_figure(
+    panels: int = 1, height: float = 2.8, width: float = WIDTH, headroom: float = 0.0
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure of stacked panels, with `headroom` inches left free above their title.
+
+    Its margins are fixed, as a layout engine draws twice.
+    """
+    total = panels * height + 0.8 + headroom
     figure = Figure(figsize=(width, total), dpi=100)
     margins = {"left": 0.9 / width, "right": 1 - 0.25 / width, "hspace": 0.25}
-    margins |= {"bottom": 0.75 / total, "top": 1 - 0.4 / total}
+    margins |= {"bottom": 0.75 / total, "top": 1 - (0.4 + headroom) / total}
     axes = figure.subplots(panels, sharex=True, squeeze=False, gridspec_kw=margins)
     return figure, list(axes[:, 0])
 
@@ -70,7 +79,7 @@ class ReusableFigure:
         self.pixels = self.canvas.copy_from_bbox(figure.bbox)
 
     def png(self, *properties: dict[str, Any]) -> bytes:
-        """Return the figure as PNG, after setting one dict of properties on each changing line."""
+        """Return the figure as PNG, after setting one dict of properties on each changing part."""
         self.canvas.restore_region(self.pixels)
         for artist, values in zip(self.changing, properties, strict=True):
             artist.update(values)

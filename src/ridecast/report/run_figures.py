@@ -4,6 +4,7 @@ The runs of a sweep mostly share their data and axes, so those parts are drawn o
 """
 
 import math
+import textwrap
 from datetime import timedelta
 from functools import lru_cache
 
@@ -11,6 +12,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from ridecast.features.dataset import Dataset
 from ridecast.features.encoding import Rows
@@ -24,21 +26,38 @@ from ridecast.settings.run import TrainSettings
 
 DAYS_SHOWN = {"train": 14, "test": 22}  # at the start of training, and the end of the test period
 FEWEST_STEPS = 90  # to show, even if they span more days than those
-MOST_PANELS, MOST_DAILY_TICKS = 4, 24
-LEGEND_ABOVE = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 3, "borderaxespad": 0}
+MOST_PANELS, MOST_TICKS = 4, 12
+CAPTION_CHARACTERS, CAPTION_HEIGHT = 60, 0.4  # a line's length; inches for two lines
 
 Limits = tuple[float, float]
 
 
-def run_figures(evaluation: Evaluation) -> dict[str, bytes]:
+def run_figures(evaluation: Evaluation, name: str) -> dict[str, bytes]:
+    """Return the pictures as PNG. Those that differ among runs carry the run's name."""
     dataset, settings = evaluation.dataset, evaluation.model.settings
-    unit = settings.data.unit
+    unit, caption = settings.data.unit, _two_lines(name)
     with plot_style.styled():
         return {
             "data.png": _first_days(dataset, unit),
-            "loss.png": _loss(evaluation.network.curves, settings.train),
-            "prediction.png": _prediction(dataset, evaluation.forecasts["test"], unit),
+            "loss.png": _loss(evaluation.network.curves, settings.train, caption),
+            "prediction.png": _prediction(dataset, evaluation.forecasts["test"], unit, caption),
         }
+
+
+def _two_lines(name: str) -> str:
+    """Wrap a run's name. A long one keeps its end, where a sweep's varied settings usually are."""
+    lines = textwrap.wrap(name, CAPTION_CHARACTERS)
+    if len(lines) > 2:  # fill the two lines from the end, by wrapping the name reversed
+        reverse = textwrap.wrap(name[::-1], CAPTION_CHARACTERS, max_lines=2, placeholder=" …")
+        lines = [line[::-1] for line in reversed(reverse)]
+    return "\n".join(lines)
+
+
+def _add_header(figure: Figure) -> Text:
+    """Add the legend, and return a text for the run's name, which MLflow's comparison omits."""
+    figure.legend(handles=figure.axes[0].lines, loc="upper right", borderaxespad=0.1)
+    top = 1 - 0.08 / figure.get_figheight()
+    return figure.text(0.015, top, "", va="top", fontsize=10, color="#444444")
 
 
 @lru_cache(maxsize=8)
@@ -54,20 +73,20 @@ def _shown_rows(dataset: Dataset, period: str) -> dict[str, Mask]:
 
 
 def _plot_actuals(
-    dataset: Dataset, period: str, title: str, unit: str, colour: str
+    dataset: Dataset, period: str, title: str, unit: str, colour: str, headroom: float = 0.0
 ) -> tuple[Figure, list[Axes]]:
     """Plot the first training or last test actuals, with a panel for each large series."""
     rows, shown = dataset.parts[period], _shown_rows(dataset, period)
-    figure, panels = plot_style.new_figure(11, len(shown))
+    figure, panels = plot_style.new_figure(len(shown), headroom=headroom)
     for axes, (name, mask) in zip(panels, shown.items(), strict=True):
         axes.plot(*_with_gaps(dataset, rows, rows.actual, mask), color=colour, label="actual")
         axes.set(title=f"{name}: {title}", ylabel=unit)
     times = rows.times[np.any(list(shown.values()), axis=0)]
     first, last = np.sort(times)[[0, -1]].astype("datetime64[D]").tolist()
     length = (last - first).days + 1
-    stride = math.ceil(length / MOST_DAILY_TICKS)
+    stride = math.ceil(length / MOST_TICKS)
     days = [first + timedelta(offset) for offset in range(0, length, stride)]
-    labels = [f"{day:%a}\n{day.day}" if stride == 1 else f"{day.day}\n{day:%b}" for day in days]
+    labels = [f"{day:%a}\n{day.day}" if stride <= 2 else f"{day.day}\n{day:%b}" for day in days]
     if dataset.ranges.grid.months:
         labels = [f"{day:%b}\n{day.year}" for day in days]
     label = " to ".join(f"{day.day} {day:%b %Y}" for day in (first, last))
@@ -92,11 +111,11 @@ def _first_days(dataset: Dataset, unit: str) -> bytes:
     return ReusableFigure(figure).png()
 
 
-def _prediction(dataset: Dataset, predicted: Array, unit: str) -> bytes:
+def _prediction(dataset: Dataset, predicted: Array, unit: str, caption: str) -> bytes:
     rows, masks = dataset.parts["test"], _shown_rows(dataset, "test").values()
     limits = tuple(_value_limits(predicted[mask], rows.actual[mask]) for mask in masks)
     lines = [{"data": _with_gaps(dataset, rows, predicted, mask)} for mask in masks]
-    return _prediction_figure(dataset, unit, limits).png(*lines)
+    return _prediction_figure(dataset, unit, limits).png(*lines, {"text": caption})
 
 
 @lru_cache(maxsize=8)
@@ -104,12 +123,11 @@ def _prediction_figure(dataset: Dataset, unit: str, limits: tuple[Limits, ...]) 
     first_row = dataset.parts["test"].times.argmin()
     is_whole = any(mask[first_row] for mask in _shown_rows(dataset, "test").values())
     title = "the test period" if is_whole else "the end of the test period"
-    figure, panels = _plot_actuals(dataset, "test", title, unit, GREY)
+    figure, panels = _plot_actuals(dataset, "test", title, unit, GREY, CAPTION_HEIGHT)
     lines = [axes.plot([], [], color=ORANGE, label="predicted")[0] for axes in panels]
     for axes, limit in zip(panels, limits, strict=True):
         axes.set_ylim(limit)
-    panels[0].legend(**LEGEND_ABOVE)
-    return ReusableFigure(figure, lines)
+    return ReusableFigure(figure, [*lines, _add_header(figure)])
 
 
 def _value_limits(predicted: Array, actual: Array) -> Limits:
@@ -121,22 +139,22 @@ def _value_limits(predicted: Array, actual: Array) -> Limits:
     return low - quarter * (below + 0.1), high + quarter * (above + 0.1)
 
 
-def _loss(losses: Curves, train: TrainSettings) -> bytes:
+def _loss(losses: Curves, train: TrainSettings, caption: str) -> bytes:
     curves = [curve for curve in (losses.train_loss, losses.valid_loss) if curve]
     values = np.nan_to_num(curves).clip(1e-12, 1e30)
     # The limits are whole powers of ten, so that most runs share them.
     decades = math.floor(np.log10(values.min())), math.floor(np.log10(values.max())) + 1
     epochs = np.arange(1, len(curves[0]) + 1)
     lines = [{"data": (epochs, curve), "marker": "." * (len(epochs) < 60)} for curve in values]
-    return _loss_figure(train.loss, train.epochs, decades, len(curves)).png(*lines)
+    figure = _loss_figure(train.loss, train.epochs, decades, len(curves))
+    return figure.png(*lines, {"text": caption})
 
 
 @lru_cache(maxsize=16)
 def _loss_figure(loss: str, epochs: int, decades: Limits, curves: int) -> ReusableFigure:
-    figure, (axes,) = plot_style.new_figure(7)
+    figure, (axes,) = plot_style.new_figure(headroom=CAPTION_HEIGHT)
     styles = [("training", BLUE), ("validation", ORANGE)][:curves]
     lines = [axes.plot([], [], color=color, label=label)[0] for label, color in styles]
     plot_style.loss_axes(axes, loss, 10.0 ** decades[0], 10.0 ** decades[1])
     axes.set(title="Loss at each epoch", xlim=(0, epochs + 1))
-    axes.legend(**LEGEND_ABOVE)
-    return ReusableFigure(figure, lines)
+    return ReusableFigure(figure, [*lines, _add_header(figure)])

@@ -12,13 +12,14 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from ridecast.config.trees import Tree, as_text, differing
-from ridecast.report.plot_style import PALETTE, ReusableFigure, loss_axes, new_figure, styled
+from ridecast.report.plot_style import PALETTE, WIDTH, ReusableFigure, loss_axes, new_figure, styled
 from ridecast.report.terminal import number
 
 Point = tuple[Tree, float]  # a job's settings, and its validation MAE
 NAMED_CURVES = 4
 MOST_LEVELS = 12
 COLOURS = "viridis_r"
+CENTRED: Any = {"ha": "center", "va": "center", "in_layout": False}
 
 
 def sweep_figures(
@@ -48,7 +49,7 @@ def _by_type_and_value(level: Any) -> tuple[str, Any]:
 
 
 def _curves(curves: dict[str, list[float]], is_validated: bool) -> Figure:
-    figure, (axes,) = new_figure(9, height=4.2)
+    figure, (axes,) = new_figure(height=3.8)
     lines = [np.c_[1 : len(c) + 1, np.nan_to_num(c).clip(1e-12, 1e30)] for c in curves.values()]
     axes.add_collection(LineCollection(lines[NAMED_CURVES:], colors="#C8C8C8", linewidths=0.7))
     for rank, (name, line) in enumerate(zip(curves, lines[:NAMED_CURVES], strict=False)):
@@ -69,17 +70,19 @@ def _colour_scale(errors: Sequence[float]) -> Any:
 
 def _heat_map(keys: list[str], levels: list[list[Any]], errors: dict[Any, float]) -> Figure:
     columns, rows = levels[0], levels[1] if len(keys) == 2 else [""]
-    figure, (axes,) = new_figure(max(6, 2 + 0.9 * len(columns)), height=0.6 + 0.45 * len(rows))
+    figure, (axes,) = new_figure(height=0.8 + 0.4 * len(rows))
     figure.set_layout_engine("constrained")
     scale = _colour_scale(list(errors.values()))
+    is_crowded = len(columns) > MOST_LEVELS // 2
+    size, slant = (7.5, 45) if is_crowded else (10, 0)
     grid = np.full((len(rows), len(columns)), np.nan)
     for cell, error in errors.items():
         x, y = columns.index(cell[0]), rows.index(cell[1]) if len(cell) == 2 else 0
         grid[y, x] = error
         colour = "white" if scale.norm(error) > 0.45 else "black"
-        axes.text(x, y, number(error), color=colour, ha="center", va="center", in_layout=False)
+        axes.text(x, y, number(error), color=colour, size=size, **CENTRED)
     axes.imshow(grid, cmap=COLOURS, norm=scale.norm, aspect="auto", interpolation="nearest")
-    axes.set_xticks(range(len(columns)), map(as_text, columns))
+    axes.set_xticks(range(len(columns)), map(as_text, columns), rotation=slant, size=size)
     axes.set_yticks(range(len(rows)), map(as_text, rows))
     axes.set(title="Validation MAE (lighter is better)", xlabel=keys[0], ylabel="".join(keys[1:]))
     axes.grid(False)
@@ -90,7 +93,7 @@ def _parallel_coordinates(
     keys: list[str], levels: list[list[Any]], errors: dict[Any, float]
 ) -> Figure:
     """Draw each job as a line across one axis per setting, on which values are spaced by rank."""
-    figure, (axes,) = new_figure(max(7, 1.9 * (len(keys) + 1)), height=4.2)
+    figure, (axes,) = new_figure(height=3.8, width=max(WIDTH, 1.05 * (len(keys) + 1)))
     scale = _colour_scale(list(errors.values()))
     levels = [*levels, sorted(set(errors.values()))]
     heights = [dict(zip(axis, np.linspace(0, 1, len(axis)), strict=True)) for axis in levels]
@@ -103,7 +106,8 @@ def _parallel_coordinates(
             label = number(value) if axis is levels[-1] else as_text(value)
             box = {"color": "white", "alpha": 0.8, "pad": 1}
             axes.text(x + 0.03, height[value], label, fontsize=9, va="center", bbox=box)
-    axes.set_xticks(range(len(levels)), [*keys, "validation MAE"])
+    names = [key.replace(".", ".\n") for key in keys]
+    axes.set_xticks(range(len(levels)), [*names, "validation\nMAE"], size=9)
     axes.set(title="Settings and their error (the thick line is the best)", yticks=[])
     axes.set_xlim(-0.1, len(keys) + 0.4)
     axes.spines[:].set_visible(False)

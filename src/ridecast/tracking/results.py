@@ -1,9 +1,10 @@
 """Everything that a run logs, held in memory so that a worker can make it without MLflow."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from ridecast.config.resolved import Config
+from ridecast.config.trees import flatten
 from ridecast.forecasting.evaluation import Evaluation, Metrics
 from ridecast.models.protocol import Curves
 from ridecast.report.run_figures import run_figures
@@ -29,7 +30,7 @@ class Result:
         dataset, metrics, curves = evaluation.dataset, evaluation.metrics, evaluation.network.curves
         files = {f"model/{name}": one for name, one in evaluation.model.stored.files().items()}
         files |= {"config.yaml": config.to_yaml(), "metrics.json": to_json(metrics)}
-        plots = run_figures(evaluation)
+        plots = run_figures(evaluation, _caption(config))
         scores = evaluation.model.scores if len(evaluation.alone) > 1 else {}
         weights = {kind: score.weight for kind, score in scores.items()}
         shared = [f"model/{name}" for name in evaluation.model.stored.shared]
@@ -44,3 +45,9 @@ class Result:
             files,
             shared,
         )
+
+
+def _caption(config: Config) -> str:
+    """Return the run's label without keys such as `compute.workers`, which change no result."""
+    keys = flatten(asdict(config.settings)).keys() | config.choices.keys()
+    return replace(config, unsaid=config.unsaid.union(config.changes.keys() - keys)).label
