@@ -140,12 +140,14 @@ def test_a_search_prunes_and_is_the_same_on_any_cores_and_after_a_resume(project
     whole = [run for run in project.jobs().values() if "pruned" not in run.data.tags]
     best = min(whole, key=lambda run: run.data.metrics["valid_mae"])
     assert parent.data.tags["best_run"] == best.info.run_id
+    assert parent.data.metrics == {"valid_mae": best.data.metrics["valid_mae"]}
 
     for run in project.runs():
         client.delete_run(run.info.run_id)
     assert "6 jobs" in project.run(f"{search} search.seconds=0.001").stdout
     assert "6 finished earlier" in project.run(f"{search} search.trials=18").stdout
     assert weights(project) == first
+    assert project.runs()[-1].data.tags["winner"] == parent.data.tags["winner"]
 
 
 def test_a_search_trains_a_repeated_draw_once(project):

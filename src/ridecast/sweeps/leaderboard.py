@@ -91,6 +91,11 @@ class Leaderboard:
     def is_ranked(self) -> bool:
         return bool(self.candidates[0].errors)
 
+    @property
+    def varied(self) -> list[str]:
+        """The keys of the settings in which the candidates differ."""
+        return differing([one.settings for one in self.candidates])
+
     def text(self, top: int | None = None) -> str:
         first, shown = self.candidates[0].settings, self.candidates[:top]
         title = (
@@ -106,8 +111,7 @@ class Leaderboard:
             rows = [[*row, one.network_error] for row, one in zip(rows, shown, strict=True)]
         lines = [title, table(header, rows)]
         if left_out := len(self.candidates) - len(shown):
-            varied = differing([one.settings for one in self.candidates])
-            shared = describe({key: first.get(key) for key in varied if key not in keys})
+            shared = describe({key: first.get(key) for key in self.varied if key not in keys})
             note = f" All those shown have {shared}." if shared else ""
             lines += [f"{left_out} more follow.{note}"]
         return "\n".join([*lines, self.verdict()]).strip()

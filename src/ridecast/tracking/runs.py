@@ -35,6 +35,7 @@ PARENT = "mlflow.parentRunId"
 NOTE = "mlflow.note.content"
 NETWORK_MAE = "valid_mae_network"  # a metric of runs in which the network does not stand alone
 LEAK, PRUNED = "leak", "pruned"
+WINNER = "winner"  # a tag of a sweep's parent run: the best values of what the sweep varied
 
 
 class Tracker(Store):
@@ -76,6 +77,12 @@ class Tracker(Store):
     @uninterrupted()
     def log_failure(self, name: str, cause: str, tags: dict[str, str]) -> None:
         self.client.set_terminated(self.start(name, tags | {NOTE: cause}), "FAILED")
+
+    def update_metrics(self, run_id: str, values: dict[str, float]) -> None:
+        """Log only the values that are new or changed, as MLflow charts a repeat as a curve."""
+        now, logged = int(time.time() * 1000), self.client.get_run(run_id).data.metrics
+        changed = {key: value for key, value in values.items() if logged.get(key) != value}
+        self.client.log_batch(run_id, [Metric(key, one, now, 0) for key, one in changed.items()])
 
     def log_files(self, run_id: str, files: dict[str, bytes]) -> None:
         with tempfile.TemporaryDirectory() as folder:
