@@ -64,6 +64,11 @@ class Address:
             return str(self.file or ":".join(map(str, filter(None, [url.host, url.port]))) or url)
         return urlsplit(self.uri).netloc.rpartition("@")[2] if self.is_http else self.uri
 
+    @property
+    def link(self) -> str:
+        """The address of an HTTP server's UI, without any user or password."""
+        return urlsplit(self.uri)._replace(netloc=self.label).geturl().rstrip("/")
+
     def require_answer(self) -> None:
         """Refuse a store that is down, for which MLflow would wait and retry for minutes."""
         if self.is_database:

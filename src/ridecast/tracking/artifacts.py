@@ -8,13 +8,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from mlflow.entities import Experiment, RunInfo
+from mlflow.entities import Experiment, LoggedModel, RunInfo
 
 from ridecast.settings.errors import RidecastError
 from ridecast.system import paths
 from ridecast.system.files import replacing
 from ridecast.tracking.addresses import Address
-from ridecast.tracking.mlflow_internals import EXPERIMENTS, RUNS, VERSIONS, Column, Database
+from ridecast.tracking.mlflow_internals import EXPERIMENTS, MODELS, RUNS, VERSIONS, Column, Database
 
 # The paths that ridecast chooses. Any other was chosen by the user, and stays as it is.
 OWN_PATH = re.compile(
@@ -42,10 +42,15 @@ class Artifacts:
             (self.folder / run.run_id).mkdir(parents=True, exist_ok=True)
             self._point_here(RUNS, [(run.run_id, run.artifact_uri)])
 
+    def place_logged_model(self, model: LoggedModel, uri: str) -> None:
+        """Point a logged model at files that a run already has, so that none is stored twice."""
+        old = model.artifact_location
+        self.database.replace_uris(MODELS, [{"key": model.model_id, "old": old, "new": uri}])
+
     def follow_moves(self, experiment: Experiment) -> None:
         """After a project moves, rewrite MLflow's artifact URIs to point at this folder."""
         self._point_here(EXPERIMENTS, [(experiment.name, experiment.artifact_location)])
-        for column in (RUNS, *VERSIONS):
+        for column in (RUNS, MODELS, *VERSIONS):
             rows = self.database.read_uris(column)
             self._point_here(column, [(key, uri) for key, uri in rows if self._bring_here(uri)])
 

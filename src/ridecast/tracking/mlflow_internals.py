@@ -4,16 +4,23 @@ The one exception is in ridecast_loader.py, which saved models run without this 
 """
 
 import logging
+from collections.abc import Callable
+from pathlib import Path
 
 from mlflow.store.db.utils import create_sqlalchemy_engine
 from sqlalchemy import text
+lazy from mlflow import server as web
 lazy from mlflow.cli import server
+lazy from mlflow.server.fastapi_app import create_fastapi_app
 
 # The columns that hold artifact URIs, which no MLflow call can change: (table, key, column).
 type Column = tuple[str, str, str]
 EXPERIMENTS = ("experiments", "name", "artifact_location")
 RUNS = ("runs", "run_uuid", "artifact_uri")
+MODELS = ("logged_models", "model_id", "artifact_location")
 VERSIONS = [("model_versions", "version", name) for name in ("source", "storage_location")]
+
+HANDLERS_LOGGER = "mlflow.server.handlers"  # reports each request that the server cannot answer
 
 # This logger prints a traceback for each database error, which ridecast reports in one line.
 logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
@@ -38,6 +45,26 @@ class Database:
                 connection.execute(text(update), changes)
 
 
-def run_server(options: list[str]) -> None:
-    """Run `mlflow server` in this process, which saves importing MLflow a second time."""
-    server.main(options)
+def run_server(options: list[str], app_factory: str) -> None:
+    """Run `mlflow server` with the application that the function `module:name` returns.
+
+    The command runs in this process, which saves importing MLflow once more.
+    """
+    usual: Callable[..., list[str]] = web._build_uvicorn_command
+
+    def command(*arguments: object) -> list[str]:
+        *launcher, _mlflows_app = usual(*arguments)
+        return [*launcher, "--factory", app_factory]
+
+    web._build_uvicorn_command = command
+    try:
+        server.main(options)
+    finally:
+        web._build_uvicorn_command = usual
+
+
+def server_app(edit_page: Callable[[str], str]) -> object:
+    """Return MLflow's ASGI application, which passes its HTML page through `edit_page`."""
+    page = Path(str(web.app.static_folder), "index.html").read_text("utf-8")
+    web.app.view_functions["serve"] = lambda: (edit_page(page), {"Cache-Control": "no-store"})
+    return create_fastapi_app()

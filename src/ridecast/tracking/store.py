@@ -2,12 +2,15 @@
 
 import os
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Experiment, Run
+from mlflow.exceptions import MlflowException
 
 from ridecast.settings.errors import require
 from ridecast.system import paths
@@ -33,7 +36,8 @@ class Store:
         lock = f"{address.file}.lock" if given and address.file else root / paths.LOCKS / "store"
         with FileLock(lock), uninterrupted():
             self.client = MlflowClient(address.uri, self.registry_uri)
-            experiment = self._open_experiment()
+            with _explaining_sign_in(address):
+                experiment = self._open_experiment()
             self.experiment_id = str(experiment.experiment_id)
             if self.artifacts:
                 self.artifacts.follow_moves(experiment)
@@ -81,6 +85,19 @@ class Store:
         for run_id in (r.info.run_id for r in running if _has_died(r.data.tags.get(OWNER, ""))):
             if self.client.get_run(run_id).info.status == "RUNNING":  # it may have just finished
                 self.client.set_terminated(run_id, "KILLED")
+
+
+@contextmanager
+def _explaining_sign_in(address: Address) -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        variables = (
+            "MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN"
+        )
+        is_refused = address.is_http and error.error_code == "UNAUTHENTICATED"
+        require(not is_refused, f"cannot sign in to MLflow at {address.label}: check {variables}")
+        raise
 
 
 def this_process() -> str:

@@ -1,6 +1,5 @@
 """Serving the MLflow UI for a project's store, opened on a view that suits its runs."""
 
-import json
 import os
 import socket
 import sys
@@ -10,22 +9,26 @@ import webbrowser
 from pathlib import Path
 
 from ridecast.settings.errors import require
+from ridecast.tracking import ui_app
 from ridecast.tracking.mlflow_internals import run_server
+from ridecast.tracking.saved_view import VIEW, has_view, save_view
 from ridecast.tracking.store import Store
 
 HOST = "127.0.0.1"
-VIEW = "ridecast"
-METRICS, PARAMS = ("valid_mae", "train_mae"), ("train.lr", "model.hidden", "seed")
+ON_A_SERVER = """\
+In each new browser, once: switch to GenAI and back to Model training, at the top left.
+Then open the link in a new tab and press "Override saved view". Both outlast a reload."""
 
 
 def serve(root: Path, port: int) -> None:
     store = Store(root)
-    _save_view(store)
+    save_view(store)
     # Without the workflow type, an experiment opens on the page for language models.
-    query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
-    page = f"/#/experiments/{store.experiment_id}/runs?{query}"
+    page = f"/#/experiments/{store.experiment_id}/runs?workflowType=machine_learning"
     if store.address.is_http:
-        _show(store.address.uri.rstrip("/") + page)
+        # That server's page lacks the defaults of `ui_app`, so the link has to name the view.
+        _show(store.address.link + page + (f"&viewStateShareKey={VIEW}" if has_view(store) else ""))
+        print(ON_A_SERVER)
     elif store.address.is_server:
         print(f"The runs are in the experiment {store.name}, in the UI of {store.address.label}.")
     else:
@@ -39,30 +42,18 @@ def _start_server(store: Store, port: int, page: str) -> None:
     # With one worker and no job runners it takes 0.4 GB, where the defaults take 2.5.
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
     os.environ.setdefault("PYTHONWARNINGS", "ignore")  # the server's are for MLflow's developers
+    os.environ[ui_app.ROOT_VARIABLE] = str(store.root)
     options = {
         "--backend-store-uri": store.address.uri,
+        "--registry-store-uri": store.address.uri,  # or MLflow prints that it was not given
         "--default-artifact-root": store.artifacts.uri if store.artifacts else store.address.uri,
         "--host": HOST,
         "--port": str(port),
         "--workers": "1",
         "--uvicorn-opts": "--log-level warning",
     }
-    run_server([*(f"{key}={value}" for key, value in options.items()), "--no-serve-artifacts"])
-
-
-def _save_view(store: Store) -> None:
-    """Save a view that shows validation errors, as MLflow's default charts the test errors."""
-    charts = [("LINE", "valid_loss"), ("LINE", "train_loss"), ("BAR", "valid_mae")]
-    layout = {"metricSectionId": "first", "xAxisKey": "step", "lineSmoothness": 0}
-    view = {
-        "selectedColumns": [f"metrics.`{m}`" for m in METRICS] + [f"params.`{p}`" for p in PARAMS],
-        "compareRunSections": [{"uuid": "first", "name": "Training", "display": True}],
-        "compareRunCharts": [
-            {"uuid": key, "type": kind, "metricKey": key, **layout} for kind, key in charts
-        ],
-    }
-    tag = f"mlflow.sharedViewState.{VIEW}"
-    store.client.set_experiment_tag(store.experiment_id, tag, json.dumps(view))
+    arguments = [*(f"{key}={value}" for key, value in options.items()), "--no-serve-artifacts"]
+    run_server(arguments, f"{ui_app.__name__}:{ui_app.create_app.__name__}")
 
 
 def _is_listening(port: int) -> bool:
