@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import mlflow
 from mlflow.exceptions import MlflowException
@@ -11,6 +12,7 @@ from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.settings.errors import RidecastError, require
 from ridecast.system import paths
 from ridecast.system.process import uninterrupted
+from ridecast.tracking.pipeline_run import link_version, log_backtest, log_final_model
 from ridecast.tracking.runs import MODEL_ID, PARENT, Tracker
 from ridecast.tracking.store import Store
 from ridecast.tracking.versions import registered_name
@@ -20,7 +22,9 @@ FINAL = "final_model"  # an artifact folder; the one named `model` holds the eva
 
 
 @uninterrupted()
-def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: bool) -> str:
+def publish(
+    tracker: Tracker, root: Path, evaluated: str, final: str, scores: dict[str, Any], register: bool
+) -> str:
     """Log the report and the final model, and return that model's URI.
 
     `evaluated` and `final` are model ids. The files go to the run that scored the evaluated model,
@@ -36,6 +40,8 @@ def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: 
     if not (runs and FINAL_ID in runs[0].data.tags):
         client.log_artifacts(run_id, str(root / paths.FINAL_MODEL), FINAL)
         client.set_tag(run_id, FINAL_ID, final)
+    log_backtest(tracker, run_id, scores)
+    log_final_model(tracker, run_id, FINAL, final)
     if not runs:
         client.set_terminated(run_id)
     if not register:
@@ -49,6 +55,7 @@ def publish(tracker: Tracker, root: Path, evaluated: str, final: str, register: 
     same = client.search_model_versions(f"run_id = '{run_id}' and tags.model_id = '{final}'")
     source = f"{client.get_run(run_id).info.artifact_uri}/{FINAL}"
     versions = same or [client.create_model_version(name, source, run_id, {"model_id": final})]
+    link_version(tracker, versions[0])
     return f"models:/{name}/{versions[0].version}"
 
 

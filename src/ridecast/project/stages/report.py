@@ -22,7 +22,7 @@ def run(root: Path) -> None:
     print(f"Wrote {paths.REPORT}.")
     tracker, scores = Tracker(root), outputs.backtest.scores
     models = outputs.evaluated.stored.id, outputs.final.stored.id
-    uri = publish(tracker, root, *models, register=not is_experiment)
+    uri = publish(tracker, root, *models, scores, register=not is_experiment)
     print(f"The final model is {uri} in MLflow.")
     if is_experiment:
         print(
