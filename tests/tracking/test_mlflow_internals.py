@@ -1,4 +1,7 @@
-"""Each test fails if MLflow changes something that ridecast uses beyond its public API."""
+"""Each test fails if MLflow changes something that ridecast uses beyond its public API.
+
+The parts that need a running server are tested in test_ui.py.
+"""
 
 import logging
 
@@ -9,7 +12,14 @@ from mlflow.pyfunc import scoring_server
 from sqlalchemy import text
 
 from ridecast.tracking import ridecast_loader
-from ridecast.tracking.mlflow_internals import EXPERIMENTS, RUNS, VERSIONS, Database, run_server
+from ridecast.tracking.mlflow_internals import (
+    EXPERIMENTS,
+    MODELS,
+    RUNS,
+    VERSIONS,
+    Database,
+    run_server,
+)
 
 
 @pytest.fixture(scope="module")
@@ -23,11 +33,13 @@ def test_the_columns_are_those_that_mlflow_reads_artifact_uris_from(uri):
     run = client.create_run(experiment).info
     client.create_registered_model("own")
     client.create_model_version("own", run.artifact_uri, run.run_id)
-    for column in (EXPERIMENTS, RUNS, *VERSIONS):
+    model = client.create_logged_model(experiment)
+    for column in (EXPERIMENTS, RUNS, MODELS, *VERSIONS):
         rows = database.read_uris(column)
         database.replace_uris(column, [{"key": k, "old": old, "new": "/new"} for k, old in rows])
     assert client.get_experiment(experiment).artifact_location == "/new"
     assert client.get_run(run.run_id).info.artifact_uri == "/new"
+    assert client.get_logged_model(model.model_id).artifact_location == "/new"
     assert client.get_model_version("own", "1").source == "/new"
     assert client.get_model_version_download_uri("own", "1") == "/new"
 
@@ -44,7 +56,7 @@ def test_a_database_error_logs_no_traceback(uri, caplog, monkeypatch):
 
 def test_the_server_runs_in_this_process(capsys):
     with pytest.raises(SystemExit, match="0"):
-        run_server(["--help"])
+        run_server(["--help"], "own:create_app")
     assert "--backend-store-uri" in capsys.readouterr().out
 
 

@@ -2,9 +2,8 @@ import io
 from contextlib import ExitStack
 
 import numpy as np
-import pytest
 
-from tests.support import QUICK, bike_table, free_port, is_listening, wait_for
+from tests.support import QUICK, bike_table, free_port
 
 
 def test_what_a_run_logs(project):
@@ -61,30 +60,6 @@ def test_a_deleted_experiment_does_not_block_new_runs(project):
     store.client.delete_experiment(store.experiment_id)
     project.run(f"ridecast train {QUICK}")
     assert len(project.jobs()) == 1
-
-
-@pytest.fixture
-def server(project):
-    port = free_port()
-    command = f"mlflow server --host 127.0.0.1 --port {port} --workers 1"
-    store = "--backend-store-uri sqlite:///server.db"
-    with project.running(f"{command} {store}", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false"):
-        wait_for(lambda: is_listening(port))
-        yield f"http://127.0.0.1:{port}"
-
-
-def test_a_server_as_the_store(project, server):
-    (project.root / "mlflow.db").unlink()
-
-    def run(command):
-        return project.run(f"ridecast {command}", MLFLOW_TRACKING_URI=server).stdout
-
-    sweep = f"train -m {QUICK} train.lr=0.0001,0.01"
-    run(sweep)
-    assert "2 finished earlier" in run(sweep)
-    winner = run("compare").splitlines()[2].split()[0]
-    assert "train.epochs: null -> 3" in run(f"promote {winner}")
-    assert not (project.root / "mlflow.db").exists()
 
 
 def test_a_server_that_is_down(project):
