@@ -51,7 +51,7 @@ def test_pictures_carry_the_runs_name_but_not_its_number_of_workers():
 
 @pytest.mark.parametrize("start", ["draws=0.5 " * 30, f"known=[{'rain,' * 900}] "])
 def test_a_long_name_keeps_its_end(start):
-    first, second = _two_lines(f"{start}lr=0.01 seed=3").splitlines()
+    first, second = _two_lines(f"{start}lr=0.01 seed=3")
     assert first.startswith("…")
     assert second.endswith("lr=0.01 seed=3")
     assert max(len(first), len(second)) <= CAPTION_CHARACTERS

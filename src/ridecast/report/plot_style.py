@@ -4,16 +4,17 @@ import io
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, lru_cache
 from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib import ticker
+from matplotlib import font_manager, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#8C8C8C"
@@ -21,6 +22,7 @@ PALETTE = [BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 
 # In inches of 100 pixels. MLflow shrinks a picture that is wider than its pane, text and all.
 WIDTH = 6.4
+CAPTION_LINE = 18  # its height in pixels
 
 STYLE: Any = {
     "axes.grid": True,
@@ -78,14 +80,45 @@ class ReusableFigure:
         self.canvas.draw()
         self.pixels = self.canvas.copy_from_bbox(figure.bbox)
 
-    def png(self, *properties: dict[str, Any]) -> bytes:
-        """Return the figure as PNG, after setting one dict of properties on each changing part."""
+    def png(self, *properties: dict[str, Any], caption: Sequence[str] = ()) -> bytes:
+        """Return the figure as PNG, after setting one dict of properties on each changing line.
+
+        The lines of a caption are written at the top left.
+        """
         self.canvas.restore_region(self.pixels)
         for artist, values in zip(self.changing, properties, strict=True):
             artist.update(values)
             self.canvas.figure.draw_artist(artist)
         image = Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
+        for row, line in enumerate(caption):
+            image.paste("#444444", (10, 6 + CAPTION_LINE * row), _lettering(line))
         file = io.BytesIO()
         # A palette halves the time to compress, and the size.
         image.quantize(method=Image.Quantize.FASTOCTREE).save(file, "png", compress_level=1)
         return file.getvalue()
+
+
+@lru_cache(maxsize=16)
+def _lettering(line: str) -> Image.Image:
+    """Return a line of text as a mask, put together from words that a sweep's runs mostly share.
+
+    Drawing the text with matplotlib would double the time that a run's pictures take.
+    """
+    mask, left = Image.new("L", (round(100 * WIDTH), CAPTION_LINE)), 0
+    for word in map(_word, line.split()):
+        mask.paste(word, (left, 0))
+        left += word.width
+    return mask
+
+
+@lru_cache(maxsize=1024)
+def _word(word: str) -> Image.Image:
+    mask = Image.new("L", (round(_font().getlength(f"{word} ")), CAPTION_LINE))
+    ImageDraw.Draw(mask).text((0, 0), word, fill=255, font=_font())
+    return mask
+
+
+@cache
+def _font() -> ImageFont.FreeTypeFont:
+    path = str(font_manager.findfont("DejaVu Sans"))  # which matplotlib ships
+    return ImageFont.truetype(path, 14, layout_engine=ImageFont.Layout.BASIC)

@@ -12,7 +12,6 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from ridecast.features.dataset import Dataset
 from ridecast.features.encoding import Rows
@@ -33,7 +32,7 @@ Limits = tuple[float, float]
 
 
 def run_figures(evaluation: Evaluation, name: str) -> dict[str, bytes]:
-    """Return the pictures as PNG. Those that differ among runs carry the run's name."""
+    """Return the pictures as PNG. Two carry the run's name, which MLflow's comparison omits."""
     dataset, settings = evaluation.dataset, evaluation.model.settings
     unit, caption = settings.data.unit, _two_lines(name)
     with plot_style.styled():
@@ -44,20 +43,18 @@ def run_figures(evaluation: Evaluation, name: str) -> dict[str, bytes]:
         }
 
 
-def _two_lines(name: str) -> str:
+def _two_lines(name: str) -> list[str]:
     """Wrap a run's name. A long one keeps its end, where a sweep's varied settings usually are."""
     lines = textwrap.wrap(name, CAPTION_CHARACTERS)
     if len(lines) > 2:  # fill the two lines from the end, by wrapping the name reversed
         reverse = textwrap.wrap(name[::-1], CAPTION_CHARACTERS, max_lines=2, placeholder=" …")
         lines = [line[::-1] for line in reversed(reverse)]
-    return "\n".join(lines)
+    return lines
 
 
-def _add_header(figure: Figure) -> Text:
-    """Add the legend, and return a text for the run's name, which MLflow's comparison omits."""
+def _add_legend(figure: Figure) -> None:
+    """Put the legend beside the caption, where a long title cannot run into it."""
     figure.legend(handles=figure.axes[0].lines, loc="upper right", borderaxespad=0.1)
-    top = 1 - 0.08 / figure.get_figheight()
-    return figure.text(0.015, top, "", va="top", fontsize=10, color="#444444")
 
 
 @lru_cache(maxsize=8)
@@ -111,11 +108,11 @@ def _first_days(dataset: Dataset, unit: str) -> bytes:
     return ReusableFigure(figure).png()
 
 
-def _prediction(dataset: Dataset, predicted: Array, unit: str, caption: str) -> bytes:
+def _prediction(dataset: Dataset, predicted: Array, unit: str, caption: list[str]) -> bytes:
     rows, masks = dataset.parts["test"], _shown_rows(dataset, "test").values()
     limits = tuple(_value_limits(predicted[mask], rows.actual[mask]) for mask in masks)
     lines = [{"data": _with_gaps(dataset, rows, predicted, mask)} for mask in masks]
-    return _prediction_figure(dataset, unit, limits).png(*lines, {"text": caption})
+    return _prediction_figure(dataset, unit, limits).png(*lines, caption=caption)
 
 
 @lru_cache(maxsize=8)
@@ -127,7 +124,8 @@ def _prediction_figure(dataset: Dataset, unit: str, limits: tuple[Limits, ...]) 
     lines = [axes.plot([], [], color=ORANGE, label="predicted")[0] for axes in panels]
     for axes, limit in zip(panels, limits, strict=True):
         axes.set_ylim(limit)
-    return ReusableFigure(figure, [*lines, _add_header(figure)])
+    _add_legend(figure)
+    return ReusableFigure(figure, lines)
 
 
 def _value_limits(predicted: Array, actual: Array) -> Limits:
@@ -139,7 +137,7 @@ def _value_limits(predicted: Array, actual: Array) -> Limits:
     return low - quarter * (below + 0.1), high + quarter * (above + 0.1)
 
 
-def _loss(losses: Curves, train: TrainSettings, caption: str) -> bytes:
+def _loss(losses: Curves, train: TrainSettings, caption: list[str]) -> bytes:
     curves = [curve for curve in (losses.train_loss, losses.valid_loss) if curve]
     values = np.nan_to_num(curves).clip(1e-12, 1e30)
     # The limits are whole powers of ten, so that most runs share them.
@@ -147,7 +145,7 @@ def _loss(losses: Curves, train: TrainSettings, caption: str) -> bytes:
     epochs = np.arange(1, len(curves[0]) + 1)
     lines = [{"data": (epochs, curve), "marker": "." * (len(epochs) < 60)} for curve in values]
     figure = _loss_figure(train.loss, train.epochs, decades, len(curves))
-    return figure.png(*lines, {"text": caption})
+    return figure.png(*lines, caption=caption)
 
 
 @lru_cache(maxsize=16)
@@ -157,4 +155,5 @@ def _loss_figure(loss: str, epochs: int, decades: Limits, curves: int) -> Reusab
     lines = [axes.plot([], [], color=color, label=label)[0] for label, color in styles]
     plot_style.loss_axes(axes, loss, 10.0 ** decades[0], 10.0 ** decades[1])
     axes.set(title="Loss at each epoch", xlim=(0, epochs + 1))
-    return ReusableFigure(figure, [*lines, _add_header(figure)])
+    _add_legend(figure)
+    return ReusableFigure(figure, lines)
