@@ -1,7 +1,9 @@
 """The MLflow UI as a new user meets it. Screenshots land in pytest's temporary folder."""
 
 import json
+import os
 import re
+import signal
 
 import pytest
 import requests
@@ -25,8 +27,11 @@ def served(tmp_path_factory):
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         project.run_stages()
     project.run(f"ridecast train -m {QUICK} train.dropout=0.1,0.3")
-    with project.running(f"ridecast ui --port {free_port()}"):
+    with project.running(f"ridecast ui --port {free_port()}") as process:
         yield project
+        os.killpg(process.pid, signal.SIGINT)  # as Ctrl-C does
+        process.wait(60)
+    assert b"Traceback" not in project.read("running.log")
 
 
 @pytest.fixture

@@ -11,12 +11,19 @@ from ridecast.tracking.store import Store
 
 ROOT_VARIABLE = "RIDECAST_UI_PROJECT"  # tells the server's process which project it serves
 SCRIPT = Path(__file__).with_name("browser_defaults.js")
+HARMLESS = (
+    # For each file, the page first asks for a link to cloud storage, and then does without.
+    "Presigned download is not supported",
+    # MLflow passes Ctrl-C on to the server, which so gets it twice and cancels its own shutdown.
+    "asyncio.exceptions.CancelledError",
+)
 
 
 def create_app() -> object:
     """Return the ASGI application. Uvicorn calls this in the server's process."""
     store = Store(Path(os.environ[ROOT_VARIABLE]))
     logging.getLogger(HANDLERS_LOGGER).addFilter(_is_real_error)
+    logging.getLogger("uvicorn.error").addFilter(_is_real_error)
     return server_app(lambda page: _with_defaults(page, store))
 
 
@@ -28,5 +35,4 @@ def _with_defaults(page: str, store: Store) -> str:
 
 
 def _is_real_error(record: logging.LogRecord) -> bool:
-    """For each file, the page first asks for a cloud storage link, and does well without one."""
-    return "Presigned download is not supported" not in record.getMessage()
+    return not any(text in record.getMessage() for text in HARMLESS)
