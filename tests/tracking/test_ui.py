@@ -93,8 +93,10 @@ def test_finding_and_comparing_runs(page, address, tmp_path):
     left, right = (picture.bounding_box() for picture in pictures.all())
     assert left["y"] == right["y"]
     assert left["x"] + left["width"] <= right["x"]
-    assert min(left["width"], right["width"]) >= 640  # neither is shrunk to fit its pane
+    assert min(left["width"], right["width"]) > 0.9 * 640  # so that their text can be read
     pictures.first.scroll_into_view_if_needed()
+    file_name = page.get_by_text("prediction.png").bounding_box()
+    assert file_name["x"] + file_name["width"] <= left["x"]  # the pictures leave the list its room
     page.screenshot(path=tmp_path / "compare.png")
 
     assert [url for url in fetched if url.startswith("http") and "//127.0.0.1:" not in url] == []

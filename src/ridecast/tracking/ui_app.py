@@ -11,6 +11,9 @@ from ridecast.tracking.store import Store
 
 ROOT_VARIABLE = "RIDECAST_UI_PROJECT"  # tells the server's process which project it serves
 SCRIPT = Path(__file__).with_name("browser_defaults.js")
+# On the Compare page, pictures would squeeze the list of files to their left until no name shows.
+FILE_LIST = 'div:has(+ div > div > div[style*="min-width"][style*="overflow: auto"])'
+STYLE = f"<style>{FILE_LIST} {{ min-width: 160px }}</style>"
 HARMLESS = (
     # For each file, the page first asks for a link to cloud storage, and then does without.
     "Presigned download is not supported",
@@ -31,7 +34,7 @@ def _with_defaults(page: str, store: Store) -> str:
     # With `<` escaped, no name of a param can end the script element.
     arguments = json.dumps([store.experiment_id, view_state(store)]).replace("<", r"\u003c")
     script = f"<script>{SCRIPT.read_text('utf-8')}setBrowserDefaults(...{arguments});</script>"
-    return page.replace("</head>", f"{script}</head>")
+    return page.replace("</head>", f"{script}{STYLE}</head>")
 
 
 def _is_real_error(record: logging.LogRecord) -> bool:
