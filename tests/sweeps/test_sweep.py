@@ -74,7 +74,8 @@ def test_failures_are_all_listed_and_harm_no_neighbour(project, launcher):
     (survivor,) = project.jobs().values()
     assert survivor.data.params["train.weight_decay"] == "0.25"
     assert survivor.data.params["data.unit"] == "Fahrräder"
-    assert PARENT in survivor.data.tags
+    parent = project.store().client.get_run(survivor.data.tags[PARENT])
+    assert parent.data.metrics["valid_mae"] == pytest.approx(survivor.data.metrics["valid_mae"])
     assert len(project.runs("status = 'FAILED'")) == 5
     promoted = project.run(f"ridecast promote {survivor.data.tags[PARENT]}").stdout
     assert survivor.info.run_id[:8] in promoted

@@ -98,7 +98,7 @@ def regression_days(calendar: Calendar, queries: Queries) -> Positions:
     newest = np.unique(calendar.day[limits.clip(0)])
     latest = newest[:, None] - np.arange(5)  # which `regression_errors` looks back over
     days = np.union1d(calendar.day[earlier[earlier >= 0]], latest)
-    return days[days >= max(newest[0] - LOOKBACK_DAYS, 0)]
+    return days[days >= max(int(newest[0]) - LOOKBACK_DAYS, 0)]
 
 
 def regression_estimates(lags: Lags) -> Named:

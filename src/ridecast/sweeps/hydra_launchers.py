@@ -12,6 +12,8 @@ from ridecast.config.hydra_internals import VERSION_BASE, store_params
 from ridecast.config.overrides import plain_errors, quoted
 from ridecast.config.plan import Plan
 from ridecast.settings.errors import RidecastError, SweepError
+from ridecast.sweeps.leaderboard import rank_stored_runs
+from ridecast.sweeps.parent_run import log_winner
 from ridecast.sweeps.single_run import run_one
 from ridecast.tracking.runs import NOTE, PARENT, Tracker
 
@@ -50,6 +52,7 @@ def run_with_hydra(root: Path, plan: Plan) -> None:
     status = "KILLED"
     try:
         launch()
+        log_winner(tracker, tags[PARENT], rank_stored_runs(tracker, tags[PARENT]))
         status = "FINISHED"
     finally:
         tracker.client.set_terminated(tags[PARENT], status)
