@@ -242,6 +242,7 @@ stages:
       - src/ridecast/ingest/row_times.py
       - src/ridecast/ingest/values
       - src/ridecast/live/archive.py
+      - src/ridecast/live/turned_down.py
       - src/ridecast/models
       - src/ridecast/nn
       - src/ridecast/project/issuing.py
@@ -295,12 +296,12 @@ stages:
       - src/ridecast/live/archive.py
       - src/ridecast/live/scores.py
       - src/ridecast/live/status.py
+      - src/ridecast/live/turned_down.py
       - src/ridecast/models
       - src/ridecast/nn
       - src/ridecast/project/challenge.py
       - src/ridecast/project/champion.py
       - src/ridecast/project/stages/report.py
-      - src/ridecast/project/turned_down.py
       - src/ridecast/report
       - src/ridecast/series
       - src/ridecast/settings

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
+import holidays
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,6 +39,8 @@ def is_named(forecast):
         ("1h", 0, "2024-02-29"),
         ("1h", 137, "2024-02-29"),
         ("1h", 0, "2024-02-27 14:00"),
+        ("1h", 0, "2024-02-29 01:00"),
+        ("1h", 0, "2024-02-29 12:00"),
         ("1D", 0, "2024-02-29"),
         ("1D", 0, "2024-02-27"),
         ("1D", 55, "2024-02-25"),
@@ -58,6 +61,62 @@ def test_a_dead_feed_of_every_series_keeps_the_origin_and_the_level():
     dead = ridecast.predict(model(), with_last(with_last(rows, 0), 0, station="s0")).table
     assert dead["time"].equals(sound["time"])
     assert dead["forecast"].sum() == pytest.approx(sound["forecast"].sum(), rel=0.05)
+
+
+def quick(rows, overrides="", **columns):
+    columns = {"time": "t", "target": "y", "horizon": "1d"} | columns
+    settings = ridecast.configure(**columns, overrides=["experiment=fast", *overrides.split()])
+    return ridecast.fit(rows, settings)
+
+
+def counts(step="1D", end="2024-06-12", periods=600, mean=200, seed=0):
+    times = pd.date_range(end=end, periods=periods, freq=step)
+    return pd.DataFrame({"t": times, "y": np.random.default_rng(seed).poisson(mean, periods)})
+
+
+def ending_in(rows, value, steps):
+    return rows.assign(y=rows["y"].mask(rows["t"].isin(np.unique(rows["t"])[-steps:]), value))
+
+
+def test_a_shop_that_closes_on_holidays_is_guarded_on_other_days():
+    rows = counts()
+    is_holiday = rows["t"].map(holidays.country_holidays("DE").__contains__)
+    rows["y"] *= ~is_holiday & (rows["t"].dt.day_of_week < 6)
+    fitted = quick(rows[:-60], country="DE")
+    assert is_named(ridecast.predict(fitted, ending_in(rows, 0, 1)))
+    assert not any(is_named(ridecast.predict(fitted, rows[:-cut])) for cut in range(10, 45, 4))
+
+
+def test_a_dead_feed_of_many_slow_movers_is_named():
+    rows = pd.concat(counts(periods=200, mean=2, seed=n).assign(s=f"s{n}") for n in range(30))
+    fitted = quick(rows, series="s")
+    sound, dead = (ridecast.predict(fitted, one) for one in (rows, ending_in(rows, 0, 2)))
+    assert (is_named(sound), is_named(dead)) == (False, True)
+    assert dead.table["mean"].sum() == pytest.approx(sound.table["mean"].sum(), rel=0.1)
+
+
+@pytest.mark.parametrize(("step", "horizon"), [("W-MON", "7d"), ("MS", "1mo")])
+def test_weeks_and_months_are_guarded(step, horizon):
+    fitted = quick(rows := counts(step, periods=150, mean=2000), horizon=horizon)
+    cases = {(0, 1): True, (0, 2): True, (0, 4): False, (1500, 5): True}
+    assert {c: is_named(ridecast.predict(fitted, ending_in(rows, *c))) for c in cases} == cases
+
+
+def test_a_week_that_is_closed_every_year_and_a_ceiling_are_no_faults():
+    rows = counts("W-MON", end="2023-12-25", periods=200)
+    rows["y"] *= rows["t"].dt.strftime("%m-%d") < "12-25"
+    assert not is_named(ridecast.predict(quick(rows[:-1], horizon="7d"), rows))
+    fitted = quick(counts(), "data.ceiling=300")
+    assert not is_named(ridecast.predict(fitted, ending_in(counts(), 300, 5)))
+
+
+def test_future_rows_may_name_a_series_that_ended_long_ago():
+    rows = pd.concat([counts().assign(s="a"), counts()[:100].assign(s="b")]).eval("x = y % 7")
+    future = pd.DataFrame({"t": "2024-06-13", "s": ["a", "b"], "x": 1})
+    forecast = ridecast.predict(
+        quick(rows.assign(x=rows.index % 5), series="s", known="x"), rows, future
+    )
+    assert (list(forecast.table["series"]), list(forecast.facts["ended"])) == (["a"], ["b"])
 
 
 def test_zeros_that_go_on_are_taken_as_real():
@@ -88,11 +147,13 @@ def test_a_sound_history_is_never_named():
 
 def test_a_history_that_was_cut_short_is_refused_with_the_length_needed():
     rows = table()
-    with pytest.raises(RidecastError, match=r"covers 200 steps of 1h.* last 672 \(4 weeks\)"):
+    with pytest.raises(RidecastError, match=r"covers 200 steps of 1h.* last 672 steps \(4 weeks\)"):
         ridecast.predict(model(), rows.groupby("station").tail(200))
     with pytest.raises(RidecastError, match="the history of s0 is too short"):
         ridecast.predict(model(), rows[(rows["station"] == "s1") | (rows["when"] >= "2024-02-25")])
     assert len(ridecast.predict(model(), rows.groupby("station").tail(672)).table) == 48
+    weekend_first = rows[rows["when"] >= "2024-02-04 08:00"]
+    assert len(ridecast.predict(model(), weekend_first).table) == 48
 
 
 def test_a_new_series_is_forecast_with_wider_intervals():

@@ -113,3 +113,57 @@ def test_rows_without_a_target_give_covariates_and_erase_no_actual():
     live.update(pd.concat([today, tomorrow]).assign(rides=np.nan))
     assert_same(live, model, pd.concat([history, today, tomorrow.assign(rides=np.nan)]))
     assert live.predict().facts["share_without_future"] == 0
+
+
+def shops(days=120, **columns):
+    rows = demand(days, "1D", stations=2)[["when", "station", "rides"]]
+    return rows.replace({"s0": "North", "s1": "South"}).assign(**columns)
+
+
+def plain_model(rows, overrides="", **changes):
+    changes = {"known": (), "past": (), "horizon": "2d"} | changes
+    return ridecast.fit(rows, configured(f"experiment=fast train.epochs=1 {overrides}", **changes))
+
+
+def test_new_rows_are_read_as_the_history_was():
+    rows = demand(120, "1D", stations=2, end="2024-03-05")[["when", "station", "rides"]]
+    is_new, rows["city"] = rows["when"] == "2024-03-04", "Bern"
+    rows["rides"] = (
+        (10 * rows["rides"] + 1000).map("{:,.1f}".format).str.translate({44: 46, 46: 44})
+    )
+    rows["when"] = rows["when"].dt.strftime("%d/%m/%Y")
+    history, new = rows[~is_new], rows[is_new].assign(rides="1.430").replace({"s0": "S0"})
+    model = plain_model(history, "forecast.groups=[city]")
+    live = ridecast.Forecaster(model, history)
+    with pytest.raises(RidecastError, match="stays in one group"):
+        live.update(new.assign(city="Basel"))
+    live.update(new)
+    assert_same(live, model, pd.concat([history, new]))
+
+
+@pytest.mark.parametrize("rule", ["data.count_rows=true", "data.duplicates=sum"])
+def test_late_events_are_added(rule):
+    rows = shops()
+    log = rows.loc[rows.index.repeat(rows["rides"].astype(int) // 4)].assign(rides=1)
+    model = plain_model(log, f"{rule} data.step=1d")
+    live = ridecast.Forecaster(model, log)
+    live.update(log[-1:])
+    assert_same(live, model, pd.concat([log, log[-1:]]))
+
+
+def test_raw_rows_are_not_added_to_a_history_that_was_summed(tmp_path):
+    (rows := demand(90)).to_csv(tmp_path / "hours.csv", index=False)
+    model = plain_model(rows, "data.duplicates=sum data.step=1d")
+    live = ridecast.Forecaster(model, ridecast.read(tmp_path / "hours.csv", model.settings))
+    with pytest.raises(RidecastError, match=r"both through ridecast\.read, or neither"):
+        live.update(rows[-8:])
+
+
+def test_an_emptied_column_stays_ended_and_an_ancient_revision_is_harmless():
+    wide = shops(3000).pivot(index="when", columns="station", values="rides").reset_index()
+    wide.loc[300:, "South"] = np.nan
+    model = plain_model(wide[:-2], target=("North", "South"), series=())
+    live = ridecast.Forecaster(model, wide[:-2])
+    for rows in (wide[-2:-1], wide[5:6], wide[-1:]):
+        live.update(rows)
+    assert_same(live, model, wide)

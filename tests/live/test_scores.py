@@ -10,9 +10,10 @@ import pytest
 import ridecast
 from ridecast import RidecastError
 from ridecast.forecasting.backtest import backtest_trained
-from ridecast.live.archive import add_to_archive
+from ridecast.live.archive import PIPELINE, add_to_archive
 from ridecast.live.scores import score_archive
 from ridecast.live.status import judge
+from ridecast.live.turned_down import record_turned_down
 from tests.support import checked, configured, demand, panel_of
 
 ROWS = demand(60, stations=2)
@@ -69,6 +70,18 @@ def test_for_one_origin_the_last_forecast_counts_and_all_are_kept(tmp_path):
     assert set(kept["model_id"]) == {model().stored.id}
 
 
+def test_the_pipelines_forecast_with_a_model_that_was_turned_down_replaces_none(tmp_path):
+    history = ROWS[ROWS["when"] < MORNINGS[0]]
+    issue(tmp_path, history)
+    before = score(tmp_path, ROWS).overall
+    bad = ridecast.fit(history, configured("experiment=fast train.epochs=1 train.lr=1e-5"))
+    add_to_archive(tmp_path, bad, ridecast.predict(bad, history), PIPELINE)
+    assert score(tmp_path, ROWS).overall != before
+    record_turned_down(tmp_path, bad.stored.id, "it is worse")
+    assert score(tmp_path, ROWS).overall == before
+    assert pd.read_parquet(tmp_path / "archive")["model_id"].nunique() == 2
+
+
 def test_nothing_to_score_yet_and_a_damaged_file(tmp_path):
     assert score(tmp_path, ROWS) is None
     issue(tmp_path, ROWS)
@@ -118,7 +131,7 @@ def test_a_changed_effect_turns_the_status_within_two_weeks_and_a_steady_year_do
             "model_id": ["old", "new"],
             "trained_through": pd.to_datetime(["2022-12-31", "2023-07-14"]),
         }
-    ).assign(expected_mae=fitted.calibration(with_future=True).mae)
+    ).assign(is_spare=False, expected_mae=fitted.calibration(with_future=True).mae)
 
     def statuses(effect, days, issues=issues[:1]):
         panel = panel_of(promotions(effect), settings)
@@ -128,6 +141,7 @@ def test_a_changed_effect_turns_the_status_within_two_weeks_and_a_steady_year_do
     assert statuses(0.45, pd.date_range("2023", periods=365)).count("retrain") <= 2
     assert statuses(0, ["2023-06-30", "2023-07-14"]) == ["ok", "retrain"]
     assert statuses(0, ["2023-07-14"], issues) == ["unknown"]
+    assert statuses(0, ["2023-07-14"], issues.assign(is_spare=[False, True])) == ["retrain"]
 
 
 def test_a_saved_model_is_backtested_on_the_rows_that_it_has_not_seen(tmp_path):

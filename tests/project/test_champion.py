@@ -24,7 +24,8 @@ def model(overrides="", without_last=0, **changes):
     [
         ({"mae": 14}, "the newest data and a sound backtest"),
         ({"mae": 21}, "broken, as its MAE is 21.00, and a baseline's 20.00"),
-        ({"mae": 31, "baseline_mae": 60}, "broken, as its MAE is 31.00, where the champion's was"),
+        ({"mae": 40, "baseline_mae": 80}, "the newest data and a sound backtest"),
+        ({"mae": 31, "baseline_mae": 35}, "broken, as its MAE is 31.00, where the champion's was"),
         ({"coverage_80": 0.3}, "broken, as its 80% interval held only 30%"),
     ],
 )
@@ -101,6 +102,7 @@ def test_a_bad_model_never_takes_the_champions_place_but_by_hand(tmp_path, capsy
     assert (aliases()["champion"], forecast()[0]) == ("3", False)
     project.run("ridecast champion previous")
     assert aliases() == {"champion": "2", "challenger": "3", "previous": "3"}
+    assert forecast()[0]
     assert "no version '9'" in project.run("ridecast champion 9", succeeds=False).stderr
 
     ROWS.assign(rides=ROWS["rides"][::-1].to_numpy())[24:].to_csv(project.root / "data/raw/own.csv")

@@ -27,7 +27,9 @@ def test_market_days_are_steps_of_a_day(read, weekdays):
     table = ridecast.predict(model, rows).table
     assert sorted(table["time"].dt.day_of_week) == weekdays
     assert table["forecast"].mean() == pytest.approx(100, rel=0.1)
-    assert len(ridecast.predict(model, rows[-len(weekdays) - 1 :]).table)
+    assert len(ridecast.predict(model, rows[-8 * len(weekdays) :]).table)
+    with pytest.raises(RidecastError, match=r"too short for this model: it covers 8 steps of 1d"):
+        ridecast.predict(model, rows[-len(weekdays) - 1 :])
 
 
 def test_meal_times_are_steps_of_what_they_share(read):

@@ -8,6 +8,7 @@ import sysconfig
 from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from ridecast.cli.parser import table_options
@@ -27,15 +28,15 @@ lazy from ridecast.ingest.formats.archives import files_in
 lazy from ridecast.ingest.guessing.guess import Guess, guess
 lazy from ridecast.ingest.inspection import Inspection
 lazy from ridecast.ingest.read import ingest, read_table
-lazy from ridecast.live.archive import quantity_name
+lazy from ridecast.live.archive import COMMAND, quantity_name
 lazy from ridecast.live.scores import score_archive
 lazy from ridecast.live.status import RETRAIN
+lazy from ridecast.live.turned_down import why_turned_down
 lazy from ridecast.project.champion import list_versions, promote_by_hand
 lazy from ridecast.project.dvc_internals import repair_lock_files
 lazy from ridecast.project.init import create, next_steps, require_room
 lazy from ridecast.project.initial_settings import InitialSettings
 lazy from ridecast.project.issuing import issue_forecast
-lazy from ridecast.project.turned_down import turned_down_note
 lazy from ridecast.project.upgrade import upgrade
 lazy from ridecast.report.deliver import deliver_backtest, deliver_forecast
 lazy from ridecast.report.page.render import render_scores
@@ -136,9 +137,12 @@ def forecast(arguments: Namespace) -> None:
     root = None
     with suppress(RidecastError):  # a model and a history of one's own need no project
         root = paths.find_root()
-    result = issue_forecast(root, model, history, future, arguments.total, not arguments.no_archive)
-    if root and not arguments.model:
-        result = replace(result, notes=[*turned_down_note(root, model.stored.id), *result.notes])
+    issued_by = None if arguments.no_archive else COMMAND
+    result = issue_forecast(root, issued_by, model, history, future, arguments.total)
+    if root and not arguments.model and (reason := why_turned_down(root, model.stored.id)):
+        note = f"This model, models/final, was turned down as champion: {reason}. To forecast "
+        note += "with the champion, add `--model @champion`."
+        result = replace(result, notes=[note, *result.notes])
     print(deliver_forecast(result, out))
 
 
@@ -148,10 +152,9 @@ def score(arguments: Namespace) -> None:
     table = read_table(Cells.read(arguments.history or [root / data.path], data), data)
     scores = score_archive(root, to_panel(table, settings), settings, arguments.since)
     if not scores:
-        wanted = quantity_name(data, table.grid)
-        raise RidecastError(
-            f"the archive has no forecast of {wanted} to score: run `ridecast forecast`"
-        )
+        missing = f"the archive has no forecast of {quantity_name(data, table.grid)}"
+        require(arguments.since == date.min, f"{missing} that starts on {arguments.since} or later")
+        raise RidecastError(f"{missing}: run `ridecast forecast`")
     files = score_files(scores) | {"score.html": render_scores(scores)}
     for name, content in files.items():
         replace_file(_out(arguments) / name, content)

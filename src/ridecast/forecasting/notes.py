@@ -13,7 +13,7 @@ from ridecast.features.regions import find_region
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.series.grid import Mask
 from ridecast.series.panel import Panel
-from ridecast.series.rows import PARTIAL, times_of
+from ridecast.series.rows import PARTIAL, TARGET, times_of
 from ridecast.settings.errors import FLAGS, require, some
 
 
@@ -95,7 +95,8 @@ def on_inputs(model: TrainedModel, panel: Panel) -> Iterator[str]:
     is_near = (times >= grid.time(panel.end - grid.week)) & (
         times < grid.time(origin + panel.horizon)
     )
-    yield from model.ranges.out_of_range(panel.rows[is_near])
+    near = panel.rows.assign(**{TARGET: panel.gather(panel.target)})[is_near]  # less broken values
+    yield from model.ranges.out_of_range(near)
 
 
 def on_calendar(model: TrainedModel, panel: Panel) -> Iterator[str]:

@@ -89,7 +89,7 @@ def forecast_from(
     panel = to_panel(history.table, settings)
     origin, notes = panel.end + panel.delay, list(on_cut_step(panel))
     if future is not None:
-        panel = panel.with_table(with_future(panel, future, settings.data))
+        panel = panel.with_table(with_future(panel, future, settings.data, history.long_ended))
         if data_hash:
             ahead = panel.table.subset(times_of(panel.table.rows) >= panel.grid.time(panel.end))
             data_hash = digest(f"{data_hash} {ahead.hash}".encode())

@@ -7,6 +7,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Self
 
+from ridecast.features.covariates import Closures
 from ridecast.features.history_encoding import DAYS_READ
 from ridecast.features.training_ranges import TrainingRanges
 from ridecast.forecasting.blend import (
@@ -70,6 +71,10 @@ class TrainedModel:
     def network(self) -> NeuralNetwork:
         """The network that was trained on the user's table, which every training run holds."""
         return next(model for model in self.models if isinstance(model, NeuralNetwork))
+
+    @property
+    def closures(self) -> Closures:
+        return {**model.closures for model in self.used_models}
 
     @cached_property
     def steps_needed(self) -> int:

@@ -1,6 +1,6 @@
 """Reading the known covariates of the coming steps, and adding them to a history."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import replace
 
 import numpy as np
@@ -19,10 +19,13 @@ from ridecast.settings.errors import RidecastError, quoted, require
 SOURCE = "the future rows"
 
 
-def with_future(panel: Panel, future: Cells, data: DataSettings) -> Table:
-    """Add a user's future rows to the panel's table. Only their known covariates are read."""
+def with_future(panel: Panel, future: Cells, data: DataSettings, ended: Collection[str]) -> Table:
+    """Add the known covariates of a user's future rows to the panel's table.
+
+    `ended` names series that the panel no longer holds, whose rows are of no use.
+    """
     grid = panel.grid
-    rows = read_known(future, data, panel.table, is_strict=True)
+    rows = read_known(future, data, panel.table, is_strict=not ended)
     times, horizon = times_of(rows), grid.times(panel.end + panel.delay + np.arange(panel.horizon))
     steps = grid.floor(times)
     require(
@@ -31,6 +34,8 @@ def with_future(panel: Panel, future: Cells, data: DataSettings) -> Table:
         f"which runs from {horizon[0]} to {horizon[-1]}",
     )
     rows = rows[(steps >= panel.end) & (steps <= grid.position(horizon[-1]))]
+    if ended:
+        rows = rows[~rows.index.get_level_values("series").map(fold).isin([*map(fold, ended)])]
     if unknown := list(rows.index.unique("series").difference(list(panel.series))):
         raise RidecastError(
             f"{SOURCE} name a series that the history lacks, {unknown[0]!r}: correct it or, for "

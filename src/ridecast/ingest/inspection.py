@@ -84,14 +84,15 @@ def _newest_of_some_series(cells: Cells, data: DataSettings, times: pd.Series) -
     if not len(gaps):  # reading the table will say what is wrong
         return times.index.to_numpy()
     grid = Grid.of(data.step or pd.Timedelta(np.median(gaps)).to_pytimedelta())
-    start = times.max() - grid.span(grid.shortest_history + SPARE_STEPS)
+    span = grid.span(grid.shortest_history + SPARE_STEPS)
     if data.series:
         keys = [cells.names(name)[0].cat.codes.to_numpy()[times.index] for name in data.series]
         series = times.groupby(keys).ngroup()
-        fullest = series[times >= start].value_counts().index[:EXAMPLE_SERIES]
+        fullest = series[times >= times.max() - span].value_counts().index[:EXAMPLE_SERIES]
         times, series = times[is_chosen := series.isin(fullest)], series[is_chosen]
     else:
         series = pd.Series(0, times.index)
+    start = times.max() - span
     earlier = times.where(times <= start).groupby(series).transform("max")  # to bridge a gap
     return times.index[times >= earlier.fillna(start)].to_numpy()
 

@@ -16,6 +16,7 @@ lazy import pyarrow.parquet as pq
 
 from ridecast.forecasting.predict import Forecast
 from ridecast.forecasting.trained_model import TrainedModel
+from ridecast.live.turned_down import why_turned_down
 from ridecast.models.distribution import value_names
 from ridecast.series.grid import Grid
 from ridecast.series.timezones import is_second_pass
@@ -24,29 +25,33 @@ from ridecast.settings.errors import RidecastError
 from ridecast.system import paths
 from ridecast.system.files import DAMAGE, replace_file, replacing
 
-OF_THE_ISSUE = ["model_id", "issued_at", "trained_through", "expected_mae", "quantity"]
+COMMAND, PIPELINE = "command", "pipeline"
+OF_THE_ISSUE = ["model_id", "issued_at", "issued_by", "trained_through", "expected_mae", "quantity"]
 
 
 class Issued(NamedTuple):
     """Archived forecasts, with times on the local clock."""
 
-    issues: pd.DataFrame  # a row for each forecast, oldest first, with the columns OF_THE_ISSUE
+    issues: pd.DataFrame  # a row for each, oldest first, with OF_THE_ISSUE and `is_spare`
     rows: pd.DataFrame  # their rows, in which the column `issue` is a position in `issues`
     of_other_quantities: int  # the number of forecasts that were left out
 
 
 def quantity_name(data: DataSettings, grid: Grid) -> str:
     """Name what is forecast, such as "rides by 1h". Only forecasts of one quantity compare."""
-    target = data.target[0] if len(data.target) == 1 else "the series' own column"
+    target = data.target[0] if len(data.target) == 1 else "several columns"
     return f"{'rows' if data.count_rows else target} by {grid}"
 
 
-def add_to_archive(root: Path, model: TrainedModel, forecast: Forecast) -> None:
+def add_to_archive(
+    root: Path, model: TrainedModel, forecast: Forecast, issued_by: str = COMMAND
+) -> None:
     folder, now = root / paths.ARCHIVE, datetime.now(UTC)
     values = value_names(model.settings.forecast.quantiles)
     rows = forecast.table[["series", "origin", "time", *values]].assign(
         model_id=model.stored.id,
         issued_at=now,
+        issued_by=issued_by,
         trained_through=pd.Timestamp(model.ranges.last_time),
         expected_mae=forecast.facts["expected_error"]["mae"],
         quantity=quantity_name(model.settings.data, model.ranges.grid),
@@ -59,7 +64,11 @@ def add_to_archive(root: Path, model: TrainedModel, forecast: Forecast) -> None:
 
 
 def read_archive(root: Path, quantity: str, since: date = date.min) -> Issued | None:
-    """Read the forecasts of a quantity. For an origin and a series, only the last issued counts."""
+    """Read the forecasts of a quantity. For an origin and a series, only the last issued counts.
+
+    The pipeline forecasts with its model before that is turned down. Such a forecast `is_spare`,
+    and counts only where there is no other.
+    """
     files = [one for one in (root / paths.ARCHIVE).glob("[0-9]*.parquet") if one.name >= str(since)]
     every = list(map(_read_forecast, files))
     own = [(issue, rows) for issue, rows in every if issue["quantity"] == quantity]
@@ -68,8 +77,17 @@ def read_archive(root: Path, quantity: str, since: date = date.min) -> Issued | 
     issues, tables = zip(*sorted(own, key=lambda one: one[0]["issued_at"]), strict=True)
     rows = pd.concat(tables, ignore_index=True).astype({"series": "category"})
     rows["issue"] = np.repeat(np.arange(len(tables)), list(map(len, tables)))
-    last = rows.groupby(["origin", "series"])["issue"].transform("max")
-    return Issued(pd.DataFrame(issues), rows[rows["issue"] == last], len(every) - len(own))
+    is_spare = np.array(
+        [
+            one["issued_by"] == PIPELINE and bool(why_turned_down(root, one["model_id"]))
+            for one in issues
+        ]
+    )
+    rank = rows["issue"] - len(issues) * is_spare[rows["issue"]]
+    counts = rank == rank.groupby([rows["origin"], rows["series"]]).transform("max")
+    return Issued(
+        pd.DataFrame(issues).assign(is_spare=is_spare), rows[counts], len(every) - len(own)
+    )
 
 
 def _read_forecast(file: Path) -> tuple[dict[str, str], pd.DataFrame]:

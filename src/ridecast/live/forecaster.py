@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from ridecast.forecasting.history.length import (
     RecentHistory,
@@ -17,32 +16,52 @@ from ridecast.forecasting.predict import Forecast, forecast_from
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.read import ParsedRows, cells_of, parse_rows
+from ridecast.live.updates import KEPT, KEYS, joined, named_as_before
 from ridecast.series.checks.sale_covariates import WEEKS_LOOKED_AT
-from ridecast.series.rows import PARTIAL, REPEAT, SERIES, TARGET, TIME, Source
+from ridecast.series.grid import Mask
+from ridecast.series.rows import SERIES, TARGET, TIME
 from ridecast.series.table import Table
-
-KEPT = -1  # the index of the rows that an earlier call brought
+from ridecast.settings.data import DataSettings
+from ridecast.settings.errors import require
 
 
 class Forecaster:
     """Gives the numbers of `ridecast.predict` without reading the whole history each time."""
 
     def __init__(self, model: TrainedModel, history: pd.DataFrame) -> None:
-        self.model = model
-        self._long_ended: dict[str, pd.Timestamp] = {}
-        table = self._checked(parsed := self._parsed(history))
+        self.model, data = model, model.settings.data
+        cells = cells_of(history, data)
+        self._data = _with_spelling_of(cells, data)  # which a few new rows might leave in doubt
+        table = self._checked(parsed := parse_rows(cells, data))
         refuse_short_history(model, table)
+        self._is_tidy = parsed.settings.target == (TARGET,)  # as `ridecast.read` returns it
         # A few weeks alone might not show whether a step without a row means 0.
-        self._absent = "" if parsed.settings.target == (TARGET,) else table.absent
+        self._absent = "" if self._is_tidy else table.absent
+        # Where each row is one event or sale, a second one at the same time is no revision.
+        self._are_events = parsed.settings.count_rows or (
+            parsed.settings.rule != "agree" and parsed.rows.duplicated(KEYS).any()
+        )
+        self._first_time, self._start = parsed.rows[TIME].min(), parsed.rows[TIME].min()
+        self._long_ended: dict[str, pd.Timestamp] = {}
         self._keep(parsed, table)
 
     def update(self, rows: pd.DataFrame) -> None:
         """Add rows, which replace any of the same series and time. If they are refused, none is.
 
-        A row with an empty target gives known covariates, and never erases an actual.
+        A row with an empty target gives known covariates, and never erases an actual. In a log of
+        events or sales, every row is added.
         """
-        if len(rows):
-            parsed = _joined(self._kept, self._parsed(rows), self._absent)
+        if not len(rows):
+            return
+        require(
+            self._data.rule == "agree" or (TARGET in rows) == self._is_tidy,
+            "this model sums or averages rows, so pass the history and the new rows both through "
+            "ridecast.read, or neither",
+        )
+        new = named_as_before(parse_rows(cells_of(rows, self._data), self._data), self._kept)
+        new = new._replace(rows=new.rows[self._is_of_use(new.rows)])
+        if len(new.rows):
+            parsed = joined(self._kept, new, self._absent, self._are_events)
             self._keep(parsed, self._checked(parsed))
 
     def predict(self, future: pd.DataFrame | None = None, total: bool = False) -> Forecast:
@@ -51,8 +70,14 @@ class Forecaster:
         cells = None if future is None else Cells.of_frame(future, data, "the future rows")
         return forecast_from(self.model, self._history, cells, total)
 
-    def _parsed(self, rows: pd.DataFrame) -> ParsedRows:
-        return parse_rows(cells_of(rows, self.model.settings.data), self.model.settings.data)
+    def _is_of_use(self, rows: pd.DataFrame) -> Mask:
+        """Mask all but revisions of the distant past, and empty rows of series that ended then."""
+        times = rows[TIME].to_numpy()
+        is_of_use = (times >= self._start) | (times < self._first_time)  # the latter are checked
+        if self._long_ended:
+            ended = self._long_ended.keys() - set(rows[SERIES][is_of_use & rows[TARGET].notna()])
+            is_of_use &= ~rows[SERIES].isin(ended).to_numpy()
+        return np.asarray(is_of_use)
 
     def _checked(self, parsed: ParsedRows) -> Table:
         table = parsed.checked(self.model.ranges.grid, self.model.ranges.targets)
@@ -72,8 +97,17 @@ class Forecaster:
                 before = table.grid.position(start) - (WEEKS_LOOKED_AT + 1) * table.grid.week
                 start = table.grid.time(before)
                 rows = _with_zeros_at(rows, table, start)
-            rows = rows[rows[TIME].to_numpy() >= start]
+            self._start = start
+            rows = rows[self._is_of_use(rows) & (rows[TIME].to_numpy() >= start)]
         self._kept = parsed._replace(rows=rows.set_axis(np.full(len(rows), KEPT)))
+
+
+def _with_spelling_of(cells: Cells, data: DataSettings) -> DataSettings:
+    """Add to the settings the order of dates and the decimal comma that these cells show."""
+    if len(data.time) < 3 and cells.has(data.time[0]):
+        data = replace(data, dates=cells.date_order(data.time[0]))
+    has_commas = cells.sheets[0].decimal_mark() == ","
+    return replace(data, decimal=data.decimal or "comma" * has_commas)
 
 
 def _with_zeros_at(rows: pd.DataFrame, table: Table, time: pd.Timestamp) -> pd.DataFrame:
@@ -85,40 +119,3 @@ def _with_zeros_at(rows: pd.DataFrame, table: Table, time: pd.Timestamp) -> pd.D
     zeros = pd.DataFrame({SERIES: names, TIME: time, TARGET: 0.0})
     zeros = zeros.assign(**{str(flag): False for flag in rows.select_dtypes(bool)})
     return pd.concat([zeros.reindex(columns=rows.columns).astype(rows.dtypes), rows])
-
-
-def _joined(kept: ParsedRows, new: ParsedRows, absent: str) -> ParsedRows:
-    """Put new rows after the kept ones, and drop those that they revise."""
-    columns: dict[str, Any] = {}
-    for name in {*kept.rows, *new.rows}:
-        both = [one[name] if name in one else _no_flags(one) for one in (kept.rows, new.rows)]
-        if isinstance(both[0].dtype, pd.CategoricalDtype):
-            columns[name] = union_categoricals(both, True, ignore_order=True).as_ordered()
-        else:
-            columns[name] = np.concatenate(both)
-    rows = pd.DataFrame(columns, np.concatenate([kept.rows.index, new.rows.index]), copy=False)
-
-    is_near = columns[TIME] >= new.rows[TIME].min()
-    if is_near[: len(kept.rows)].any():
-        near = rows[is_near]
-        is_new, has_target = near.index != KEPT, near[TARGET].notna().to_numpy()
-        # Among the rows of one series and time, new beats old, but a target beats none.
-        rank = pd.Series(2 * has_target + is_new)
-        keys = [near[name].reset_index(drop=True) for name in (SERIES, TIME, REPEAT)]
-        is_near[is_near] = rank < rank.groupby(keys).transform("max")
-        rows = rows[~is_near]
-    rows[SERIES] = rows[SERIES].cat.remove_unused_categories()
-
-    def place(index: int) -> str:
-        return "an earlier row" if index == KEPT else new.source.place(index)
-
-    # Raw rows may need gathering and zeros, which does no harm to rows that have had both.
-    settings = new.settings if kept.settings.target == (TARGET,) else kept.settings
-    labels = new.labels.combine_first(kept.labels) if kept.labels.size else new.labels
-    source = Source(new.source.name, place, is_one_file=False)
-    return ParsedRows(rows, replace(settings, absent=absent or settings.absent), source, [], labels)
-
-
-def _no_flags(rows: pd.DataFrame) -> pd.Series:
-    """Return the column that marks no step as partial, which only some tables have."""
-    return pd.Series(np.zeros(len(rows), bool), name=PARTIAL)

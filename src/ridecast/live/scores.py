@@ -48,6 +48,8 @@ def score_issued(issued: Issued, panel: Panel, settings: Settings) -> Scores:
         reason = (
             f"No forecast has an actual yet: the table ends at {panel.grid.time(panel.end - 1)}."
         )
+        if not issued.rows["series"].isin(panel.series).any():
+            reason = f"The table has none of the series that were forecast, such as {issued.rows['series'].iloc[0]!r}."
         unscored: dict[str, Any] = dict.fromkeys([*METRICS, "expected_mae"]) | {"baselines": {}}
         tables = (pd.DataFrame(columns=[name, "rows", *METRICS]) for name in ("day", "series"))
         return Scores(overall | unscored | {"status": UNKNOWN, "reason": reason}, notes, *tables)
@@ -59,6 +61,8 @@ def score_issued(issued: Issued, panel: Panel, settings: Settings) -> Scores:
     titles, rivals = {}, {}
     for kind, title, forecast in _baselines(panel, queries, settings):
         titles[kind], rivals[kind] = title, Errors(actual, forecast)
+    if not rivals:
+        notes += ["There are no baselines, as the table has no rows before the first forecast."]
     expected = pd.Series(issues["expected_mae"].to_numpy()[rows["issue"]])
 
     def by(name: str, groups: Any) -> pd.DataFrame:

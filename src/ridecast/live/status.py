@@ -32,30 +32,35 @@ class Verdict(NamedTuple):
 
 def judge(rows: pd.DataFrame, issues: pd.DataFrame, panel: Panel) -> Verdict:
     """Judge the model of the newest scored forecast, by its own rows of the last two weeks."""
-    judged, by_day = issues.iloc[rows["issue"].max()], panel.grid.by_day()
-    rows = rows[(issues["model_id"] == judged["model_id"]).to_numpy()[rows["issue"]]]
-    days = by_day.floor(rows["time"])
-    is_recent = days > days.max() - max(by_day.steps_per(JUDGED), FEWEST_STEPS_JUDGED)
-    rows, days = rows[is_recent], np.unique(days[is_recent], return_inverse=True)[1]
+    by_day = panel.grid.by_day()
+    days, issue_of = by_day.floor(rows["time"]), rows["issue"].to_numpy(np.intp)
+    is_judged = days > days.max() - max(by_day.steps_per(JUDGED), FEWEST_STEPS_JUDGED)
+    is_in_use = ~issues["is_spare"].to_numpy(bool)
+    if is_in_use[issue_of[is_judged]].any():
+        is_judged &= is_in_use[issue_of]
+    judged = issues.iloc[int(issue_of[is_judged].max())]
+    is_judged &= (issues["model_id"].to_numpy() == judged["model_id"])[issue_of]
+    rows, days = rows[is_judged], np.unique(days[is_judged], return_inverse=True)[1]
+    actual, forecast = rows["actual"].to_numpy(float), rows["forecast"].to_numpy(float)
 
-    quoted = issues["expected_mae"].to_numpy()[rows["issue"]].mean()
+    quoted = float(issues["expected_mae"].to_numpy(float)[issue_of[is_judged]].mean())
     promised = _promised_errors(rows, quoted, _level_at(judged["trained_through"], panel))
-    sums = np.bincount(days, promised) + 1e-6 * rows["actual"].abs().mean() + 1e-300
+    sums = np.bincount(days, promised) + 1e-6 * np.abs(actual).mean() + 1e-300
     weights = np.minimum(sums / sums.mean(), 1)  # or a closed day's one sale would count in full
-    errors = np.bincount(days, np.abs(rows["forecast"] - rows["actual"]))
+    errors = np.bincount(days, np.abs(forecast - actual))
     ratio = float(np.average(np.minimum(errors, LARGEST_RATIO * sums) / sums, weights=weights))
     variances = SHARED_VARIANCE + ROW_VARIANCE * np.bincount(days, (promised / sums[days]) ** 2)
     limit = TOLERATED_RATIO + STANDARD_ERRORS * np.sqrt(variances @ weights**2) / weights.sum()
 
     reason = (
-        f"In its last {by_day.in_words(len(sums))} with actuals, model {judged['model_id'][:8]} "
+        f"Over {by_day.in_words(len(sums))} up to the newest actual, model {judged['model_id'][:8]} "
         f"missed by {ratio:.2f} times as much as it promised. The limit is {limit:.2f}."
     )
     if ratio <= limit:
         return Verdict(OK, reason, ratio)
     if len(sums) < FEWEST_DAYS:
         return Verdict(UNKNOWN, f"{reason} That is too short a time to tell.", ratio)
-    if issues["trained_through"].iloc[-1] > judged["trained_through"]:
+    if (issues["trained_through"][is_in_use].iloc[-1:] > judged["trained_through"]).any():
         return Verdict(UNKNOWN, f"{reason} A newer model has no scored forecast yet.", ratio)
     return Verdict(RETRAIN, reason, ratio)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from ridecast.features.context.context import KNEE
 from ridecast.features.context.statistics import mean, without_outliers
 from ridecast.features.context.stock_outs import find_stock_outs
+from ridecast.features.covariates import Closures
 from ridecast.features.effects.adjustment import Effects
 from ridecast.features.encoding import Input
 from ridecast.features.windows import Track, first_there, median, positive
@@ -112,6 +113,10 @@ class Linear(Model):
     def from_state(cls, state: dict[str, Any], settings: Settings) -> Self:
         with np.load(io.BytesIO(state["fitted"])) as fitted:
             return cls(Effects.from_state(state), **fitted)
+
+    @property
+    def closures(self) -> Closures:
+        return self.effects.closures
 
     def steps_needed(self, grid: Grid) -> int:
         return min(grid.shortest_history, self.coefficients.shape[1])

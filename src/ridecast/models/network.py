@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ridecast.features.covariates import Closures
 from ridecast.features.dataset import TrainingSet, encoding_from_json
 from ridecast.features.encoding import Encoding, Input, Rows
 from ridecast.features.history_encoding import DAYS_READ, HistoryEncoding
@@ -108,6 +109,10 @@ class NeuralNetwork(Model):
     @property
     def inputs(self) -> tuple[Input, ...]:
         return self.encoding.inputs
+
+    @property
+    def closures(self) -> Closures:
+        return self.encoding.closures if isinstance(self.encoding, HistoryEncoding) else {}
 
     def steps_needed(self, grid: Grid) -> int:
         return grid.shortest_history * isinstance(self.encoding, HistoryEncoding)

@@ -9,6 +9,7 @@ import numpy as np
 from ridecast.features.context.context import Context, context_length
 from ridecast.features.context.cutting import Cut, cuts, read_windows
 from ridecast.features.context.stock_outs import without_odd_last_value
+from ridecast.features.covariates import Closures
 from ridecast.features.effects.adjustment import Effects
 from ridecast.features.encoding import Input
 from ridecast.models.distribution import Distribution
@@ -70,6 +71,10 @@ class Pretrained(Model):
     def from_state(cls, state: dict[str, Any], settings: Settings) -> Self:
         weights = PretrainedWeights(state["weights"])
         return cls(Effects.from_state(state), weights, state["typical_level"])
+
+    @property
+    def closures(self) -> Closures:
+        return self.effects.closures
 
     def steps_needed(self, grid: Grid) -> int:
         return grid.shortest_history

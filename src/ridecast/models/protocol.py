@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ridecast.features.covariates import Closures
 from ridecast.features.demand import LEVEL_DAYS
 from ridecast.features.encoding import Input
 from ridecast.features.windows import Track, first_there, positive
@@ -85,6 +86,11 @@ class Model(ABC):
     def inputs(self) -> tuple[Input, ...]:
         """The model's inputs with their source columns, whose importance the report measures."""
         return (Input("past values", TARGET),)
+
+    @property
+    def closures(self) -> Closures:
+        """The values of known covariates that the model takes to mean closed."""
+        return {}
 
     def steps_needed(self, grid: Grid) -> int:
         """Return the length of history below which the model's forecasts get clearly worse."""

@@ -15,10 +15,10 @@ from ridecast.settings.run import Settings
 # These settings say where the table is or how a model is tested, and change no model.
 INCIDENTAL = ("data.path", "data.unit", "forecast.refuse_past", "split.test", "backtest.")
 ROUNDING = 1e-9  # scores that differ by less than this share are equal
-# A backtest is broken if its error is over so many times that of the champion's own backtest,
-MOST_GROWTH = 3
-MOST_SLIPPING = 1.25  # or has slipped so far against the best baseline, and is behind it,
-LEAST_COVERAGE = 0.5  # or if its 80% interval holds less than this.
+LEAST_COVERAGE = 0.5  # of the 80% interval, in a backtest that is not broken
+# Since the champion's own backtest: the growth of the MAE relative to the best baseline's, and of
+# the MAE itself. The latter alone is no fault, as demand may have grown.
+MOST_SLIPPING, MOST_GROWTH = 1.25, 3
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Trial:
     @classmethod
     def of(cls, scores: dict[str, Any]) -> Self:
         folds, own = (
-            "{folds} folds, {from} to {to}, {rows} rows".format_map(scores),
+            "{rows:,} values from {from:.10} to {to:.10}".format_map(scores),
             scores[WITH_FUTURE],
         )
         baseline = scores[scores["best_baseline"]]["mae"]
@@ -75,7 +75,9 @@ def decide(
         return Decision(False, f"the champion's settings cannot be backtested beside it ({error})")
     if rival.folds != trial.folds:
         cause = f"{trial.folds}, against {rival.folds}"
-        return Decision(False, f"its backtest scores other rows than the champion's ({cause})")
+        return Decision(
+            False, f"its backtest has other series or days than the champion's ({cause})"
+        )
     pairs = {
         "MAE": (trial.mae, rival.mae),
         "quantile loss": (trial.quantile_loss, rival.quantile_loss),
@@ -113,9 +115,10 @@ def _fault(trial: Trial, first: Trial | None) -> str:
     """Say what is wrong with a backtest, given the one that the same settings had before."""
     if trial.coverage_80 is not None and trial.coverage_80 < LEAST_COVERAGE:
         return f"its 80% interval held only {trial.coverage_80:.0%} of the actuals"
-    if first and trial.mae > MOST_GROWTH * first.mae > 0:
-        return f"its MAE is {number(trial.mae)}, where the champion's was {number(first.mae)}"
     was = first.mae / first.baseline_mae if first and first.baseline_mae else 1
-    if trial.mae > max(MOST_SLIPPING * was, 1) * trial.baseline_mae > 0:
-        return f"its MAE is {number(trial.mae)}, and a baseline's {number(trial.baseline_mae)}"
+    if trial.mae > MOST_SLIPPING * was * trial.baseline_mae > 0:
+        if trial.mae > trial.baseline_mae:
+            return f"its MAE is {number(trial.mae)}, and a baseline's {number(trial.baseline_mae)}"
+        if first and trial.mae > MOST_GROWTH * first.mae > 0:
+            return f"its MAE is {number(trial.mae)}, where the champion's was {number(first.mae)}"
     return ""

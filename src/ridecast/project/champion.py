@@ -8,8 +8,8 @@ from ridecast.config.composer import Composer
 from ridecast.config.plan import Plan
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.read import ingest
+from ridecast.live.turned_down import forget_turned_down, record_turned_down
 from ridecast.project.challenge import Decision, Trial, decide
-from ridecast.project.turned_down import forget_turned_down, record_turned_down
 from ridecast.settings.errors import RidecastError, require
 from ridecast.settings.run import Settings
 from ridecast.sweeps.folds import backtest_in_pool
@@ -35,7 +35,7 @@ def challenge(store: Store, number: str, model: TrainedModel, trial: Trial) -> s
     versions.tag(number, TRIAL_OF, _trial_hash(model.settings, model.data_hash))
     champion = versions.aliases().get(CHAMPION)
     if champion == number:
-        forget_turned_down(store.root)
+        forget_turned_down(store.root, model.stored.id)
         return "It is the champion."
     if not champion:
         decision = Decision(True, "there was none")
@@ -49,7 +49,7 @@ def challenge(store: Store, number: str, model: TrainedModel, trial: Trial) -> s
         versions.promote(number)
         if champion:
             versions.tag(number, BEAT, champion)
-        forget_turned_down(store.root)
+        forget_turned_down(store.root, model.stored.id)
         return f"It is the new champion, as {decision.reason}."
     versions.describe(number, f"Turned down, as {decision.reason}.")
     record_turned_down(store.root, model.stored.id, decision.reason)
@@ -70,8 +70,9 @@ def promote_by_hand(root: Path, wanted: str) -> str:
         return f"Version {number} is the champion already."
     model = fetch_model(root, versions.uri(number))  # so that what is served can be loaded
     versions.promote(number)
-    if number == aliases.get(CHALLENGER):
-        forget_turned_down(store.root)
+    forget_turned_down(store.root, model.stored.id)
+    if CHAMPION in aliases and (before := versions.get(aliases[CHAMPION]).tags.get("model_id")):
+        record_turned_down(store.root, before, f"version {number} was put in its place by hand")
     back = " To go back: ridecast champion previous" * (CHAMPION in aliases)
     return f"Version {number}, trained through {model.ranges.last_time}, is the champion.{back}"
 

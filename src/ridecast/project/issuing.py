@@ -16,19 +16,22 @@ lazy from ridecast.sweeps.cluster import predicting_on
 
 def issue_forecast(
     root: Path | None,
+    issued_by: str | None,
     model: TrainedModel,
     history: Table,
     future: Cells | None = None,
     total: bool = False,
-    archive: bool = True,
 ) -> Forecast:
-    """Forecast by the settings of the project, if there is one, and keep it in its archive."""
+    """Forecast by the settings of the project, if there is one, and keep it in its archive.
+
+    `issued_by` is recorded there. None keeps the forecast out of the archive.
+    """
     settings = plain_settings(root) if root else {}
     scheduler = str(settings.get("compute.scheduler", ""))
     refuse_past = settings.get("forecast.refuse_past")
     require(refuse_past in (None, True, False), "forecast.refuse_past must be true or false")
     with predicting_on(scheduler) if scheduler else nullcontext():
         forecast = make_forecast(model, history, future, total, refuse_past)
-    if root and archive and experiment_name(root) is None:
-        add_to_archive(root, model, forecast)
+    if root and issued_by and experiment_name(root) is None:
+        add_to_archive(root, model, forecast, issued_by)
     return forecast

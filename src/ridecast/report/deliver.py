@@ -75,7 +75,7 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
     ]
     lines = [
         f"{counted(scores['folds'], 'fold')} from {scores['from'][:10]} to {scores['to'][:10]}, "
-        f"{scores['rows']:,} rows scored",
+        f"{counted(scores['rows'], 'row')} scored",
         table(["", *METRICS.values(), "in 80%", "in 95%"], rows),
     ]
     rows = [

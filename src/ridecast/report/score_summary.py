@@ -38,7 +38,7 @@ def score_text(scores: Scores) -> str:
         f"{counted(overall['origins'], 'forecast')} from {overall['from'][:10]} to "
         f"{overall['to'][:10]}, {counted(overall['rows'], 'row')} scored",
         table(["", *HEADER[1:]], rows),
-        _breakdown("newest days", _with_dates(scores.by_day).set_index("day").tail(MOST_DAYS)),
+        _breakdown("newest", _with_dates(scores.by_day).set_index("day").tail(MOST_DAYS)),
     ]
     if len(scores.by_series) > 1:
         worst = scores.by_series.set_index("series").nlargest(MOST_SERIES, "mae")

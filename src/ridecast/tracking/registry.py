@@ -15,7 +15,7 @@ from ridecast.system.process import uninterrupted
 from ridecast.tracking.pipeline_run import link_version, log_backtest, log_final_model
 from ridecast.tracking.runs import MODEL_ID, PARENT, Tracker
 from ridecast.tracking.store import Store
-from ridecast.tracking.versions import registered_name
+from ridecast.tracking.versions import Versions, registered_name
 
 FINAL_ID = "mlflow.ridecast.final"
 FINAL = "final_model"  # an artifact folder; the one named `model` holds the evaluated model
@@ -70,13 +70,15 @@ def fetch_model(root: Path, wanted: str) -> TrainedModel:
             run = store.find(name)
             uri, parent = f"runs:/{run.info.run_id}/{path or 'model'}", run.data.tags.get(PARENT)
         except RidecastError as error:
-            raise RidecastError(f"{wanted} is no folder, and {error}") from None
+            hint = f". For the alias, write @{wanted}" * (wanted in Versions(store).aliases())
+            raise RidecastError(f"{wanted} is no folder, and {error}{hint}") from None
     with tempfile.TemporaryDirectory() as folder:
         try:
-            mlflow.set_tracking_uri(store.address.uri)
-            if store.registry_uri:
-                mlflow.set_registry_uri(store.registry_uri)
-            fetched = Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))
+            stores = {
+                "tracking_uri": store.address.uri,
+                "registry_uri": store.registry_uri or store.address.uri,
+            }
+            fetched = Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder, **stores))
             if parent and store.client.list_artifacts(parent, "model"):  # what its sweep kept once
                 store.client.download_artifacts(parent, f"model/{SHARED}", folder)
         except (MlflowException, OSError) as error:

@@ -7,10 +7,11 @@ import pandas as pd
 
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.series.panel import Panel
-from ridecast.series.rows import TARGET
+from ridecast.series.rows import TARGET, continues_series
 from ridecast.series.table import Table
 from ridecast.settings.errors import RidecastError, counted, require, some
 
+SLACK = 1 / 8  # as four weeks of a shop may start with a closed weekend
 MOST_WIDENING = 0.4  # by which the error of a series without a past exceeds that of a long one
 
 
@@ -49,6 +50,9 @@ def refuse_short_history(model: TrainedModel, history: Table) -> None:
     if not (model.steps_needed and model.ranges.first_times):
         return
     grid, spans = history.grid, value_spans(history)
+    index: Any = history.rows.index
+    firsts = index[np.append(True, ~continues_series(history.rows))]  # an empty cell is only a gap
+    spans["first"] = pd.Series(firsts.get_level_values(1), firsts.get_level_values(0))
     if history.absent != "unknown":  # there, a slow mover's first row is merely its first sale
         spans["first"] = spans["first"].min()
     trained = pd.Series(model.ranges.first_times).reindex(spans.index).dropna()
@@ -56,12 +60,12 @@ def refuse_short_history(model: TrainedModel, history: Table) -> None:
     lengths = grid.position(spans["last"].max()) + 1 - starts
     trained_lengths = grid.position(pd.Timestamp(model.ranges.last_time)) + 1 - trained_starts
     needed = np.minimum(model.steps_needed, trained_lengths)
-    if len(short := np.flatnonzero((lengths < needed) & (starts > trained_starts))):
+    if len(short := np.flatnonzero((lengths < (1 - SLACK) * needed) & (starts > trained_starts))):
         most, which = int(needed[short].max()), f" of {some(trained.index[short])}"
         raise RidecastError(
             f"the history{which * (len(spans) > 1)} is too short for this model: it covers "
             f"{counted(int(lengths[short].min()), 'step')} of {grid}, and the model needs the last "
-            f"{most:,} ({grid.in_words(most)})"
+            f"{most:,} steps ({grid.in_words(most)})"
         )
 
 

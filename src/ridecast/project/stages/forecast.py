@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ridecast.forecasting.result_files import result_files
 from ridecast.forecasting.trained_model import TrainedModel
+from ridecast.live.archive import PIPELINE
 from ridecast.project.issuing import issue_forecast
 from ridecast.report.deliver import deliver_forecast
 from ridecast.series.table import Table
@@ -14,6 +15,6 @@ from ridecast.system.files import replace_folder
 def run(root: Path) -> None:
     model = TrainedModel.load(root / paths.FINAL_MODEL)
     table = Table.load(root / paths.TABLE, model.settings.data)
-    forecast = issue_forecast(root, model, table)
+    forecast = issue_forecast(root, PIPELINE, model, table)
     replace_folder(root / paths.FORECAST, result_files(forecast))
     print(deliver_forecast(forecast, root / paths.REPORTS))
