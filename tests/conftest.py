@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pandas as pd
 import pytest
@@ -11,6 +12,9 @@ from tests.support import Project
 @pytest.fixture(autouse=True)
 def own_store_only(monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    yield
+    if mlflow := sys.modules.get("mlflow"):  # fetching a model sets this for the whole process
+        mlflow.set_tracking_uri(None)
 
 
 @pytest.fixture

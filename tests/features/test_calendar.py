@@ -178,7 +178,7 @@ def test_a_saved_model_names_the_days_that_a_new_release_changed(tmp_path, amend
 
     amend(change)
     after = ridecast.predict(ridecast.load(tmp_path / "model"), table)
-    [note] = after.notes
+    [note] = notes_of(after)
     assert "trained with holidays 0.1" in note
     assert note.endswith(
         "differs on 2024-03-16 (now a working day), 2024-03-13 (now Pi Eve), "

@@ -48,8 +48,8 @@ def score_issued(issued: Issued, panel: Panel, settings: Settings) -> Scores:
         reason = (
             f"No forecast has an actual yet: the table ends at {panel.grid.time(panel.end - 1)}."
         )
-        if not issued.rows["series"].isin(panel.series).any():
-            reason = f"The table has none of the series that were forecast, such as {issued.rows['series'].iloc[0]!r}."
+        if not (names := issued.rows["series"]).isin(panel.series).any():
+            reason = f"The table has none of the series forecast, such as {names.iloc[0]!r}."
         unscored: dict[str, Any] = dict.fromkeys([*METRICS, "expected_mae"]) | {"baselines": {}}
         tables = (pd.DataFrame(columns=[name, "rows", *METRICS]) for name in ("day", "series"))
         return Scores(overall | unscored | {"status": UNKNOWN, "reason": reason}, notes, *tables)

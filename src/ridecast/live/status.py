@@ -53,8 +53,9 @@ def judge(rows: pd.DataFrame, issues: pd.DataFrame, panel: Panel) -> Verdict:
     limit = TOLERATED_RATIO + STANDARD_ERRORS * np.sqrt(variances @ weights**2) / weights.sum()
 
     reason = (
-        f"Over {by_day.in_words(len(sums))} up to the newest actual, model {judged['model_id'][:8]} "
-        f"missed by {ratio:.2f} times as much as it promised. The limit is {limit:.2f}."
+        f"Over {by_day.in_words(len(sums))} up to the newest actual, the model "
+        f"{judged['model_id'][:8]} missed by {ratio:.2f} times as much as it promised. "
+        f"The limit is {limit:.2f}."
     )
     if ratio <= limit:
         return Verdict(OK, reason, ratio)

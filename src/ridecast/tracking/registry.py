@@ -74,11 +74,10 @@ def fetch_model(root: Path, wanted: str) -> TrainedModel:
             raise RidecastError(f"{wanted} is no folder, and {error}{hint}") from None
     with tempfile.TemporaryDirectory() as folder:
         try:
-            stores = {
-                "tracking_uri": store.address.uri,
-                "registry_uri": store.registry_uri or store.address.uri,
-            }
-            fetched = Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder, **stores))
+            mlflow.set_tracking_uri(store.address.uri)  # a models:/ URI ignores any argument for it
+            if store.registry_uri:
+                mlflow.set_registry_uri(store.registry_uri)
+            fetched = Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))
             if parent and store.client.list_artifacts(parent, "model"):  # what its sweep kept once
                 store.client.download_artifacts(parent, f"model/{SHARED}", folder)
         except (MlflowException, OSError) as error:
