@@ -82,8 +82,9 @@ def read_labels(cells: Cells, columns: dict[str, str], rows: pd.DataFrame) -> pd
         # Only a row that differs from the one before it can tell anything new.
         news = np.flatnonzero(np.append(True, (np.diff(codes) != 0) | (np.diff(series) != 0)))
         news, own = news[codes[news] >= 0], np.full(len(names), -1)
-        own[series[news[::-1]]] = codes[news[::-1]]  # the first row's value wins
-        for at in news[codes[news] != own[series[news]]][:1]:
+        of_series, found = series.take(news), codes.take(news)
+        own.put(of_series[::-1], found[::-1])  # the first row's value wins
+        for at in news.compress(found != own.take(of_series))[:1]:
             first, name = values.categories[own[series[at]]], names[series[at]]
             expected = (
                 f"{first!r}, as elsewhere in the series {name!r}. A series stays in one group"

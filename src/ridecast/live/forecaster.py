@@ -39,7 +39,7 @@ class Forecaster:
         self._absent = "" if self._is_tidy else table.absent
         # Where each row is one event or sale, a second one at the same time is no revision.
         self._are_events = parsed.settings.count_rows or (
-            parsed.settings.rule != "agree" and parsed.rows.duplicated(KEYS).any()
+            parsed.settings.rule != "agree" and bool(parsed.rows.duplicated(KEYS).any())
         )
         self._first_time, self._start = parsed.rows[TIME].min(), parsed.rows[TIME].min()
         self._long_ended: dict[str, pd.Timestamp] = {}

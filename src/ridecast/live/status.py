@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ridecast.models.distribution import value_names
 from ridecast.nn import Array
 from ridecast.series.grid import WEEK
 from ridecast.series.panel import Panel
@@ -72,9 +73,11 @@ def _promised_errors(rows: pd.DataFrame, quoted: float, level_then: float) -> Ar
     The intervals alone would hide a lasting fault, as they widen after a few bad days. The quoted
     MAE alone knows nothing of seasons and promotions.
     """
-    by_width = ERROR_PER_WIDTH * (rows["upper_80"] - rows["lower_80"])
+    values = {name: rows[name].to_numpy(float) for name in value_names(())}
+    by_width: Array = ERROR_PER_WIDTH * (values["upper_80"] - values["lower_80"])
     # Where sales are rare, the interval may run from 0 to 0.
-    errors = np.asarray(np.maximum(by_width, np.abs(rows["mean"] - rows["forecast"])))
+    by_skew: Array = np.abs(values["mean"] - values["forecast"])
+    errors: Array = np.maximum(by_width, by_skew)
     if not (level_then > 0 and quoted > 0 and errors.any()):
         return errors
     growth = rows["mean"].abs().mean() / level_then

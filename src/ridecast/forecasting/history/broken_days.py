@@ -120,7 +120,7 @@ class _Runs:
         """Mask the (series, steps) of some runs. A run of the sum stands for all series."""
         is_in = chosen[self.run_of] & self.is_there
         if len(is_in) == 1:
-            return is_in
+            return np.asarray(is_in)
         return np.asarray(is_in[:-1] | (is_in[-1] & (self.values[:-1] == 0)))
 
 
