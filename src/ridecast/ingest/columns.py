@@ -84,7 +84,7 @@ def read_labels(cells: Cells, columns: dict[str, str], rows: pd.DataFrame) -> pd
         news, own = news[codes[news] >= 0], np.full(len(names), -1)
         of_series, found = series.take(news), codes.take(news)
         own.put(of_series[::-1], found[::-1])  # the first row's value wins
-        for at in news.compress(found != own.take(of_series))[:1]:
+        for at in news.compress(found != own.take(of_series))[:1].tolist():
             first, name = values.categories[own[series[at]]], names[series[at]]
             expected = (
                 f"{first!r}, as elsewhere in the series {name!r}. A series stays in one group"

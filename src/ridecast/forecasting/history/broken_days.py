@@ -114,7 +114,7 @@ class _Runs:
         for shift in {round(self.grid.steps_per(timedelta(days))) for days in YEAR_IN_DAYS}:
             was_zero = (_with_sum(target[:, (steps - shift).clip(0)]) == 0) & (steps >= shift)
             is_yearly |= self.sums(was_zero) == self.length
-        return is_yearly & self.are_zeros
+        return np.asarray(is_yearly & self.are_zeros)
 
     def steps_of(self, chosen: Mask) -> Mask:
         """Mask the (series, steps) of some runs. A run of the sum stands for all series."""
