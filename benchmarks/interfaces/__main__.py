@@ -109,11 +109,13 @@ def races(scratch):
 
     project = scratch / "bikes-None"
     bikes = project / "data/raw/bike_hourly.csv"
-    results = {
-        "a day ahead, ridecast": run(*own, "day_ahead", bikes, project / "models/final"),
-        "a day ahead, fast": run(*own, "day_ahead", bikes, scratch / "bikes-fast/models/final"),
-        "a day ahead, mlforecast": run(*peer, "day_ahead", bikes),
+    rivals = {
+        "a day ahead, ridecast": [*own, "day_ahead", bikes, project / "models/final"],
+        "a day ahead, fast": [*own, "day_ahead", bikes, scratch / "bikes-fast/models/final"],
+        "a day ahead, mlforecast": [*peer, "day_ahead", bikes],
     }
+    turns = [{name: run(*words)["seconds"] for name, words in rivals.items()} for _ in range(3)]
+    results = {name: {"seconds": min(turn[name] for turn in turns)} for name in rivals}
     for count, days in MORNINGS_OF:
         results[f"a day ahead, {count} series, {days} days"] = run(*own, "mornings", count, days)
     task = ["panel", panel_file(500, scratch), SCORED_DAYS]

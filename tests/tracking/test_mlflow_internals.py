@@ -5,10 +5,14 @@ The parts that need a running server are tested in test_ui.py.
 
 import logging
 
+import pandas as pd
 import pytest
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from mlflow.models import utils
 from mlflow.pyfunc import scoring_server
+from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
 from sqlalchemy import text
 
 from ridecast.tracking import ridecast_loader
@@ -71,3 +75,15 @@ def test_the_scoring_server_parses_csv_with_the_function_that_the_loader_replace
     monkeypatch.setattr(ridecast_loader, "_own_schemas", ["schema"])
     with pytest.raises(Parsed, match=r"\['001', 'NA'\]"):
         scoring_server.invocations("station\n001\nNA\n", "text/csv", None, "schema")
+
+
+def test_mlflow_checks_columns_with_the_function_that_the_loader_replaces(monkeypatch):
+    own, other = (Schema([ColSpec(kind, "station")]) for kind in (AnyType(), "long"))
+    monkeypatch.setattr(utils, "_enforce_named_col_schema", ridecast_loader._check_columns)
+    monkeypatch.setattr(ridecast_loader, "_own_schemas", [own])
+    rows = pd.DataFrame({"station": pd.Categorical(["a"]), "unused": 1})
+    assert utils._enforce_schema(rows, own).equals(rows[["station"]])  # still a category
+    with pytest.raises(MlflowException, match="missing inputs"):
+        utils._enforce_schema(rows[["unused"]], own)
+    with pytest.raises(MlflowException, match="station"):
+        utils._enforce_schema(rows, other)

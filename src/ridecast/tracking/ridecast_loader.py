@@ -10,13 +10,14 @@ from typing import Any
 
 import pandas as pd
 from mlflow.exceptions import MlflowException
-from mlflow.models import Model
+from mlflow.models import Model, utils
 from mlflow.pyfunc import scoring_server
 
 lazy import ridecast  # once the source in the model's folder is on the path
 
 _own_schemas: list[object] = []  # the input schemas of the ridecast models loaded so far
 _parse_for_other_models = scoring_server.parse_csv_input
+_check_for_other_models: Any = getattr(utils, "_enforce_named_col_schema", None)
 
 
 class Forecaster:
@@ -51,7 +52,18 @@ def _parse_csv(csv_input: Any, schema: Any = None) -> Any:
         raise MlflowException.invalid_parameter_value(f"cannot read the CSV: {error}") from None
 
 
+def _check_columns(pf_input: pd.DataFrame, input_schema: Any) -> Any:
+    """Spare a ridecast model MLflow's check, cell by cell, that each value is of any type at all.
+
+    It would take most of a large request's time.
+    """
+    if input_schema not in _own_schemas:
+        return _check_for_other_models(pf_input, input_schema)
+    return pf_input[input_schema.input_names()]
+
+
 def _load_pyfunc(folder: str) -> Forecaster:
     _own_schemas.append(Model.load(folder).get_input_schema())
-    scoring_server.parse_csv_input = _parse_csv  # not public: see test_mlflow_internals.py
+    # Neither is public: see test_mlflow_internals.py.
+    scoring_server.parse_csv_input, utils._enforce_named_col_schema = _parse_csv, _check_columns
     return Forecaster(folder)
