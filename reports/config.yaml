@@ -52,6 +52,7 @@ forecast:
   quantiles: []
   totals: ''
   groups: []
+  refuse_past: false
 split:
   valid: auto
   test: auto
