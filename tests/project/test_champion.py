@@ -87,11 +87,12 @@ def test_a_bad_model_never_takes_the_champions_place_but_by_hand(tmp_path, capsy
 
     project.commit()
     archive = sorted(project.root.glob("archive/*"))
-    project.run("dvc exp run -S train.lr=0.00001 -S train.epochs=1")
+    printed = project.run("dvc exp run -S train.lr=0.00001 -S train.epochs=1").stdout
     assert aliases() == {"champion": "2", "challenger": "2", "previous": "1"}
     assert sorted(project.root.glob("archive/*")) == archive
 
-    printed = project.run("ridecast repro --force --single-item report").stdout
+    advice = printed.partition("in the workspace: ")[2].splitlines()[0]
+    printed = project.run(advice, DVC_ROOT=str(tmp_path), DVC_EXP_NAME="inherited").stdout
     assert "backtest worse than the champion's" in printed
     assert "ridecast champion challenger" in printed
     assert aliases() == {"champion": "2", "challenger": "3", "previous": "1"}

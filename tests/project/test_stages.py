@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import sys
+from functools import cache
 
 import grimp
 import pandas as pd
@@ -136,9 +137,14 @@ def watched(stage):
     return [dep[4:].removesuffix(".py").replace("/", ".") for dep in deps if dep.startswith("src/")]
 
 
+@cache
+def import_graph():
+    return grimp.build_graph("ridecast", cache_dir=None)
+
+
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_depends_on_the_code_that_it_imports_and_on_no_other(stage):
-    graph, own = grimp.build_graph("ridecast", cache_dir=None), f"ridecast.project.stages.{stage}"
+    graph, own = import_graph(), f"ridecast.project.stages.{stage}"
     imported = graph.find_upstream_modules(own) | {own}
     if "ridecast.models.protocol" in imported:  # which imports the models by name
         imported |= graph.find_upstream_modules("ridecast.models", as_package=True)

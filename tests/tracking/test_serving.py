@@ -98,7 +98,9 @@ def test_served_on_loopback(tmp_path):
             assert list(post(body, "text/csv")["series"].unique()) == names
         numbered = ROWS.assign(station=ROWS["station"].map({"s0": 7, "s1": 8}), rain=0)
         assert set(post(as_body(numbered))["series"]) == {"7", "8"}
-        assert len(post(made.read("models/final/serving_input_example.json"))) == 96
+        assert (
+            len(post(made.read("models/final/serving_input_example.json"))) == 48
+        )  # of two series
         for body, kind, cause in [
             (as_body(rows.assign(rain="wet")), "application/json", b"'wet' is not a number"),
             (b"", "text/csv", b"cannot read the CSV"),
@@ -108,16 +110,14 @@ def test_served_on_loopback(tmp_path):
             assert (refusal.value.code, cause in refusal.value.read()) == (400, True)
 
 
-def test_the_alias_follows_the_pipeline_and_survives_a_move(made):
+def test_registered_models_are_written_once_and_survive_a_move(made):
     first = made.read("reports/forecast.csv")
     saved = {path: path.read_bytes() for path in (made.root / "models/final").rglob("*.*")}
     refit.run(made.root)
     report.run(made.root)
     assert saved == {path: path.read_bytes() for path in saved}
-    made.commit()
-    advice = made.run("dvc exp run -S seed=1").stdout.partition("in the workspace: ")[2]
-    assert len(made.store().client.search_model_versions()) == 1
-    made.run(advice.splitlines()[0], DVC_ROOT=str(made.root.parent), DVC_EXP_NAME="inherited")
+    made.set_params({"seed": 1})
+    made.run_stages()
     made.commit()
     made.run("dvc exp run --temp -S seed=2")
     assert len(made.store().client.search_model_versions()) == 2
@@ -126,7 +126,7 @@ def test_the_alias_follows_the_pipeline_and_survives_a_move(made):
 
     made.root = made.root.rename(made.root.with_name("moved é"))
     latest = made.read("reports/forecast.csv")
-    uris = {CHAMPION: latest, f"runs:/{run.info.run_id}/final_model": latest}
+    uris = {"models:/ridecast@challenger": latest, f"runs:/{run.info.run_id}/final_model": latest}
     for uri, expected in (uris | {"models:/ridecast/1": first}).items():
         made.run(f"ridecast forecast --model {uri}")
         assert made.read("outputs/forecast.csv") == expected

@@ -13,7 +13,7 @@ from ridecast.features.covariates import closed_steps, without_closed
 from ridecast.features.windows import first_there, median
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.nn import Array
-from ridecast.series.grid import DAY, Grid, Mask, Positions
+from ridecast.series.grid import Grid, Mask, Positions
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 
@@ -95,7 +95,7 @@ class _Runs:
         """Mask the recent odd runs whose series has hardly had one of their kind and size."""
         is_unheard, on_holiday = np.zeros(len(is_odd), bool), self.sums(is_holiday) > 0
         is_checked = is_odd & self.is_recent & (self.days >= FEWEST_DAYS_COMPARED / 2)
-        if self.grid.step > DAY:
+        if not (self.grid.is_subdaily or self.grid.is_daily):
             is_checked &= ~self.are_zeros | (self.length <= MOST_LONG_STEPS)
         past = np.flatnonzero(is_odd & ~self.is_recent)
         bounds = self.series[past].searchsorted(np.arange(len(self.values) + 1))
