@@ -10,7 +10,7 @@ import pytest
 
 import ridecast
 from ridecast.features import working_days
-from ridecast.features.calendar import Calendar
+from ridecast.features.calendar import Calendar, _calendar
 from ridecast.features.regions import find_region
 from ridecast.features.working_days import days_of
 from ridecast.series.grid import Grid
@@ -46,12 +46,14 @@ def amend(monkeypatch):
             return listed
 
         monkeypatch.setattr(holidays, "country_holidays", amended)
-        days_of.cache_clear()
-        find_region.cache_clear()
+        forget()
+
+    def forget():
+        for cached in (days_of, find_region, _calendar):
+            cached.cache_clear()
 
     yield install
-    days_of.cache_clear()
-    find_region.cache_clear()
+    forget()
 
 
 @pytest.mark.parametrize(
