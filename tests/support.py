@@ -45,6 +45,7 @@ needs_public = pytest.mark.skipif(not UCI.exists(), reason=f"the public tables a
 QUICK = "model.hidden=8 model.members=1 train.epochs=3 features.draws=0.5 forecast.models=network"
 QUICK_PARAMS = {"model.hidden": 8, "model.members": 1, "train.epochs": 3, "features.draws": 0.5}
 QUICK_PARAMS |= {"forecast.models": ["network"]}
+ONE_FOLD = {"backtest.folds": 1}  # which also spares starting a pool of workers
 QUICK_COLUMNS = "experiment=no_history model.hidden=8 model.members=1 train.epochs=3"
 
 STAGES = list(read_yaml(ROOT / "dvc.yaml")["stages"])
@@ -130,7 +131,7 @@ def run_stages(root, rows, params=None, horizon="", country="", **options):
     rows.to_csv(path := root.with_suffix(".csv"), index=False)
     table = TableOptions(**{"target": ("rides",)} | options)
     create(root, [path], InitialSettings.of([path], table, country, horizon))
-    (project := Project(root)).set_params(QUICK_PARAMS | (params or {}))
+    (project := Project(root)).set_params(QUICK_PARAMS | ONE_FOLD | (params or {}))
     project.run_stages()
     return root
 

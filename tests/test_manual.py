@@ -12,7 +12,16 @@ from dataclasses import fields
 import pytest
 
 from ridecast.settings.run import Settings
-from tests.support import QUICK_PARAMS, ROOT, demand, free_port, is_listening, wait_for
+from tests.support import (
+    ONE_FOLD,
+    QUICK_PARAMS,
+    ROOT,
+    Project,
+    demand,
+    free_port,
+    is_listening,
+    wait_for,
+)
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 UV = shutil.which("uv", path=os.pathsep.join([str(ROOT / ".tools/bin"), os.environ["PATH"]]))
@@ -45,6 +54,7 @@ def test_the_other_commands_of_the_readme(desk, tmp_path):
 
     demand(35).to_csv(desk.root / "export.csv", index=False)
     desk.run(init)
+    Project(desk.root / "demand").set_params(ONE_FOLD)
     desk.run(f"sh -c {shlex.quote(repro)}")
     desk.root /= "demand"
     assert b"less error" in desk.read("reports/report.html")
@@ -56,7 +66,7 @@ def test_the_other_commands_of_the_readme(desk, tmp_path):
 
 
 def test_the_python_examples(project):
-    project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
+    project.set_params(QUICK_PARAMS | ONE_FOLD)
     project.run_stages()
     printed = []
     for page in ("docs/python.md", "docs/models.md", "docs/network.md", "docs/daily-job.md"):

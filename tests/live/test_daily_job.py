@@ -7,14 +7,14 @@ from contextlib import ExitStack
 import pandas as pd
 import pytest
 
-from tests.support import BIKES, QUICK_PARAMS, wait_for
+from tests.support import BIKES, ONE_FOLD, QUICK_PARAMS, wait_for
 
 
 def trained_until(project, day):
     """Return the last weeks of the bike table, of which the project has those before a day."""
     rows = pd.read_csv(project.root / BIKES)[-2500:]
     rows[rows["dteday"] < day].to_csv(project.root / BIKES, index=False)
-    project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
+    project.set_params(QUICK_PARAMS | ONE_FOLD)
     project.run_stages()
     return rows
 

@@ -17,7 +17,16 @@ import pytest
 
 import ridecast
 from ridecast.system import files
-from tests.support import QUICK_PARAMS, STAGES, Project, demand, free_port, run_stages, wait_for
+from tests.support import (
+    ONE_FOLD,
+    QUICK_PARAMS,
+    STAGES,
+    Project,
+    demand,
+    free_port,
+    run_stages,
+    wait_for,
+)
 
 pytestmark = pytest.mark.slow
 SIGNALS = [signal.SIGKILL, signal.SIGTERM, signal.SIGINT]
@@ -222,6 +231,6 @@ def test_another_locale_and_time_zone_and_no_connection(made, tmp_path):
 def test_a_downloaded_zip(project):
     shutil.rmtree(project.root / ".git")
     project.keep_last_rows(1000)
-    project.set_params(QUICK_PARAMS)
+    project.set_params(QUICK_PARAMS | ONE_FOLD)
     project.run("ridecast repro evaluate")
     assert len(project.jobs()) == 1

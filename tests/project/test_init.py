@@ -15,6 +15,7 @@ import pytest
 from ridecast.config.trees import read_yaml
 from tests.support import (
     BIKES,
+    ONE_FOLD,
     PUBLIC,
     QUICK_PARAMS,
     ROOT,
@@ -28,7 +29,7 @@ from tests.support import (
 def enter(desk, options, folder="own"):
     done = desk.run(f"ridecast init {folder} {options}")
     desk.root /= folder
-    desk.set_params(QUICK_PARAMS | {"compute.workers": 1})
+    desk.set_params(QUICK_PARAMS | ONE_FOLD | {"compute.workers": 1})
     return done
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from ridecast.config.trees import read_yaml
-from tests.support import BIKES, QUICK_PARAMS, ROOT, STAGES, Project, stages_run, wait_for
+from tests.support import BIKES, ONE_FOLD, QUICK_PARAMS, ROOT, STAGES, Project, stages_run, wait_for
 
 AFTER_SPLIT = STAGES[STAGES.index("train") :]
 WEIGHTS = "models/evaluated/weights.npz"
@@ -43,7 +43,7 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
 
 
 def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
-    project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
+    project.set_params(QUICK_PARAMS | ONE_FOLD)
     project.keep_last_rows(8200)
     project.run("dvc repro")
     project.commit()

@@ -49,7 +49,7 @@ def many():
 
 @pytest.fixture(scope="module")
 def one_series(tmp_path_factory):
-    params = {"features.draws": 4, "train.lr": 0.02, "model.hidden": 16}
+    params = {"features.draws": 4, "train.lr": 0.02, "model.hidden": 16, "backtest.folds": 3}
     root = tmp_path_factory.mktemp("one") / "own"
     return run_stages(root, hourly(), params, country="US", known=("rain", "noise", HOSTILE))
 
@@ -143,4 +143,6 @@ SHORT = demand(days=40).drop(columns="queue")
     ],
 )
 def test_awkward_tables_get_a_sound_page(page, tmp_path, rows, options):
-    check_layout(page, run_stages(tmp_path / "own", rows, **options), tmp_path)
+    check_layout(
+        page, run_stages(tmp_path / "own", rows, {"backtest.folds": None}, **options), tmp_path
+    )

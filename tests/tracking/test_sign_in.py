@@ -12,6 +12,7 @@ from ridecast.tracking import ui
 from ridecast.tracking.registry import fetch_model
 from ridecast.tracking.store import Store
 from tests.support import (
+    ONE_FOLD,
     QUICK,
     QUICK_PARAMS,
     Project,
@@ -93,7 +94,7 @@ def test_the_pipeline_publishes_and_a_reader_can_use_it(
 ):
     monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "team")
     sign_in("planner")
-    project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
+    project.set_params(QUICK_PARAMS | ONE_FOLD)
     project.keep_last_rows(2000)
     project.run_stages()
     ui.serve(project.root, port=0)

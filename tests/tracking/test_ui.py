@@ -10,7 +10,7 @@ import requests
 from playwright.sync_api import expect
 
 from ridecast.tracking.runs import PARENT, Tracker
-from tests.support import QUICK, QUICK_PARAMS, Project, free_port, wait_for
+from tests.support import ONE_FOLD, QUICK, QUICK_PARAMS, Project, free_port, wait_for
 
 pytestmark = pytest.mark.slow
 JOBS = ["dropout=0.1", "dropout=0.3"]
@@ -21,7 +21,7 @@ COLUMNS = ["valid_mae", "backtest_mae", "train.dropout", "winner"]
 def served(tmp_path_factory):
     """A project after its pipeline and a sweep, in which `ridecast ui` runs."""
     project = Project.clone(tmp_path_factory.mktemp("ui") / "project")
-    project.set_params(QUICK_PARAMS | {"backtest.folds": 1})
+    project.set_params(QUICK_PARAMS | ONE_FOLD)
     project.keep_last_rows(2000)
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
