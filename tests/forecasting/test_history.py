@@ -10,6 +10,8 @@ import pytest
 
 import ridecast
 from ridecast import RidecastError
+from ridecast.ingest.cells import Cells
+from ridecast.ingest.inspection import example_rows
 from tests.support import configured, demand, one_series
 
 BROKEN = "all 0 or stuck"
@@ -111,11 +113,10 @@ def test_a_week_that_is_closed_every_year_and_a_ceiling_are_no_faults():
 
 
 def test_future_rows_may_name_a_series_that_ended_long_ago():
-    rows = pd.concat([counts().assign(s="a"), counts()[:100].assign(s="b")]).eval("x = y % 7")
+    rows = pd.concat([counts().assign(s="a"), counts()[:100].assign(s="b")])
+    rows["x"] = rows.index % 5
     future = pd.DataFrame({"t": "2024-06-13", "s": ["a", "b"], "x": 1})
-    forecast = ridecast.predict(
-        quick(rows.assign(x=rows.index % 5), series="s", known="x"), rows, future
-    )
+    forecast = ridecast.predict(quick(rows, series="s", known="x"), rows, future)
     assert (list(forecast.table["series"]), list(forecast.facts["ended"])) == (["a"], ["b"])
 
 
@@ -154,6 +155,21 @@ def test_a_history_that_was_cut_short_is_refused_with_the_length_needed():
     assert len(ridecast.predict(model(), rows.groupby("station").tail(672)).table) == 48
     weekend_first = rows[rows["when"] >= "2024-02-04 08:00"]
     assert len(ridecast.predict(model(), weekend_first).table) == 48
+
+
+@pytest.mark.parametrize("layout", ["wide, with a gap", "long, with series that end early"])
+def test_the_serving_example_is_long_enough_for_its_model(layout):
+    if layout.startswith("wide"):
+        rows = counts().assign(z=counts(seed=1)["y"].mask(lambda y: y.index.isin(range(520, 556))))
+        fitted = quick(rows, target=["y", "z"])
+    else:
+        parts = {"a": counts()[:-12], "b": counts(seed=1)[:-12], "c": counts(seed=2)[1::2]}
+        rows = pd.concat([part.assign(s=name) for name, part in parts.items()], ignore_index=True)
+        fitted = quick(rows, series="s")
+    data = fitted.settings.data
+    example = example_rows(Cells.of_frame(rows, data, "the table"), data)
+    assert len(example) < len(rows) / 5
+    assert ridecast.predict(fitted, example).table["series"].nunique() == 2
 
 
 def test_a_new_series_is_forecast_with_wider_intervals():

@@ -89,6 +89,7 @@ def test_a_bad_model_never_takes_the_champions_place_but_by_hand(tmp_path, capsy
     archive = sorted(project.root.glob("archive/*"))
     printed = project.run("dvc exp run -S train.lr=0.00001 -S train.epochs=1").stdout
     assert aliases() == {"champion": "2", "challenger": "2", "previous": "1"}
+    assert len(Versions(project.store()).newest_first()) == 2
     assert sorted(project.root.glob("archive/*")) == archive
 
     advice = printed.partition("in the workspace: ")[2].splitlines()[0]

@@ -13,6 +13,7 @@ import pytest
 
 from ridecast.models.distribution import value_names
 from ridecast.project.stages import refit, report
+from ridecast.tracking.versions import Versions
 from tests.support import Project, demand, free_port, is_listening, run_stages, wait_for
 
 pytestmark = pytest.mark.slow
@@ -98,9 +99,8 @@ def test_served_on_loopback(tmp_path):
             assert list(post(body, "text/csv")["series"].unique()) == names
         numbered = ROWS.assign(station=ROWS["station"].map({"s0": 7, "s1": 8}), rain=0)
         assert set(post(as_body(numbered))["series"]) == {"7", "8"}
-        assert (
-            len(post(made.read("models/final/serving_input_example.json"))) == 48
-        )  # of two series
+        example = made.read("models/final/serving_input_example.json")
+        assert len(post(example)) == 48  # a day of two series
         for body, kind, cause in [
             (as_body(rows.assign(rain="wet")), "application/json", b"'wet' is not a number"),
             (b"", "text/csv", b"cannot read the CSV"),
@@ -124,9 +124,10 @@ def test_registered_models_are_written_once_and_survive_a_move(made):
     (run,) = made.runs("params.seed = '1'")
     assert made.artifact(run, "report.html") == made.read("reports/report.html")
 
+    Versions(made.store()).promote("2")  # whichever seed had the better backtest
     made.root = made.root.rename(made.root.with_name("moved é"))
     latest = made.read("reports/forecast.csv")
-    uris = {"models:/ridecast@challenger": latest, f"runs:/{run.info.run_id}/final_model": latest}
+    uris = {CHAMPION: latest, f"runs:/{run.info.run_id}/final_model": latest}
     for uri, expected in (uris | {"models:/ridecast/1": first}).items():
         made.run(f"ridecast forecast --model {uri}")
         assert made.read("outputs/forecast.csv") == expected
