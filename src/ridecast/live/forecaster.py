@@ -41,7 +41,7 @@ class Forecaster:
         self._are_events = parsed.settings.count_rows or (
             parsed.settings.rule != "agree" and bool(parsed.rows.duplicated(KEYS).any())
         )
-        self._first_time, self._start = parsed.rows[TIME].min(), parsed.rows[TIME].min()
+        self._first_time = self._start = parsed.rows[TIME].min()
         self._long_ended: dict[str, pd.Timestamp] = {}
         self._keep(parsed, table)
 

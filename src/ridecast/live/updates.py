@@ -10,7 +10,7 @@ from pandas.api.types import union_categoricals
 from ridecast.ingest.columns import NO_SERIES
 from ridecast.ingest.read import ParsedRows
 from ridecast.ingest.values.text import fold
-from ridecast.series.rows import PARTIAL, REPEAT, SERIES, TARGET, TIME, Source
+from ridecast.series.rows import REPEAT, SERIES, TARGET, TIME, Source
 from ridecast.settings.errors import RidecastError
 
 KEPT = -1  # the index of the rows that an earlier call brought
@@ -39,8 +39,10 @@ def named_as_before(new: ParsedRows, kept: ParsedRows) -> ParsedRows:
 def joined(kept: ParsedRows, new: ParsedRows, absent: str, are_events: bool) -> ParsedRows:
     """Put new rows after the kept ones, and drop those that they revise."""
     columns: dict[str, Any] = {}
-    for name in {*kept.rows, *new.rows}:
-        both = [one[name] if name in one else _no_flags(one) for one in (kept.rows, new.rows)]
+    sides = kept.rows, new.rows
+    for name in kept.rows.columns.union(new.rows.columns, sort=False):
+        # Only the flag for partial steps can be lacking on one side, where no step is partial.
+        both = [one[name] if name in one else pd.Series(False, one.index) for one in sides]
         if isinstance(both[0].dtype, pd.CategoricalDtype):
             columns[name] = union_categoricals(both, True, ignore_order=True).as_ordered()
         else:
@@ -51,7 +53,7 @@ def joined(kept: ParsedRows, new: ParsedRows, absent: str, are_events: bool) -> 
     if not are_events and is_near[: len(kept.rows)].any():
         near = rows[is_near]
         is_new, has_target = near.index != KEPT, near[TARGET].notna().to_numpy()
-        # Among the rows of one series and time, new beats old, but a target beats none.
+        # Of the rows for one series and time, keep those with a target, and of those the newest.
         rank = pd.Series(2 * has_target + is_new)
         keys = [near[name].reset_index(drop=True) for name in KEYS]
         is_near[is_near] = rank < rank.groupby(keys).transform("max")
@@ -61,7 +63,7 @@ def joined(kept: ParsedRows, new: ParsedRows, absent: str, are_events: bool) -> 
     def place(index: int) -> str:
         return "an earlier row" if index == KEPT else new.source.place(index)
 
-    # Raw rows may need gathering and zeros, which does no harm to rows that have had both.
+    # Raw rows may still need summing into steps, and their zeros. Repeating either changes nothing.
     settings = new.settings if kept.settings.target == (TARGET,) else kept.settings
     labels = (
         kept.labels.mask(kept.labels == NO_SERIES).combine_first(new.labels).fillna(NO_SERIES)
@@ -70,8 +72,3 @@ def joined(kept: ParsedRows, new: ParsedRows, absent: str, are_events: bool) -> 
     )
     source = Source(new.source.name, place, is_one_file=False)
     return ParsedRows(rows, replace(settings, absent=absent or settings.absent), source, [], labels)
-
-
-def _no_flags(rows: pd.DataFrame) -> pd.Series:
-    """Return the column that marks no step as partial, which only some tables have."""
-    return pd.Series(np.zeros(len(rows), bool), name=PARTIAL)

@@ -14,8 +14,8 @@ NEWEST_DAY = "mlflow.ridecast.newest_day"  # the last day whose error the run ha
 
 
 @uninterrupted()
-def log_scores(tracker: Tracker, scores: Scores, files: dict[str, bytes]) -> str:
-    """Log the overall scores, each new day's error and the files. Return the run's id."""
+def log_scores(tracker: Tracker, scores: Scores, files: dict[str, bytes]) -> None:
+    """Log the overall scores, each new day's error and the files."""
     runs, overall = tracker.own_runs("tags.source = 'score'"), scores.overall
     run_id = runs[0].info.run_id if runs else tracker.start(NAME, {"source": "score"})
     before = runs[0].data.tags.get(NEWEST_DAY, "") if runs else ""
@@ -38,4 +38,3 @@ def log_scores(tracker: Tracker, scores: Scores, files: dict[str, bytes]) -> str
     tracker.client.log_batch(run_id, metrics, tags=[RunTag(*tag) for tag in tags.items()])
     tracker.log_files(run_id, files)
     tracker.client.set_terminated(run_id)
-    return str(run_id)

@@ -11,8 +11,8 @@ from ridecast.series.rows import TARGET, continues_series
 from ridecast.series.table import Table
 from ridecast.settings.errors import RidecastError, counted, require, some
 
-SLACK = 1 / 8  # as four weeks of a shop may start with a closed weekend
-MOST_WIDENING = 0.4  # by which the error of a series without a past exceeds that of a long one
+SLACK = 1 / 8  # of the needed history may be lacking, as it may start on a closed weekend
+MOST_WIDENING = 0.4  # the share by which the intervals of a series without a past are widened
 
 
 class RecentHistory(NamedTuple):
@@ -26,7 +26,7 @@ class RecentHistory(NamedTuple):
         if (start := first_time_read(model, history)) is None:
             return cls(history, {})
         index: Any = history.rows.index
-        lasts = value_spans(history)["last"]
+        lasts = _last_actual_times(history)
         long_ended: Any = lasts[lasts < start].to_dict()
         is_kept = np.asarray(index.levels[1] >= start)[index.codes[1]]
         if long_ended:  # with their rows of future covariates, or they would pass for new ones
@@ -43,27 +43,29 @@ def require_same_step(model: TrainedModel, history: Table) -> None:
 
 
 def refuse_short_history(model: TrainedModel, history: Table) -> None:
-    """Refuse series that are shorter than the model's inputs need, and than they were in training.
+    """Refuse a history in which a series was cut short.
 
-    So a new series is forecast, and so is one that has always been short.
+    That is a series with less history than the model needs, and also less than it had in training.
+    A new series is therefore forecast, and so is one that has always been short.
     """
     if not (model.steps_needed and model.ranges.first_times):
         return
-    grid, spans = history.grid, value_spans(history)
+    grid, lasts = history.grid, _last_actual_times(history)
     index: Any = history.rows.index
-    firsts = index[np.append(True, ~continues_series(history.rows))]  # an empty cell is only a gap
-    spans["first"] = pd.Series(firsts.get_level_values(1), firsts.get_level_values(0))
+    # A series starts with its first row, even an empty one: an empty cell is only a gap.
+    first_rows = index[np.append(True, ~continues_series(history.rows))]
+    firsts = pd.Series(first_rows.get_level_values(1), first_rows.get_level_values(0))[lasts.index]
     if history.absent != "unknown":  # there, a slow mover's first row is merely its first sale
-        spans["first"] = spans["first"].min()
-    trained = pd.Series(model.ranges.first_times).reindex(spans.index).dropna()
-    starts, trained_starts = grid.floor(spans["first"][trained.index]), grid.floor(trained)
-    lengths = grid.position(spans["last"].max()) + 1 - starts
+        firsts[:] = firsts.min()
+    trained = pd.Series(model.ranges.first_times).reindex(lasts.index).dropna()
+    starts, trained_starts = grid.floor(firsts[trained.index]), grid.floor(trained)
+    lengths = grid.position(lasts.max()) + 1 - starts
     trained_lengths = grid.position(pd.Timestamp(model.ranges.last_time)) + 1 - trained_starts
     needed = np.minimum(model.steps_needed, trained_lengths)
     if len(short := np.flatnonzero((lengths < (1 - SLACK) * needed) & (starts > trained_starts))):
         most, which = int(needed[short].max()), f" of {some(trained.index[short])}"
         raise RidecastError(
-            f"the history{which * (len(spans) > 1)} is too short for this model: it covers "
+            f"the history{which * (len(lasts) > 1)} is too short for this model: it covers "
             f"{counted(int(lengths[short].min()), 'step')} of {grid}, and the model needs the last "
             f"{most:,} steps ({grid.in_words(most)})"
         )
@@ -77,19 +79,17 @@ def first_time_read(model: TrainedModel, history: Table) -> pd.Timestamp | None:
     return history.grid.time(first) if model.steps_read and first > 0 else None
 
 
-def value_spans(history: Table) -> pd.DataFrame:
-    """Return the times of each series' `first` and `last` target. Leave out series without any."""
+def _last_actual_times(history: Table) -> pd.Series:
+    """Return the time of each series' last actual. Series without any are left out."""
     index: Any = history.rows.index
     has_value = history.rows[TARGET].notna().to_numpy()
     series, times = index.codes[0][has_value], index.codes[1][has_value]
-    firsts = np.flatnonzero(np.append(True, np.diff(series) != 0))
-    lasts = np.append(firsts[1:], len(series)) - 1
-    columns = {"first": index.levels[1][times[firsts]], "last": index.levels[1][times[lasts]]}
-    return pd.DataFrame(columns, index.levels[0][series[firsts]])
+    is_last = np.append(np.diff(series) != 0, True)
+    return pd.Series(index.levels[1][times[is_last]], index.levels[0][series[is_last]])
 
 
 def widening(model: TrainedModel, panel: Panel, series: np.ndarray, limits: np.ndarray) -> Any:
-    """Return the factor on the intervals of series that are newer than those calibrated on."""
+    """Return each query's factor on its intervals: above 1 if its series has little history."""
     if not (needed := model.steps_needed) or not model.ranges.first_times:
         return np.ones(len(series))
 
