@@ -131,7 +131,7 @@ def test_a_changed_effect_turns_the_status_within_two_weeks_and_a_steady_year_do
             "model_id": ["old", "new"],
             "trained_through": pd.to_datetime(["2022-12-31", "2023-07-14"]),
         }
-    ).assign(is_spare=False, expected_mae=fitted.calibration(with_future=True).mae)
+    ).assign(is_turned_down=False, expected_mae=fitted.calibration(with_future=True).mae)
 
     def statuses(effect, days, issues=issues[:1]):
         panel = panel_of(promotions(effect), settings)
@@ -141,7 +141,7 @@ def test_a_changed_effect_turns_the_status_within_two_weeks_and_a_steady_year_do
     assert statuses(0.45, pd.date_range("2023", periods=365)).count("retrain") <= 2
     assert statuses(0, ["2023-06-30", "2023-07-14"]) == ["ok", "retrain"]
     assert statuses(0, ["2023-07-14"], issues) == ["unknown"]
-    assert statuses(0, ["2023-07-14"], issues.assign(is_spare=[False, True])) == ["retrain"]
+    assert statuses(0, ["2023-07-14"], issues.assign(is_turned_down=[False, True])) == ["retrain"]
 
 
 def test_a_saved_model_is_backtested_on_the_rows_that_it_has_not_seen(tmp_path):

@@ -5,12 +5,12 @@ import pytest
 
 import ridecast
 from ridecast import RidecastError
-from ridecast.project.challenge import Trial, decide
+from ridecast.project.challenge import BacktestSummary, decide
 from ridecast.tracking.versions import Versions
 from tests.support import Project, configured, demand, run_stages
 
 ROWS = demand(days=45)
-TRIAL = Trial("the same", mae=10, quantile_loss=3, coverage_80=0.8, baseline_mae=20)
+BACKTEST = BacktestSummary("the same", mae=10, quantile_loss=3, coverage_80=0.8, baseline_mae=20)
 
 
 @cache
@@ -31,7 +31,9 @@ def model(overrides="", without_last=0, **changes):
 )
 def test_the_same_settings_on_newer_data_need_only_a_sound_backtest(changes, reason):
     new = model("data.path=elsewhere.csv backtest.folds=2")
-    decision = decide(new, replace(TRIAL, **changes), model(without_last=24), TRIAL, backtest=None)
+    decision = decide(
+        new, replace(BACKTEST, **changes), model(without_last=24), BACKTEST, backtest=None
+    )
     assert (decision.is_promoted, reason in decision.reason) == ("sound" in reason, True)
 
 
@@ -42,16 +44,16 @@ def test_the_same_settings_on_newer_data_need_only_a_sound_backtest(changes, rea
         ({"mae": 9, "quantile_loss": 2}, True),
         ({"mae": 9, "quantile_loss": 3.1}, False),
         ({"mae": 10.1, "quantile_loss": 2}, False),
-        ({"mae": 9, "quantile_loss": 2, "folds": "others"}, False),
+        ({"mae": 9, "quantile_loss": 2, "scored_rows": "others"}, False),
     ],
 )
 def test_other_settings_must_be_no_worse_by_both_measures(changes, is_promoted):
     def backtest(settings):
         assert (settings.seed, settings.backtest.folds, settings.forecast.horizon) == (0, 2, "12h")
-        return TRIAL
+        return BACKTEST
 
     new = model("seed=1 backtest.folds=2", horizon="12h")
-    assert decide(new, replace(TRIAL, **changes), model(), None, backtest)[0] == is_promoted
+    assert decide(new, replace(BACKTEST, **changes), model(), None, backtest)[0] == is_promoted
 
 
 def test_what_cannot_be_compared_is_turned_down():
@@ -63,7 +65,7 @@ def test_what_cannot_be_compared_is_turned_down():
         (model(target="queue", past=()), "it forecasts queue by 1h, and the champion rides by 1h"),
         (model("seed=1"), "no column 'rain'"),
     ]:
-        decision = decide(new, TRIAL, model(), TRIAL, fail)
+        decision = decide(new, BACKTEST, model(), BACKTEST, fail)
         assert (decision.is_promoted, reason in decision.reason) == (False, True)
 
 

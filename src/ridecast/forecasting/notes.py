@@ -95,7 +95,8 @@ def on_inputs(model: TrainedModel, panel: Panel) -> Iterator[str]:
     is_near = (times >= grid.time(panel.end - grid.week)) & (
         times < grid.time(origin + panel.horizon)
     )
-    near = panel.rows.assign(**{TARGET: panel.gather(panel.target)})[is_near]  # less broken values
+    # The panel's array has gaps where a feed was broken, which `rows` has not.
+    near = panel.rows.assign(**{TARGET: panel.gather(panel.target)})[is_near]
     yield from model.ranges.out_of_range(near)
 
 

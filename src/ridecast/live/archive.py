@@ -26,19 +26,26 @@ from ridecast.system import paths
 from ridecast.system.files import DAMAGE, replace_file, replacing
 
 COMMAND, PIPELINE = "command", "pipeline"
-OF_THE_ISSUE = ["model_id", "issued_at", "issued_by", "trained_through", "expected_mae", "quantity"]
+ISSUE_COLUMNS = [
+    "model_id",
+    "issued_at",
+    "issued_by",
+    "trained_through",
+    "expected_mae",
+    "quantity",
+]
 
 
 class Issued(NamedTuple):
     """Archived forecasts, with times on the local clock."""
 
-    issues: pd.DataFrame  # a row for each, oldest first, with OF_THE_ISSUE and `is_spare`
+    issues: pd.DataFrame  # one row a forecast, oldest first: ISSUE_COLUMNS and `is_turned_down`
     rows: pd.DataFrame  # their rows, in which the column `issue` is a position in `issues`
     of_other_quantities: int  # the number of forecasts that were left out
 
 
 def quantity_name(data: DataSettings, grid: Grid) -> str:
-    """Name what is forecast, such as "rides by 1h". Only forecasts of one quantity compare."""
+    """Name what is forecast, such as "rides by 1h". Scores never mix two quantities."""
     target = data.target[0] if len(data.target) == 1 else "several columns"
     return f"{'rows' if data.count_rows else target} by {grid}"
 
@@ -66,8 +73,8 @@ def add_to_archive(
 def read_archive(root: Path, quantity: str, since: date = date.min) -> Issued | None:
     """Read the forecasts of a quantity. For an origin and a series, only the last issued counts.
 
-    The pipeline forecasts with its model before that is turned down. Such a forecast `is_spare`,
-    and counts only where there is no other.
+    The pipeline issues a forecast before it knows whether its model becomes the champion. If the
+    model was then turned down, that forecast counts only where there is no other.
     """
     files = [one for one in (root / paths.ARCHIVE).glob("[0-9]*.parquet") if one.name >= str(since)]
     every = list(map(_read_forecast, files))
@@ -77,25 +84,28 @@ def read_archive(root: Path, quantity: str, since: date = date.min) -> Issued | 
     issues, tables = zip(*sorted(own, key=lambda one: one[0]["issued_at"]), strict=True)
     rows = pd.concat(tables, ignore_index=True).astype({"series": "category"})
     rows["issue"] = np.repeat(np.arange(len(tables)), list(map(len, tables)))
-    is_spare = np.array(
+    is_turned_down = np.array(
         [
             one["issued_by"] == PIPELINE and bool(why_turned_down(root, one["model_id"]))
             for one in issues
         ]
     )
-    rank = rows["issue"] - len(issues) * is_spare[rows["issue"]]
+    rank = rows["issue"] - len(issues) * is_turned_down[rows["issue"]]
     counts = rank == rank.groupby([rows["origin"], rows["series"]]).transform("max")
     return Issued(
-        pd.DataFrame(issues).assign(is_spare=is_spare), rows[counts], len(every) - len(own)
+        pd.DataFrame(issues).assign(is_turned_down=is_turned_down),
+        rows[counts],
+        len(every) - len(own),
     )
 
 
 def _read_forecast(file: Path) -> tuple[dict[str, str], pd.DataFrame]:
     try:
         table = pq.ParquetFile(file, read_dictionary=["model_id", "quantity"]).read()
-        issue = {name: table[name][0].as_py() for name in OF_THE_ISSUE}
+        issue = {name: table[name][0].as_py() for name in ISSUE_COLUMNS}
         rows = table.select(["series", "origin", "time", *value_names(())]).to_pandas()
     except (*DAMAGE, IndexError) as error:
-        raise RidecastError(f"{file} is no whole forecast ({error}): move it away") from None
+        cause = f"{file} cannot be read as a forecast ({error})"
+        raise RidecastError(f"{cause}: move it out of the archive") from None
     rows["is_repeat"] = is_second_pass(rows["time"])
     return issue, rows.assign(**{n: rows[n].dt.tz_localize(None) for n in ("origin", "time")})

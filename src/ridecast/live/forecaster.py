@@ -46,7 +46,7 @@ class Forecaster:
         self._keep(parsed, table)
 
     def update(self, rows: pd.DataFrame) -> None:
-        """Add rows, which replace any of the same series and time. If they are refused, none is.
+        """Add rows, which replace any of the same series and time. One bad row refuses them all.
 
         A row with an empty target gives known covariates, and never erases an actual. In a log of
         events or sales, every row is added.
@@ -71,9 +71,13 @@ class Forecaster:
         return forecast_from(self.model, self._history, cells, total)
 
     def _is_of_use(self, rows: pd.DataFrame) -> Mask:
-        """Mask all but revisions of the distant past, and empty rows of series that ended then."""
+        """Mask the rows that can change a forecast.
+
+        Two kinds cannot: a revision from before the kept history, and an empty row of a series
+        that ended before it. A row older than the whole history stays, to be checked as a typo.
+        """
         times = rows[TIME].to_numpy()
-        is_of_use = (times >= self._start) | (times < self._first_time)  # the latter are checked
+        is_of_use = (times >= self._start) | (times < self._first_time)
         if self._long_ended:
             ended = self._long_ended.keys() - set(rows[SERIES][is_of_use & rows[TARGET].notna()])
             is_of_use &= ~rows[SERIES].isin(ended).to_numpy()

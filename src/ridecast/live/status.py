@@ -36,7 +36,7 @@ def judge(rows: pd.DataFrame, issues: pd.DataFrame, panel: Panel) -> Verdict:
     by_day = panel.grid.by_day()
     days, issue_of = by_day.floor(rows["time"]), rows["issue"].to_numpy(np.intp)
     is_judged = days > days.max() - max(by_day.steps_per(JUDGED), FEWEST_STEPS_JUDGED)
-    is_in_use = ~issues["is_spare"].to_numpy(bool)
+    is_in_use = ~issues["is_turned_down"].to_numpy(bool)
     if is_in_use[issue_of[is_judged]].any():
         is_judged &= is_in_use[issue_of]
     judged = issues.iloc[int(issue_of[is_judged].max())]

@@ -22,10 +22,10 @@ MOST_SLIPPING, MOST_GROWTH = 1.25, 3
 
 
 @dataclass(frozen=True)
-class Trial:
-    """The outcome of a backtest."""
+class BacktestSummary:
+    """The scores of a backtest by which a challenger is judged."""
 
-    folds: str  # the period and the number of rows scored
+    scored_rows: str  # their number and period in words, which two backtests must share
     mae: float
     quantile_loss: float
     coverage_80: float | None
@@ -33,12 +33,9 @@ class Trial:
 
     @classmethod
     def of(cls, scores: dict[str, Any]) -> Self:
-        folds, own = (
-            "{rows:,} values from {from:.10} to {to:.10}".format_map(scores),
-            scores[WITH_FUTURE],
-        )
-        baseline = scores[scores["best_baseline"]]["mae"]
-        return cls(folds, own["mae"], own["quantile_loss"], own["coverage_80"], baseline)
+        rows = "{rows:,} values from {from:.10} to {to:.10}".format_map(scores)
+        own, baseline = scores[WITH_FUTURE], scores[scores["best_baseline"]]["mae"]
+        return cls(rows, own["mae"], own["quantile_loss"], own["coverage_80"], baseline)
 
 
 class Decision(NamedTuple):
@@ -48,14 +45,15 @@ class Decision(NamedTuple):
 
 def decide(
     challenger: TrainedModel,
-    trial: Trial,
+    summary: BacktestSummary,
     champion: TrainedModel,
-    first_trial: Trial | None,
-    backtest: Callable[[Settings], Trial],
+    champions_summary: BacktestSummary | None,
+    backtest: Callable[[Settings], BacktestSummary],
 ) -> Decision:
-    """Decide by the challenger's `trial`. The champion had `first_trial` when it was new.
+    """Decide whether the challenger becomes the champion, and say why.
 
-    `backtest` tests other settings on the challenger's table.
+    `summary` is of the challenger's backtest, and `champions_summary` of the one that the champion
+    had when it was registered. `backtest` tests any settings on the challenger's table.
     """
     new, old = (quantity_name(m.settings.data, m.ranges.grid) for m in (challenger, champion))
     if new != old:
@@ -63,7 +61,7 @@ def decide(
     if (last := challenger.ranges.last_time) < champion.ranges.last_time:
         return Decision(False, f"its table ends at {last}, earlier than the champion's did")
     if _essentials(challenger.settings) == _essentials(champion.settings):
-        if fault := _fault(trial, first_trial):
+        if fault := _fault(summary, champions_summary):
             return Decision(False, f"its backtest looks broken, as {fault}")
         return Decision(
             True, "it has the champion's settings, the newest data and a sound backtest"
@@ -73,14 +71,14 @@ def decide(
         rival = backtest(_on_same_task(champion.settings, challenger.settings))
     except RidecastError as error:
         return Decision(False, f"the champion's settings cannot be backtested beside it ({error})")
-    if rival.folds != trial.folds:
-        cause = f"{trial.folds}, against {rival.folds}"
+    if rival.scored_rows != summary.scored_rows:
+        cause = f"{summary.scored_rows}, against {rival.scored_rows}"
         return Decision(
             False, f"its backtest has other series or days than the champion's ({cause})"
         )
     pairs = {
-        "MAE": (trial.mae, rival.mae),
-        "quantile loss": (trial.quantile_loss, rival.quantile_loss),
+        "MAE": (summary.mae, rival.mae),
+        "quantile loss": (summary.quantile_loss, rival.quantile_loss),
     }
     is_no_worse = all(own <= other * (1 + ROUNDING) for own, other in pairs.values())
     figures = ", ".join(f"{name} {number(a)} against {number(b)}" for name, (a, b) in pairs.items())
@@ -111,14 +109,16 @@ def _on_same_task(champion: Settings, challenger: Settings) -> Settings:
     )
 
 
-def _fault(trial: Trial, first: Trial | None) -> str:
+def _fault(summary: BacktestSummary, first: BacktestSummary | None) -> str:
     """Say what is wrong with a backtest, given the one that the same settings had before."""
-    if trial.coverage_80 is not None and trial.coverage_80 < LEAST_COVERAGE:
-        return f"its 80% interval held only {trial.coverage_80:.0%} of the actuals"
+    if summary.coverage_80 is not None and summary.coverage_80 < LEAST_COVERAGE:
+        return f"its 80% interval held only {summary.coverage_80:.0%} of the actuals"
     was = first.mae / first.baseline_mae if first and first.baseline_mae else 1
-    if trial.mae > MOST_SLIPPING * was * trial.baseline_mae > 0:
-        if trial.mae > trial.baseline_mae:
-            return f"its MAE is {number(trial.mae)}, and a baseline's {number(trial.baseline_mae)}"
-        if first and trial.mae > MOST_GROWTH * first.mae > 0:
-            return f"its MAE is {number(trial.mae)}, where the champion's was {number(first.mae)}"
+    if summary.mae > MOST_SLIPPING * was * summary.baseline_mae > 0:
+        if summary.mae > summary.baseline_mae:
+            return (
+                f"its MAE is {number(summary.mae)}, and a baseline's {number(summary.baseline_mae)}"
+            )
+        if first and summary.mae > MOST_GROWTH * first.mae > 0:
+            return f"its MAE is {number(summary.mae)}, where the champion's was {number(first.mae)}"
     return ""

@@ -9,7 +9,7 @@ from ridecast.config.plan import Plan
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.read import ingest
 from ridecast.live.turned_down import forget_turned_down, record_turned_down
-from ridecast.project.challenge import Decision, Trial, decide
+from ridecast.project.challenge import BacktestSummary, Decision, decide
 from ridecast.settings.errors import RidecastError, require
 from ridecast.settings.run import Settings
 from ridecast.sweeps.folds import backtest_in_pool
@@ -20,35 +20,35 @@ from ridecast.tracking.store import Store
 from ridecast.tracking.versions import CHALLENGER, CHAMPION, Versions
 
 # Tags of a version. The UI hides those under `mlflow.`.
-TRIAL = "mlflow.ridecast.trial"  # its own backtest
-TRIAL_OF = "mlflow.ridecast.trial_of"  # a hash of that backtest's settings, rows and code
-BEAT = "mlflow.ridecast.beat"  # the champion whose place it took
+BACKTEST = "mlflow.ridecast.backtest"  # its own backtest
+BACKTEST_HASH = "mlflow.ridecast.backtest_hash"  # a hash of that backtest's settings, rows and code
+REPLACED = "mlflow.ridecast.replaced"  # the champion whose place it took
 TRAINED_THROUGH = "trained_through"
 
 
-def challenge(store: Store, number: str, model: TrainedModel, trial: Trial) -> str:
+def challenge(store: Store, number: str, model: TrainedModel, summary: BacktestSummary) -> str:
     """Make a version the challenger, and the champion if it earns that. Return what to print."""
     versions = Versions(store)
     versions.set_alias(CHALLENGER, number)
     versions.tag(number, TRAINED_THROUGH, model.ranges.last_time)
-    versions.tag(number, TRIAL, json.dumps(asdict(trial)))
-    versions.tag(number, TRIAL_OF, _trial_hash(model.settings, model.data_hash))
+    versions.tag(number, BACKTEST, json.dumps(asdict(summary)))
+    versions.tag(number, BACKTEST_HASH, _backtest_hash(model.settings, model.data_hash))
     champion = versions.aliases().get(CHAMPION)
     if champion == number:
         forget_turned_down(store.root, model.stored.id)
         return "It is the champion."
     if not champion:
         decision = Decision(True, "there was none")
-    elif versions.get(number).tags.get(BEAT) == champion:
+    elif versions.get(number).tags.get(REPLACED) == champion:
         decision = Decision(False, "it was the champion, and someone went back to the one before")
     else:
-        decision = _against(champion, store, model, trial)
+        decision = _against(champion, store, model, summary)
 
     if decision.is_promoted:
         versions.describe(number, f"Became champion, as {decision.reason}.")
         versions.promote(number)
         if champion:
-            versions.tag(number, BEAT, champion)
+            versions.tag(number, REPLACED, champion)
         forget_turned_down(store.root, model.stored.id)
         return f"It is the new champion, as {decision.reason}."
     versions.describe(number, f"Turned down, as {decision.reason}.")
@@ -90,25 +90,27 @@ def list_versions(root: Path) -> str:
     return "\n".join(map(str.strip, lines))
 
 
-def _against(champion: str, store: Store, challenger: TrainedModel, trial: Trial) -> Decision:
+def _against(
+    champion: str, store: Store, challenger: TrainedModel, summary: BacktestSummary
+) -> Decision:
     versions, root = Versions(store), store.root
     tags = versions.get(champion).tags
-    first_trial = Trial(**json.loads(tags[TRIAL])) if TRIAL in tags else None
+    champions_summary = BacktestSummary(**json.loads(tags[BACKTEST])) if BACKTEST in tags else None
 
-    def backtest(settings: Settings) -> Trial:
+    def backtest(settings: Settings) -> BacktestSummary:
         table = ingest(settings.data, root)
-        if first_trial and tags.get(TRIAL_OF) == _trial_hash(settings, table.hash):
-            return first_trial
+        if champions_summary and tags.get(BACKTEST_HASH) == _backtest_hash(settings, table.hash):
+            return champions_summary
         print("Backtesting the champion's settings on the same folds.", flush=True)
         compute = Plan.make(Composer(root), [], multirun=False).compute
-        return Trial.of(backtest_in_pool(root, table, settings, compute).scores)
+        return BacktestSummary.of(backtest_in_pool(root, table, settings, compute).scores)
 
     try:
         model = fetch_model(root, versions.uri(champion))
     except RidecastError as error:
         return Decision(False, f"the champion cannot be loaded to compare it with ({error})")
-    return decide(challenger, trial, model, first_trial, backtest)
+    return decide(challenger, summary, model, champions_summary, backtest)
 
 
-def _trial_hash(settings: Settings, data_hash: str) -> str:
+def _backtest_hash(settings: Settings, data_hash: str) -> str:
     return digest(to_json([asdict(settings), data_hash, code_hash(ARITHMETIC)]))

@@ -1,6 +1,6 @@
 """What ridecast uses of MLflow beyond its public API, so that an upgrade breaks only this file.
 
-The one exception is in ridecast_loader.py, which saved models run without this package.
+The only others are in ridecast_loader.py, which saved models run without this package.
 """
 
 import logging

@@ -20,7 +20,7 @@ _parse_for_other_models = scoring_server.parse_csv_input
 _check_for_other_models: Any = getattr(utils, "_enforce_named_col_schema", None)
 
 
-class Forecaster:
+class ServedModel:
     def __init__(self, folder: str) -> None:
         sys.path.append(str(Path(folder, "code/ridecast.zip")))  # last, so an installed one wins
         self.model = ridecast.load(folder)
@@ -62,8 +62,8 @@ def _check_columns(pf_input: pd.DataFrame, input_schema: Any) -> Any:
     return pf_input[input_schema.input_names()]
 
 
-def _load_pyfunc(folder: str) -> Forecaster:
+def _load_pyfunc(folder: str) -> ServedModel:
     _own_schemas.append(Model.load(folder).get_input_schema())
     # Neither is public: see test_mlflow_internals.py.
     scoring_server.parse_csv_input, utils._enforce_named_col_schema = _parse_csv, _check_columns
-    return Forecaster(folder)
+    return ServedModel(folder)

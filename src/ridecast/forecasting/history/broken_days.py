@@ -1,7 +1,7 @@
 """Finding where a feed was broken of late: it sent only zeros, or one stuck value.
 
 Such a run of values would pull the forecast far off, so it counts as missing. Where a step is
-longer than a day, read steps for days.
+longer than a day, every length that is given here in days counts steps instead.
 """
 
 from datetime import timedelta

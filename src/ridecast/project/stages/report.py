@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ridecast.live.scores import score_archive
-from ridecast.project.challenge import Trial
+from ridecast.project.challenge import BacktestSummary
 from ridecast.project.champion import challenge
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.render import render_page
@@ -30,4 +30,4 @@ def run(root: Path) -> None:
             "ridecast repro --force --single-item report"
         )
     else:
-        print(challenge(tracker, uri.rpartition("/")[2], outputs.final, Trial.of(scores)))
+        print(challenge(tracker, uri.rpartition("/")[2], outputs.final, BacktestSummary.of(scores)))
