@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.forecasting.backtest_scores import Tables, baseline_column, score_backtest
-from ridecast.forecasting.calibration import WITH_FUTURE, both_ways
+from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE, both_ways
 from ridecast.forecasting.fit import fit_model
 from ridecast.forecasting.history.length import require_same_step
 from ridecast.forecasting.layout import Layout, OutputRows
@@ -37,6 +37,7 @@ class Backtest:
     baselines: dict[str, str]  # the title of each kind of model that it was compared with
     step: str  # the length of a step, such as 1h
     totals: pd.DataFrame  # the sums over each period of `forecast.totals`, beside what happened
+    without_future: pd.DataFrame  # the value columns of `table`, had no covariate been known ahead
 
 
 def run_backtest(
@@ -99,7 +100,9 @@ def _scored(
     scores, breakdown = score_backtest(forecasts, list(titles), panel, folds, settings)
     steps, totals = forecasts[WITH_FUTURE]
     steps, totals = layout.step_table(steps, True), layout.totals_table(totals, True)
-    return Backtest(steps, scores, breakdown, titles, str(panel.grid), totals)
+    without = forecasts.get(WITHOUT_FUTURE, forecasts[WITH_FUTURE]).steps[layout.values]
+    without = without.reset_index(drop=True)
+    return Backtest(steps, scores, breakdown, titles, str(panel.grid), totals, without)
 
 
 def _run_fold(

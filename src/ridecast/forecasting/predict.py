@@ -1,7 +1,7 @@
 """Forecasting the next horizon after the data ends."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ from ridecast.forecasting.tabulate import Tabulation, missing_covariates
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.future import with_future
-from ridecast.series.grid import Positions
+from ridecast.series.grid import Grid, Positions
 from ridecast.series.limits import MAX_DRAWS, require_at_most
 from ridecast.series.periods import to_panel
 from ridecast.series.queries import Queries
@@ -39,6 +39,14 @@ from ridecast.settings.errors import require
 from ridecast.system.files import digest
 
 
+class JointForecast(NamedTuple):
+    """The distribution behind a forecast's tables, from which paths and further sums are made."""
+
+    tabulation: Tabulation
+    grid: Grid
+    order: Positions  # for each row of the forecast's table, its place in the tabulation
+
+
 @dataclass(frozen=True)
 class Forecast:
     table: pd.DataFrame  # a row for each series or group, and step
@@ -46,15 +54,14 @@ class Forecast:
     facts: dict[str, Any]  # what it was made from, and how far such forecasts have missed
     step: str  # the length of a step, such as 1h
     totals: pd.DataFrame  # a row for each series or group, and period of `forecast.totals`
-    # What paths are drawn from, and the order of the table's rows in it. It is never stored.
-    source: tuple[Tabulation, Positions] | None = field(default=None, repr=False, compare=False)
+    joint: JointForecast | None = field(default=None, repr=False, compare=False)  # never stored
 
     def paths(self, n: int, seed: int = 0) -> pd.DataFrame:
         """Draw `n` possible futures of all series together: a column each, for the table's rows."""
         require(isinstance(n, int | np.integer) and n > 0, "paths takes a whole number above 0")
         require_at_most(n * len(self.table), MAX_DRAWS, "those paths have", "values")
-        assert self.source, "a stored forecast has no paths"
-        tabulation, order = self.source
+        assert self.joint, "a stored forecast has no paths"
+        tabulation, _, order = self.joint
         draws = tabulation.draws(n, np.random.default_rng(seed)).take(order)
         return draws.set_axis(pd.MultiIndex.from_frame(self.table[["series", "time"]]))
 
@@ -131,5 +138,5 @@ def forecast_from(
         "data_hash": data_hash,
         "config": asdict(settings),
     }
-    source = tabulation, steps.index.to_numpy()
-    return Forecast(table, notes, facts, str(panel.grid), totals, source)
+    joint = JointForecast(tabulation, panel.grid, steps.index.to_numpy())
+    return Forecast(table, notes, facts, str(panel.grid), totals, joint)

@@ -93,8 +93,11 @@ class Tabulation:
 
     def totals(self, length: int) -> pd.DataFrame:
         """Return each series' and each group's sums over periods of so many steps."""
-        periods = (self.rows.steps - self.rows.origins) // length
-        return pd.concat(map(self._table, self._sums(periods, first_level=0)), ignore_index=True)
+        return self.sums((self.rows.steps - self.rows.origins) // length)
+
+    def sums(self, periods: Positions, first_level: int = 0) -> pd.DataFrame:
+        """Sum the rows that have the same number in `periods`, at this level and the later ones."""
+        return pd.concat(map(self._table, self._sums(periods, first_level)), ignore_index=True)
 
     def draws(self, count: int, random: np.random.Generator) -> pd.DataFrame:
         """Return a column for each random path, with the same rows as `steps`."""
