@@ -249,6 +249,7 @@ stages:
       - src/ridecast/project/stages/forecast.py
       - src/ridecast/report/csv_files.py
       - src/ridecast/report/deliver.py
+      - src/ridecast/report/sums.py
       - src/ridecast/report/terminal.py
       - src/ridecast/series
       - src/ridecast/settings

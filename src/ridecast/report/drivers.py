@@ -16,6 +16,7 @@ from ridecast.series.rows import REPEAT, TARGET, times_of
 MOST_SERIES = 6  # the largest, which hold most of the error
 MOST_CURVES, MOST_LEVELS = 4, 8
 POINTS = [0.02, 0.25, 0.5, 0.75, 0.98]  # as ranks among a number's values
+MOST_LEADS, MOST_STEPS = 8, 336  # at which the error by lead is measured
 MOST_HISTORY = 400  # days: no input looks further back
 
 
@@ -29,10 +30,14 @@ class Drivers:
     constant: list[str]  # the columns that did not vary then, and so could not be measured
     responses: dict[str, pd.Series]  # of known columns: the mean forecast at each value
     inputs: dict[str, list[str]]  # by column: the names of the model's inputs that come from it
+    mae_by_lead: pd.Series  # on the same steps at each lead. Empty if they are too few
 
     @classmethod
-    def of(cls, model: TrainedModel, whole: Panel, period: range) -> Self:
-        """Measure permutation importance and partial dependence on a held-out period."""
+    def of(cls, model: TrainedModel, whole: Panel, period: range, lacks_future: bool) -> Self:
+        """Measure permutation importance and partial dependence on a held-out period.
+
+        The error by lead is measured without future covariates if the forecast `lacks_future`.
+        """
         probe = _Probe(model, whole, period)
         named = dict.fromkeys([*one.inputs for one in model.used_models])
         columns = (TARGET, *whole.table.covariates)
@@ -51,6 +56,7 @@ class Drivers:
             [name for name in constant if name != TARGET],
             {name: probe.response(name) for name in known},
             {name: inputs[name] for name in errors},
+            probe.mae_by_lead(lacks_future),
         )
 
 
@@ -76,6 +82,26 @@ class _Probe:
     def error(self, name: str, values: pd.Series) -> float:
         forecast = self._forecast(name, values, self.queries)
         return Errors(self.queries.actuals(self.panel), forecast).mae
+
+    def mae_by_lead(self, lacks_future: bool) -> pd.Series:
+        """Forecast the same steps from several distances, and return the error at each.
+
+        A backtest cannot tell this, as each of its leads may always fall on one weekday or hour.
+        """
+        panel, queries = self.panel, self.queries
+        first_limits = (queries.steps - panel.horizon + 1 - panel.delay).clip(0)
+        is_kept = panel.last_seen[queries.series, first_limits] >= 0
+        queries = queries[is_kept & (queries.steps > queries.steps.max() - MOST_STEPS)]
+        if panel.horizon == 1 or not len(queries):
+            return pd.Series()
+        leads = np.unique(np.linspace(1, panel.horizon, MOST_LEADS).round().astype(int))
+        origins = (queries.steps - lead + 1 for lead in leads)
+        asked = Queries.joined(
+            [Queries.of(panel, queries.series, at, queries.steps) for at in origins]
+        )
+        answer = self.model.predict(panel, asked.without_future() if lacks_future else asked)
+        errors = Errors(asked.actuals(panel), answer.median)
+        return errors.scores_by(leads.repeat(len(queries)), "mae")["mae"]
 
     def shuffled(self, name: str) -> pd.Series:
         """Return a column with whole days permuted, over the period and the 28 days before it."""

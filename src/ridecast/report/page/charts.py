@@ -1,15 +1,17 @@
 """Line charts as SVG paths. The plot stretches and its labels do not, so it suits a phone too."""
 
 import math
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ridecast.nn import Array
+from ridecast.report.page.words import amount
 from ridecast.series.steps import months_apart
 
-BOX = 1000  # the width and height of the SVG viewBox in page.html
+BOX = 1000  # the width and height of the SVG viewBox in blocks.html
 MOST_TICKS = 7
 WIDEST_BAND = 2.5  # times the lines' largest value. A wider band is cut, or it would flatten them
 # Spacings of a time axis with the format of their labels. The first with few enough ticks is used.
@@ -36,27 +38,34 @@ class Chart(NamedTuple):
     paths: list[tuple[Trace, str]]  # each trace with its SVG path commands
     x_ticks: list[tuple[float, str]]  # each tick's place in percent, and its label
     y_ticks: list[tuple[float, str]]
-    x_title: str
+    cuts: list[int]  # the edges at which a band is cut off: 0 for the top, 100 for the bottom
+    footnotes: list[str]
 
 
 def line_chart(
     title: str, *traces: Trace, x_title: str = "", x_ticks: dict[float, str] | None = None
 ) -> Chart:
     """Scale traces to shared axes, of which the vertical one always includes 0."""
-    lines = pd.concat(trace.values for trace in traces if trace.upper is None)
-    limit = WIDEST_BAND * lines.abs().max() or np.inf
-    edges = [[e.clip(-limit, limit) for e in (t.values, t.upper) if e is not None] for t in traces]
-    values = pd.concat([*edge for edge in edges])
-    levels = _round_values(min(0, values.min()), max(0, values.max()), 4)
-    x, y = _Scale(*_numbers(values.index.sort_values()[[0, -1]])), _Scale(levels[-1], levels[0])
-    x_ticks = x_ticks or _x_ticks(values.index, x)
-    return Chart(
-        title,
-        [(trace, _svg_path(own, x, y)) for trace, own in zip(traces, edges, strict=True)],
-        [(round(100 * x(at), 2), text) for at, text in x_ticks.items() if 0 <= x(at) <= 1],
-        [(round(100 * y(level), 2), _abbreviated(level)) for level in levels],
-        x_title,
-    )
+    edges = [np.array([e for e in (t.values, t.upper) if e is not None], float) for t in traces]
+    lines = np.concatenate([edge[0] for edge in edges if len(edge) == 1])
+    limit = WIDEST_BAND * np.fmax.reduce(np.abs(lines), initial=0) or np.inf
+    values = np.concatenate([[0], *(edge.ravel() for edge in edges)])
+    low, high = np.nanmin(values), np.nanmax(values)
+    levels = _round_values(max(low, -limit), min(high, limit), 4)
+    cuts = {at: end for at, end in {0: high, 100: low}.items() if not _is_within(end, levels)}
+
+    index = pd.Index(np.unique(np.concatenate([trace.values.index for trace in traces])))
+    x, y = _Scale(*_numbers(index)[[0, -1]]), _Scale(levels[-1], levels[0])
+    x_ticks = x_ticks or _x_ticks(tuple(index.to_numpy()))
+    paths = [
+        (trace, _svg_path(x(_numbers(trace.values.index)), y(own).clip(0, 1)))
+        for trace, own in zip(traces, edges, strict=True)
+    ]
+    footnotes = [x_title] * bool(x_title) + [
+        f"The interval is cut off at the dashed line. It reaches {amount(end)}."
+        for end in cuts.values()
+    ]
+    return Chart(title, paths, x.ticks(x_ticks), y.ticks(_labelled(levels)), [*cuts], footnotes)
 
 
 class _Scale(NamedTuple):
@@ -65,8 +74,19 @@ class _Scale(NamedTuple):
     start: float
     end: float
 
-    def __call__(self, value: float) -> float:
-        return (value - self.start) / (self.end - self.start) if self.start != self.end else 0.5
+    def __call__(self, values: Array) -> Array:
+        length = self.end - self.start
+        return (values - self.start) / length if length else np.full_like(values, 0.5)
+
+    def ticks(self, labels: dict[float, str]) -> list[tuple[float, str]]:
+        places = np.round(100 * self(np.array([*labels], float)), 1) + 0.0
+        pairs = zip(places.tolist(), labels.values(), strict=True)
+        return [(place, label) for place, label in pairs if 0 <= place <= 100]
+
+
+def _is_within(value: float, levels: list[float]) -> bool:
+    slack = (levels[-1] - levels[0]) / BOX
+    return levels[0] - slack <= value <= levels[-1] + slack
 
 
 def _numbers(index: pd.Index) -> Array:
@@ -74,16 +94,17 @@ def _numbers(index: pd.Index) -> Array:
     return np.asarray(index.to_numpy("datetime64[s]").astype(float) if is_time else index, float)
 
 
-def _svg_path(edges: list[pd.Series], x: _Scale, y: _Scale) -> str:
+def _svg_path(places: Array, edges: Array) -> str:
     """Draw a line, or a band along one edge and back along the other, with a break at each gap."""
-    has_value, pieces = edges[0].notna().to_numpy(), []
-    runs = np.flatnonzero(np.diff(has_value, prepend=False, append=False)).reshape(-1, 2)
+    runs = np.flatnonzero(np.diff(~np.isnan(edges[0]), prepend=False, append=False)).reshape(-1, 2)
+    xs, pieces = (BOX * places).tolist(), []
+    points = [
+        [f"{x:.0f},{BOX * y:.0f}" for x, y in zip(xs, ys, strict=True)] for ys in edges.tolist()
+    ]
     for start, stop in runs:
-        there, *back = (edge.iloc[start:stop] for edge in edges)
-        outline = pd.concat([there, *(edge.iloc[::-1] for edge in back)])
-        pairs = zip(_numbers(outline.index), outline, strict=True)
-        points = " ".join(f"{BOX * x(at):.1f},{BOX * y(value):.0f}" for at, value in pairs)
-        pieces += [f"M{points}h0"]  # with h0, a single point shows as a dot
+        there, *back = (edge[start:stop] for edge in points)
+        outline = " ".join(there + [*reversed(edge) for edge in back])
+        pieces += [f"M{outline}h0"]  # with h0, a single point shows as a dot
     return "".join(pieces)
 
 
@@ -96,14 +117,16 @@ def _round_values(low: float, high: float, count: int) -> list[float]:
     return [gap * multiple for multiple in range(first, max(math.ceil(high / gap), first + 1) + 1)]
 
 
-def _x_ticks(index: pd.Index, x: _Scale) -> dict[float, str]:
+@lru_cache(maxsize=16)  # the charts of a table's series mostly have the same times
+def _x_ticks(points: tuple[Any, ...]) -> dict[float, str]:
+    index = pd.Index(points)
+    first, last = index[0], index[-1]
     if not isinstance(index, pd.DatetimeIndex):
-        values = _round_values(x.start, x.end, MOST_TICKS - 2)
-        return {v: _abbreviated(v) for v in values if index.dtype.kind == "f" or v.is_integer()}
-    first, last = index.min(), index.max()
+        values = _round_values(first, last, MOST_TICKS - 2)
+        return _labelled([v for v in values if index.dtype.kind == "f" or v.is_integer()])
     months = months_apart(index.to_series())
     for frequency, layout in TIME_TICKS.items():
-        if (months and "%Y" not in layout) or (months >= 12 and layout != "%Y"):
+        if (months and "%Y" not in layout) or (months > 1 and layout != "%Y"):
             continue
         if layout == "%H:%M" and (last - first > pd.Timedelta(days=2) or index.is_normalized):
             continue
@@ -112,6 +135,10 @@ def _x_ticks(index: pd.Index, x: _Scale) -> dict[float, str]:
             break
     labels = (time.strftime(layout).format(day=time.day) for time in times)
     return dict(zip(_numbers(times), labels, strict=True))
+
+
+def _labelled(values: list[float]) -> dict[float, str]:
+    return {value: _abbreviated(value) for value in values}
 
 
 def _abbreviated(value: float) -> str:

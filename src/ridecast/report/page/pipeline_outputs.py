@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ridecast.features.windows import average
 from ridecast.forecasting.backtest import Backtest
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.forecasting.evaluation import Metrics
@@ -15,8 +16,11 @@ from ridecast.forecasting.predict import Forecast
 from ridecast.forecasting.result_files import load_result
 from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.inspection import Inspection
+from ridecast.models.distribution import value_names
 from ridecast.report.drivers import Drivers
-from ridecast.report.page.words import capitalised
+from ridecast.report.page.words import capitalised, in_quotes, listed, step_noun
+from ridecast.report.sums import Sums
+from ridecast.series.grid import Positions
 from ridecast.series.periods import split_periods, to_panel
 from ridecast.series.rows import Finding
 from ridecast.series.table import Table
@@ -43,14 +47,21 @@ class PipelineOutputs:
             self.metrics: Metrics = json.loads(path.read_bytes())
         self.backtest = _on_local_clock(load_result(Backtest, root / paths.BACKTEST))
         self.forecast = _on_local_clock(load_result(Forecast, root / paths.FORECAST))
+        self.sums = load_result(Sums, root / paths.FORECAST / Sums.FOLDER)
 
         self.target_name = data.unit or (some(data.target) if len(data.target) <= 3 else "demand")
+        self.step = step_noun(self.panel.grid)
+        self.unit = self.target_name.removesuffix(f" per {self.step}")
+        self.unit = self.unit.removesuffix(f" per {data.step}")
         self.baseline = self.backtest.scores["best_baseline"]
         self.baseline_title = self.backtest.baselines[self.baseline]
         self.baseline_label = self.baseline_title.replace("'s value", "'s")  # where room is short
-        # The words that follow "the backtest", if it was also run without future covariates.
-        has_both = WITHOUT_FUTURE in self.backtest.scores
-        self.covariate_note = ", with observed covariates" if has_both else ""
+
+        # The whole page quotes the backtest that knew as much of the future as the forecast does.
+        self.has_both_ways = WITHOUT_FUTURE in self.backtest.scores
+        self.lacks_future = self.forecast.facts["share_without_future"] > 0.5 and self.has_both_ways
+        self.way = WITHOUT_FUTURE if self.lacks_future else WITH_FUTURE
+        self.scores = self.backtest.scores[self.way]
 
     @cached_property
     def drivers(self) -> Drivers:
@@ -59,14 +70,28 @@ class PipelineOutputs:
         A reader may choose columns by this, which must not be done on the test period.
         """
         period = self.periods.get("valid", self.periods["test"])
-        return Drivers.of(self.evaluated, self.panel, period)
+        return Drivers.of(self.evaluated, self.panel, period, self.lacks_future)
 
-    def breakdown(self, by: str, forecaster: str = WITH_FUTURE) -> pd.DataFrame:
-        """Return one forecaster's backtest scores by lead, weekday, holiday or series."""
+    @cached_property
+    def backtest_rows(self) -> pd.DataFrame:
+        """The forecasts of the backtest that the page quotes, for the series and the groups."""
+        table = self.backtest.table
+        values = self.backtest.without_future if self.lacks_future else table
+        return table[["series", "origin", "time", "actual"]].join(values[value_names(())])
+
+    @property
+    def known_columns(self) -> str:
+        """Name the covariates that are known in advance, for a sentence."""
+        known = [*map(in_quotes, self.settings.data.known)]
+        return listed(known if len(known) <= 3 else [*known[:2], f"{len(known) - 2} more columns"])
+
+    def breakdown(self, by: str, forecaster: str = "") -> pd.DataFrame:
+        """Return the backtest's scores by weekday, holiday or series: its own, or a baseline's."""
         rows = self.backtest.breakdown
-        return rows[(rows["by"] == by) & (rows["forecaster"] == forecaster)].set_index("value")
+        is_wanted = (rows["by"] == by) & (rows["forecaster"] == (forecaster or self.way))
+        return rows[is_wanted].set_index("value")
 
-    def without_total(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def without_groups(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Drop the total and the groups from the rows of a forecast or a backtest."""
         return rows[rows["series"].isin(self.panel.series)]
 
@@ -74,17 +99,19 @@ class PipelineOutputs:
         """Return the number of steps in so many days, kept within what a chart can show."""
         return int(np.clip(self.panel.grid.steps_in(days), FEWEST_POINTS, MOST_POINTS))
 
-    def history(self, names: list[str], start: int, stop: int) -> pd.Series:
-        """Return the sum of these series at each step, or NaN where one of them has no value."""
+    def history(self, series: Positions, start: int, stop: int) -> pd.Series:
+        """Return the sum of these series at each step, or NaN where over 2% of it is missing."""
         steps = np.arange(max(start, 0), min(stop, self.panel.end))
-        rows = pd.Index(self.panel.series).get_indexer(pd.Index(names))
-        values = self.panel.target[np.ix_(rows, steps)].sum(axis=0)
-        return pd.Series(values, self.panel.grid.times(steps))
+        values = self.panel.target[np.ix_(series, steps)]
+        sizes = np.nan_to_num(average(np.abs(values).T))
+        is_gap = (sizes @ np.isnan(values) > 0.02 * sizes.sum()) | np.isnan(values).all(axis=0)
+        sums = np.where(is_gap, np.nan, np.nansum(values, axis=0))
+        return pd.Series(sums, self.panel.grid.times(steps))
 
     def chart_title(self, title: str, series: str) -> str:
         return f"{series}: {title}" if len(self.panel.series) > 1 else capitalised(title)
 
 
 def _on_local_clock[T: (Backtest, Forecast)](result: T) -> T:
-    times = result.table["time"].dt.tz_localize(None)
-    return replace(result, table=result.table.assign(time=times))
+    times = {name: result.table[name].dt.tz_localize(None) for name in ("origin", "time")}
+    return replace(result, table=result.table.assign(**times))

@@ -1,9 +1,12 @@
 """Numbers, names and times as they are written in the page's sentences."""
 
 import math
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
+from ridecast.nn import Array
 from ridecast.series.grid import Grid
 
 
@@ -11,7 +14,18 @@ def amount(value: float) -> str:
     """Write a number to three significant digits, or as a whole number from 100 up."""
     if math.isnan(value):
         return "\u2013"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value + 0.0:.3g}"
+    return f"{value:,.0f}" if 99.95 <= abs(value) < 1e15 else f"{value + 0.0:.3g}"
+
+
+def decimals(values: Array) -> int:
+    """Choose the decimals of exact figures: none if all are whole, and else at least two."""
+    if (values == values.round()).all():
+        return 0
+    return max(2, 3 - math.floor(math.log10(np.abs(values).max())))
+
+
+def interval(lower: float, upper: float) -> str:
+    return f"{amount(lower)} to {amount(upper)}"
 
 
 def signed(value: float) -> str:
@@ -21,6 +35,11 @@ def signed(value: float) -> str:
 def in_quotes(value: object) -> str:
     """Put a name or a category in quotation marks. A float is written without them."""
     return f"{value:.6g}" if isinstance(value, float) else f"\u201c{value}\u201d"
+
+
+def listed(items: Sequence[str]) -> str:
+    """Join items for a sentence: "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def capitalised(text: str) -> str:
@@ -43,12 +62,36 @@ def day_and_time(time: pd.Timestamp, grid: Grid) -> str:
     """Name a step: by its date, with the time of day if it is shorter, or by its month."""
     if grid.months:
         return month_quarter_or_year(time, grid.months)
-    return f"{day(time)}, {time:%H:%M}" if grid.is_subdaily else day(time)
+    clock = f"{time:%H:%M:%S}".removesuffix(":00")
+    return f"{day(time)}, {clock}" if grid.is_subdaily else day(time)
+
+
+def step_noun(grid: Grid) -> str:
+    """Name the length of a step so that it can follow "per": hour, month, or 15 minutes."""
+    return grid.in_words(1).removeprefix("1 ")
 
 
 def period(first: str | pd.Timestamp, last: str | pd.Timestamp, grid: Grid | None = None) -> str:
     """Write a range of dates or, if the steps of `grid` are months or longer, of their names."""
     ends = map(pd.Timestamp, (first, last))
     if grid and grid.months:
-        return " to ".join(month_quarter_or_year(time, grid.months) for time in ends)
-    return " to ".join(f"{time.day} {time:%b %Y}" for time in ends)
+        names = [month_quarter_or_year(time, grid.months) for time in ends]
+    else:
+        names = [f"{time.day} {time:%b %Y}" for time in ends]
+    return " to ".join(dict.fromkeys(names))
+
+
+def span_name(first: pd.Timestamp, last: pd.Timestamp, grid: Grid) -> str:
+    """Name a run of steps by its dates, and by its times too unless it fills those days."""
+    before, after = grid.time(grid.position(first) - 1), grid.time(grid.position(last) + 1)
+    is_one_day = first.date() == last.date() and not grid.months
+    if not grid.is_subdaily or (before.date() < first.date() and last.date() < after.date()):
+        return day(first) if is_one_day else period(first, last, grid)
+    end = day_and_time(last, grid)
+    return f"{day_and_time(first, grid)} to {end.partition(', ')[2] if is_one_day else end}"
+
+
+def during(first: str | pd.Timestamp, last: str | pd.Timestamp, grid: Grid) -> str:
+    """Write a range of dates for a sentence: "from 1 May 2024 to 7 May 2024", "on 1 May 2024"."""
+    dates = period(first, last, grid)
+    return f"{'from' if ' to ' in dates else 'in' if grid.months else 'on'} {dates}"

@@ -1,14 +1,14 @@
-"""The section "What drives it": how much each column matters, and how the forecast responds."""
+"""The section "What drives it": how the forecast depends on each column, and on the lead."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from ridecast.report.page.blocks import Block, Bullets, Group, Text, bar_list
+from ridecast.report.page.blocks import Block, Bullets, Group, Text, bar_list, on_one_scale
 from ridecast.report.page.charts import Trace, line_chart
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
-from ridecast.report.page.words import amount, in_quotes, period
+from ridecast.report.page.words import amount, during, in_quotes
 from ridecast.series.rows import TARGET
 from ridecast.settings.errors import some
 
@@ -16,15 +16,38 @@ MOST_COLUMNS = 12
 
 
 def importance_section(outputs: PipelineOutputs) -> Iterator[Block]:
-    drivers, count = outputs.drivers, len(outputs.panel.series)
+    drivers = outputs.drivers
+    dates = during(drivers.first, drivers.last, outputs.panel.grid)
+    text = f"These are experiments on the table's rows {dates}, with a model that was trained on "
+    text += "earlier ones"
+    is_sample = drivers.series < len(outputs.panel.series)
+    yield Text(text + (f", in the largest {drivers.series} of the series." if is_sample else "."))
+    yield from _columns(outputs)
+    if len(drivers.mae_by_lead):
+        yield from _by_lead(outputs)
+
+
+def _by_lead(outputs: PipelineOutputs) -> Iterator[Block]:
+    errors, grid, step = outputs.drivers.mae_by_lead, outputs.panel.grid, outputs.step
+    yield Text("How far ahead", "h3")
+    yield Text(
+        f"The same steps were forecast from several distances. The error was "
+        f"{amount(errors.iloc[0])} {outputs.unit} at {grid.in_words(1)} ahead, and "
+        f"{amount(errors.iloc[-1])} at {grid.in_words(errors.index[-1])}."
+    )
+    x_title = f"steps of {step} ahead" if step[0].isdigit() else f"{step}s ahead"
+    yield line_chart("Error by distance", Trace(errors, "forecast"), x_title=x_title)
+
+
+def _columns(outputs: PipelineOutputs) -> Iterator[Block]:
+    drivers = outputs.drivers
     if not (drivers.shuffled_mae and drivers.mae):
         yield Text("The model makes no error here, or has only the calendar to go by.")
         return
     titles = {name: "past demand" if name == TARGET else in_quotes(name) for name in drivers.inputs}
     rises = pd.Series(drivers.shuffled_mae).rename(titles) / drivers.mae - 1
-    dates = period(drivers.first, drivers.last, outputs.panel.grid)
-    text = f"From {dates} the error is {amount(drivers.mae)}"
-    text += f" in the largest {drivers.series} of the series." if drivers.series < count else "."
+    text = "A column matters if shuffling it in time makes the forecast worse. With all columns as "
+    text += f"they were, the error is {amount(drivers.mae)} {outputs.unit} per {outputs.step}."
     if rises.max() > 0.01:
         text += f" With {rises.idxmax()} shuffled in time it rises by {rises.max():.0%}"
         text += ", more than for any other column." if len(rises) > 1 else "."
@@ -53,7 +76,7 @@ def importance_section(outputs: PipelineOutputs) -> Iterator[Block]:
             f"{amount(means.max())}, and {in_quotes(means.idxmin())} gives {amount(means.min())}. "
             "That is what the model does, and no proof of a cause."
         )
-        yield Group([_response(name, means) for name, means in drivers.responses.items()])
+        yield Group(on_one_scale([_response(*item) for item in drivers.responses.items()]))
 
 
 def _response(name: str, means: pd.Series) -> Block:

@@ -12,7 +12,7 @@ from ridecast.nn import Array
 from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Text, bar_list
 from ridecast.report.page.charts import Chart, Trace, line_chart
 from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
-from ridecast.report.page.words import amount, capitalised, period
+from ridecast.report.page.words import amount, capitalised, listed, period, step_noun
 from ridecast.series.grid import DAY
 from ridecast.series.panel import Panel
 from ridecast.series.rows import TARGET, times_of
@@ -20,6 +20,10 @@ from ridecast.settings.errors import counted
 from ridecast.system.installed import release, source_hash
 
 PERIOD_TITLES = {"train": "Training", "valid": "Validation", "test": "Test"}
+SETTINGS = (
+    "The manual's page on settings explains each. A fold is one training of the backtest, with "
+    "the forecasts made from it."
+)
 
 
 def data_section(outputs: PipelineOutputs) -> Iterator[Block]:
@@ -41,10 +45,11 @@ def data_section(outputs: PipelineOutputs) -> Iterator[Block]:
         gaps = np.where(is_due, 100.0 * ~has_value, np.nan)
         yield _whole_history("Gaps: the percentage of steps without a value", panel, gaps)
     stop = start + outputs.chart_steps(14)
-    largest = panel.series[np.nansum(np.abs(panel.target[:, start:stop]) + 1, axis=1).argmax()]
-    values = outputs.history([largest], start, stop)
-    title = f"the start, {period(values.index[0], values.index[-1], panel.grid)}"
-    yield line_chart(outputs.chart_title(title, largest), Trace(values))
+    if panel.end - start > 2 * (stop - start) or len(panel.series) > 1:
+        largest = np.nansum(np.abs(panel.target[:, start:stop]) + 1, axis=1).argmax()
+        values = outputs.history(np.array([largest]), start, stop)
+        title = f"the start, {period(values.index[0], values.index[-1], panel.grid)}"
+        yield line_chart(outputs.chart_title(title, panel.series[largest]), Trace(values))
     if panel.grid.is_subdaily or panel.grid.is_daily:
         yield _mean_week(panel)
     if inspection.findings:
@@ -58,7 +63,7 @@ def _whole_history(title: str, panel: Panel, values: Array) -> Chart:
     days = -(-(times[-1] - times[0]) // (MOST_POINTS * DAY))
     bins = panel.grid.starting_at(times[0]).by_day(1 if days <= 1 else 7 * -(-days // 7))
     means = pd.Series(average(values)).groupby(bins.times(bins.floor(times))).mean()
-    return line_chart(f"{title}, by {bins.in_words(1).removeprefix('1 ')}", Trace(means))
+    return line_chart(f"{title}, by {step_noun(bins)}", Trace(means))
 
 
 def _mean_week(panel: Panel) -> Block:
@@ -81,21 +86,21 @@ def training_section(outputs: PipelineOutputs) -> Iterator[Block]:
     if not is_alone:
         yield from _blend(outputs)
     train = pd.Series(dict(enumerate(curves.train_loss, 1)))
-    text = f"{network.description} trained for {counted(len(train), 'epoch')}."
+    text = f"{network.description} trained for {counted(len(train), 'epoch')}, or passes over "
+    text += "the rows. The loss is the measure of error that training lowers."
     traces = [Trace(train, "forecast", "training")]
     if curves.valid_loss:
         valid = pd.Series(curves.valid_loss, train.index)
         traces += [Trace(valid, "other", "validation")]
-        text += f" The validation loss was lowest in epoch {valid.idxmin()}"
+        text += " On later rows that it did not train on, the validation period, the loss was "
+        text += f"lowest in epoch {valid.idxmin()}"
         text += "." if settings.train.patience else ", and the last weights are kept."
         if settings.features.history and valid.iloc[-1] < train.iloc[-1]:
             text += " The training loss lies above it, as its examples are made harder on purpose."
     if any(model.kind == network.kind for model in outputs.final.models):
         text += " The network that forecasts was then trained alike on all rows."
     yield Text(text if is_alone else f"On the table's training period, {text}")
-    yield line_chart(
-        f"The {settings.train.loss} loss on the scaled target", *traces, x_title="epoch"
-    )
+    yield line_chart("The loss during training", *traces, x_title="epoch")
     grid, errors = outputs.panel.grid, [outputs.metrics[n]["mae"] for n in outputs.periods]
     rows = [
         [
@@ -113,7 +118,7 @@ def _blend(outputs: PipelineOutputs) -> Iterator[Block]:
     """Show the held-out error and the weight of each model that was tried for the forecast."""
     scores, held_out = outputs.final.scores.values(), outputs.final.calibration(with_future=True)
     titles = [model.title for model in outputs.final.models]
-    text = f"The forecast is by {' and '.join(filter(None, [', '.join(titles[:-1]), titles[-1]]))}."
+    text = f"The forecast is by {listed(titles)}."
     if len(scores) == 1:
         yield Text(text)
         return
@@ -124,7 +129,7 @@ def _blend(outputs: PipelineOutputs) -> Iterator[Block]:
     )
     rows = [[capitalised(one.title), amount(one.mae), f"{one.weight:.0%}"] for one in scores]
     yield BarTable(
-        "The models on those rows. A weight is the mean over all series and leads",
+        "The models on those rows. A weight is the mean over all series and steps ahead",
         ["", "Error", "Weight"],
         [*rows, ["Their blend", amount(held_out.mae), ""]],
         [*(one.mae for one in scores), held_out.mae],
@@ -141,4 +146,4 @@ def provenance_section(outputs: PipelineOutputs) -> Iterator[Block]:
     yield Bullets(list(facts.items()))
     yield Text("With that table, that code and the settings below, this makes the same page:")
     yield Text("ridecast repro --force report", "pre")
-    yield Group([Text(outputs.config, "pre")], "All settings")
+    yield Group([Text(SETTINGS), Text(outputs.config, "pre")], "All settings")

@@ -1,0 +1,37 @@
+"""How far off the backtest was for each series, each group, and all series together."""
+
+import numpy as np
+import pandas as pd
+
+from ridecast.report.page.pipeline_outputs import PipelineOutputs
+from ridecast.report.sums import ALL
+
+
+def past_errors(outputs: PipelineOutputs) -> pd.DataFrame:
+    """Return a row for each name that has an actual in the backtest.
+
+    `mae` is the error of one step, and `total_mae` that of the expected sum over a whole horizon.
+    `share` and `total_share` are those errors over the size of the actuals.
+    """
+    rows, grid = outputs.backtest_rows, outputs.panel.grid
+    leads = pd.Series(grid.floor(rows["time"]) - grid.floor(rows["origin"]) + 1)
+    is_whole = leads.groupby(rows["origin"]).transform("max") == outputs.panel.horizon
+    rows = rows[["series", "origin", "time", "actual", "forecast", "mean"]].assign(whole=is_whole)
+    rows = rows[rows["actual"].notna()]
+
+    parts = outputs.without_groups(rows)
+    parts = parts[~parts["series"].isin(outputs.sums.own_totals)]
+    together = parts.groupby(["origin", "time", "whole"])[["actual", "mean"]].sum().reset_index()
+    rows = pd.concat([rows, together.assign(series=ALL, forecast=together["mean"])])
+
+    totals = rows[rows["whole"]].groupby(["series", "origin"])[["actual", "mean"]].sum()
+    of_totals = _by_name(totals.reset_index(), "mean").add_prefix("total_")
+    return _by_name(rows, "forecast").join(of_totals)
+
+
+def _by_name(rows: pd.DataFrame, forecast: str) -> pd.DataFrame:
+    sizes = pd.DataFrame({"mae": rows[forecast] - rows["actual"], "size": rows["actual"]}).abs()
+    grouped = sizes.groupby(rows["series"].array)
+    means = grouped.mean()
+    share = means["mae"] / means["size"].replace(0, np.nan)
+    return pd.DataFrame({"mae": means["mae"], "share": share, "count": grouped.size()})

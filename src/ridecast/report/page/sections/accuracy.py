@@ -1,0 +1,79 @@
+"""The section "How it did on past data": the backtest's scores, and its last days as charts."""
+
+from collections.abc import Iterator
+
+from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
+from ridecast.report.deliver import coverages, forecaster_names
+from ridecast.report.page.blocks import BarTable, Block, Text
+from ridecast.report.page.charts import Trace, line_chart
+from ridecast.report.page.pipeline_outputs import PipelineOutputs
+from ridecast.report.page.series_forecasts import at_every_step, forecast_traces
+from ridecast.report.page.words import amount, capitalised, during, signed
+
+MOST_CHARTS = 3
+COLUMNS = (
+    "The error is the average size of a miss. The bias is the average of forecast minus actual, "
+    "so above 0 the forecast was too high. The last two columns are the share of actual values "
+    "that lay in each interval."
+)
+
+
+def accuracy_section(outputs: PipelineOutputs) -> Iterator[Block]:
+    yield Text(_method(outputs))
+    yield Text(COLUMNS)
+    yield _beside_baselines(outputs)
+    yield _by_level(outputs)
+    rows, grid = outputs.without_groups(outputs.backtest_rows), outputs.panel.grid
+    sizes = rows["actual"].dropna().abs().groupby(rows["series"]).sum()
+    for name in sizes.nlargest(MOST_CHARTS).index:
+        own = at_every_step(rows[rows["series"] == name], grid)
+        own = own.loc[: own["actual"].last_valid_index()].tail(outputs.chart_steps(10))
+        title = outputs.chart_title(f"the backtest {during(*own.index[[0, -1]], grid)}", name)
+        yield line_chart(title, *forecast_traces(own), Trace(own["actual"], label="actual"))
+
+
+def _method(outputs: PipelineOutputs) -> str:
+    scores, grid = outputs.backtest.scores, outputs.panel.grid
+    dates = capitalised(during(scores["from"], scores["to"], grid))
+    text = f"A backtest replays the past as if it were live. {dates} the model forecast "
+    text += f"{grid.in_words(outputs.panel.horizon)} at a time from what was known by then, and "
+    text += (
+        f"was trained anew {scores['folds']} times." if scores["folds"] > 1 else "was trained once."
+    )
+    if outputs.has_both_ways:
+        text += f" It ran twice: with and without the true {outputs.known_columns} in advance. "
+        text += (
+            f"The rest of this page quotes the run {'without' if outputs.lacks_future else 'with'}"
+        )
+        text += ", as that is how the forecast was made."
+    gain = outputs.scores["gain_over"][outputs.baseline]
+    if gain["lower_95"] is not None:
+        text += (
+            f" Its error was {1 - gain['upper_95']:.2f} to {1 - gain['lower_95']:.2f} times that "
+        )
+        text += f"of {outputs.baseline_title}, the best of the simple rules, with 95% confidence."
+    return text
+
+
+def _beside_baselines(outputs: PipelineOutputs) -> BarTable:
+    names = forecaster_names(outputs.backtest)
+    if outputs.has_both_ways:
+        names[WITH_FUTURE] = "ridecast, with columns known in advance"
+        names[WITHOUT_FUTURE] = "ridecast, without them"
+    scores = {name: outputs.backtest.scores[key] for key, name in names.items()}
+    return BarTable(
+        f"Beside simple rules, in {outputs.unit} per {outputs.step}",
+        ["", "Error", "Bias", "In 80%", "In 95%"],
+        [[name, amount(s["mae"]), signed(s["bias"]), *coverages(s)] for name, s in scores.items()],
+        [own["mae"] for own in scores.values()],
+    )
+
+
+def _by_level(outputs: PipelineOutputs) -> BarTable:
+    rows = [
+        [f"{level}, {kind}", f"{own['rows']:,}", signed(own["mean_bias"]), *coverages(own)]
+        for level, kinds in outputs.scores["levels"].items()
+        for kind, own in kinds.items()
+    ]
+    title = "Single steps and their totals. Here the bias is that of the expected value"
+    return BarTable(title, ["", "Values", "Bias", "In 80%", "In 95%"], rows)

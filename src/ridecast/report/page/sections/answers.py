@@ -1,0 +1,123 @@
+"""The answers that open the page: what is expected, and how far that can be trusted."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
+from ridecast.forecasting.opening_hours import is_open
+from ridecast.models.distribution import LEVELS
+from ridecast.report.page.pipeline_outputs import PipelineOutputs
+from ridecast.report.page.series_forecasts import SeriesForecasts, share_of_actual
+from ridecast.report.page.words import amount, capitalised, day_and_time, during, interval
+
+TOLERANCE = {80: 0.05, 95: 0.03}  # how far an interval's coverage may lie from its level
+FEWEST_ROWS = 100  # to judge a coverage by
+EXACT = 1e-6  # of the target's size: an error below this is rounding
+
+
+class Answer(NamedTuple):
+    question: str
+    headline: str
+    sentence: str
+
+
+def answers(forecasts: SeriesForecasts) -> list[Answer]:
+    of_forecast = [answer(forecasts) for answer in (_expected, _peak, _past_error)]
+    return [*of_forecast, _gain(forecasts.outputs), _coverage(forecasts.outputs)]
+
+
+def _expected(forecasts: SeriesForecasts) -> Answer:
+    outputs, grid, total = forecasts.outputs, forecasts.grid, forecasts.totals[forecasts.overall]
+    rows = outputs.without_groups(outputs.forecast.table)
+    count = 1 if _is_additive(outputs) else int(rows["series"].isin(forecasts.parts).sum()) or 1
+    headline = f"{amount(total['mean'] / count)} {outputs.unit}" + " on average" * (count > 1)
+    text = f"80% likely {interval(total['lower_80'] / count, total['upper_80'] / count)}, over "
+    text += f"{grid.in_words(outputs.panel.horizon)} from {day_and_time(total['start'], grid)}"
+    text += f", in {len(forecasts.parts):,} series together." if len(forecasts.parts) > 1 else "."
+
+    panel, country = outputs.panel, outputs.settings.data.country
+    series = pd.Index(panel.series).get_indexer(pd.Index(rows["series"]))
+    if not is_open(panel, series, grid.floor(rows["time"]), panel.end, country).any():
+        text = f"The table has had no value at these times for weeks. {headline}, {text}"
+        headline = "Only a guess"
+    return Answer("How much is expected?", headline, text)
+
+
+def _is_additive(outputs: PipelineOutputs) -> bool:
+    """Whether a sum of the target means something. That of a share or a temperature does not."""
+    past = outputs.panel.target[~np.isnan(outputs.panel.target)]
+    is_amount = (past >= 0).mean() > 0.999 or (past == past.round()).all()
+    return bool(is_amount) and not outputs.settings.data.ceiling
+
+
+def _peak(forecasts: SeriesForecasts) -> Answer:
+    outputs, steps = forecasts.outputs, forecasts.steps(forecasts.overall)
+    question = "When is the peak?"
+    if len(steps) == 1:
+        return Answer(question, "One step only", f"The horizon is a single {outputs.step}.")
+    peak = steps.iloc[np.lexsort((-steps["mean"], -steps["forecast"]))[0]]
+    if np.ptp(steps["mean"]) <= abs(peak["mean"]) / 1000:
+        return Answer(question, "There is none", "The forecast is level.")
+    text = f"{amount(peak['forecast'])} {outputs.unit} in that {outputs.step}, and 80% likely "
+    text += f"{interval(peak['lower_80'], peak['upper_80'])}."
+    return Answer(question, day_and_time(peak["time"], forecasts.grid), text)
+
+
+def _past_error(forecasts: SeriesForecasts) -> Answer:
+    outputs, name = forecasts.outputs, forecasts.overall
+    question, scores = "How far off have such forecasts been?", outputs.backtest.scores
+    if name not in forecasts.errors:
+        return Answer(question, "Not known", forecasts.past_error(name))
+    text = f"On average{share_of_actual(forecasts.errors[name]['share'])}"
+    text += ", for all series together" if len(forecasts.parts) > 1 else ""
+    text += f", in a test {during(scores['from'], scores['to'], forecasts.grid)}. "
+    return Answer(question, forecasts.step_error(name), text + forecasts.total_error(name, "The"))
+
+
+def _gain(outputs: PipelineOutputs) -> Answer:
+    scores, baseline = outputs.backtest.scores, outputs.baseline_title
+    gain, baseline_mae = (
+        outputs.scores["gain_over"][outputs.baseline],
+        scores[outputs.baseline]["mae"],
+    )
+    text = "a single series" if len(outputs.panel.series) > 1 else "it"
+    text = f"In that test {text} was off by {amount(outputs.scores['mae'])} {outputs.unit} per "
+    text += f"{outputs.step}, and {baseline} by {amount(baseline_mae)}."
+    share = gain["mae"]
+    if share is None or baseline_mae < EXACT * np.nanmax(np.abs(outputs.panel.target)):
+        headline = f"No: {outputs.baseline_label} was exact"
+    else:
+        headline = f"{abs(share):.0%} {'less' if share >= 0 else 'more'} error"
+        headline = headline if share > -1 else f"{1 - share:,.1f} times the error"
+        if gain["lower_95"] is None:
+            text += " The test is too short to say how sure this is."
+        elif gain["lower_95"] < 0 < gain["upper_95"]:
+            text += " The difference may be chance."
+    if outputs.lacks_future:
+        text += f" Given {outputs.known_columns} in advance, which this forecast was not, it was "
+        text += f"off by {amount(scores[WITH_FUTURE]['mae'])}."
+    elif outputs.has_both_ways and outputs.final.ranges.usually_known:
+        text += f" It was given the true {outputs.known_columns} in advance, and without that it "
+        text += f"was off by {amount(scores[WITHOUT_FUTURE]['mae'])}."
+    return Answer(f"Does it beat {baseline}?", capitalised(headline), text)
+
+
+def _coverage(outputs: PipelineOutputs) -> Answer:
+    count, question = outputs.backtest.scores["rows"], "Can the intervals be trusted?"
+    held = {level: outputs.scores[f"coverage_{level}"] for level in LEVELS}
+    if None in held.values():
+        return Answer(question, "Nothing to tell", "Every actual value of that test was 0.")
+    excess = [(held[level] - level / 100) / TOLERANCE[level] for level in LEVELS]
+    verdict = "Yes, but wide" if max(excess) > 1 else "Yes"
+    verdict = "No: too narrow" if min(excess) < -1 else verdict
+    if count < FEWEST_ROWS:
+        verdict = "Too few values to tell"
+    text = f"In that test the 80% interval held {held[80]:.0%} of {count:,} actual values, and the "
+    text += f"95% interval {held[95]:.0%}."
+    totals = outputs.scores["levels"]["series"].get("totals", {})
+    if outputs.panel.horizon > 1 and totals.get("coverage_80") is not None:
+        text += f" For totals, the 80% interval held {totals['coverage_80']:.0%} of "
+        text += f"{totals['rows']:,}."
+    return Answer(question, verdict, text)

@@ -1,0 +1,149 @@
+"""The chart, the figures and the past error of any series or group, by its name."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridecast.forecasting.quantities.groups import TOTAL, summed_levels
+from ridecast.models.distribution import LEVELS, QUANTILE, value_names
+from ridecast.report.page.blocks import BarTable, Block, Group
+from ridecast.report.page.charts import Chart, Trace, line_chart
+from ridecast.report.page.past_errors import past_errors
+from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
+from ridecast.report.page.words import amount, day_and_time, decimals, span_name
+from ridecast.report.sums import ALL
+from ridecast.series.grid import Grid, Positions
+
+FEWEST_PAST_STEPS = 28  # in a chart, which otherwise shows three horizons of the past
+MOST_UNFOLDED_STEPS = 31
+
+
+class SeriesForecasts:
+    def __init__(self, outputs: PipelineOutputs) -> None:
+        self.outputs, self.grid = outputs, outputs.panel.grid
+        panel, sums, settings = outputs.panel, outputs.sums, outputs.settings.forecast
+        steps = pd.concat([outputs.forecast.table, sums.steps.rename(columns={"start": "time"})])
+        self.steps = _by_name(steps.reset_index(drop=True))
+        self._totals, of_horizon = _by_name(sums.totals), sums.totals.drop_duplicates("series")
+        self.totals: dict[Any, Any] = of_horizon.set_index("series").to_dict("index")
+        self.errors: dict[Any, Any] = past_errors(outputs).to_dict("index")
+        self._baseline_errors = outputs.breakdown("series", outputs.baseline)["mae"].to_dict()
+
+        # For each name, the series of the panel that it is the sum of.
+        series = pd.Index(panel.series)
+        is_part = series.isin(self.totals) & ~series.isin(sums.own_totals)
+        self._members: dict[str, Positions] = {ALL: np.flatnonzero(is_part)}
+        for level in (one for one in summed_levels(panel, settings) if one.name != TOTAL):
+            for code, members in pd.Series(level.codes).groupby(level.codes).indices.items():
+                if code >= 0:
+                    self._members[level.labels.index[code]] = members[is_part[members]]
+        self.groups = sorted(self._members.keys() & self.totals.keys() - {ALL}, key=_natural)
+        self._members |= {name: np.array([at]) for at, name in enumerate(series)}
+
+        self.names = [*self.groups, *sorted(series, key=_natural)]  # also those that have ended
+        self.anchors = {name: f"s{at}" for at, name in enumerate(self.names)}
+        self.parts: list[str] = series[is_part].tolist()
+        self.overall = ALL if len(self.parts) > 1 else next(iter(self.totals))
+        self._step_name = cache(partial(day_and_time, grid=self.grid))
+        self._span_name = cache(partial(span_name, grid=self.grid))
+
+    def largest_first(self, names: list[str]) -> list[str]:
+        return sorted(names, key=lambda name: -abs(self.totals.get(name, {"mean": 0})["mean"]))
+
+    def chart(self, name: str, title: str, past_steps: int = FEWEST_PAST_STEPS) -> Chart:
+        panel = self.outputs.panel
+        start = panel.end - min(max(past_steps, 3 * panel.horizon), MOST_POINTS)
+        past = self.outputs.history(self._members[name], start, panel.end)
+        ahead = at_every_step(self.steps(name), self.grid)
+        if len(ahead) == 1:  # draw it on to the middle of its step, or it is a dot at the edge
+            middle = self.grid.times(self.grid.position(ahead.index[0]) + np.arange(2)).mean()
+            ahead = pd.concat([ahead, ahead.set_axis([middle])])
+        return line_chart(title, *forecast_traces(ahead), Trace(past, label="actual"))
+
+    def figures(self, name: str) -> Iterator[Block]:
+        """Tabulate the totals of a series or group, and then its forecast for each step."""
+        steps, totals = self.steps(name), self._totals(name)
+        if len(steps) > 1:
+            spans = map(self._span_name, totals["start"], totals["end"], strict=True)
+            yield self._table("Total", [*spans], totals)
+        labels = [*map(self._step_name, steps["time"])]
+        for at in np.flatnonzero(steps["time"].duplicated()):  # clocks go back
+            labels[at] += " again"
+        table = self._table(f"Each {self.outputs.step}", labels, steps)
+        is_long = len(steps) > MOST_UNFOLDED_STEPS
+        yield Group([table], f"The forecast for each {self.outputs.step}") if is_long else table
+
+    def past_error(self, name: str) -> str:
+        """Say how far off the backtest was, for one step and for the total over a horizon."""
+        if not (errors := self.errors.get(name)):
+            return "It has no actual value in the backtest, so its past error is not known."
+        text = f"In the backtest it was off by {self.step_error(name)} on average"
+        text += share_of_actual(errors["share"])
+        if name in self._baseline_errors:
+            text += f", and {self.outputs.baseline_title} by {amount(self._baseline_errors[name])}"
+        return f"{text}. {self.total_error(name, 'Its')}".strip()
+
+    def step_error(self, name: str) -> str:
+        return f"{amount(self.errors[name]['mae'])} {self.outputs.unit} per {self.outputs.step}"
+
+    def total_error(self, name: str, whose: str) -> str:
+        """Say how far off the total over a horizon was, or nothing if the backtest had none."""
+        errors, horizon = self.errors[name], self.outputs.panel.horizon
+        if horizon == 1 or np.isnan(errors["total_mae"]):
+            return ""
+        text = f"{whose} total over {self.grid.in_words(horizon)} was off by "
+        text += f"{amount(errors['total_mae'])} {self.outputs.unit}"
+        text += " in the one test" if errors["total_count"] == 1 else " on average"
+        return f"{text}{share_of_actual(errors['total_share'])}."
+
+    def _table(self, corner: str, labels: list[str], rows: pd.DataFrame) -> BarTable:
+        """Write figures without separators, so that one copied from a CSV file can be found."""
+        names = value_names(self.outputs.settings.forecast.quantiles)
+        values = {name: rows[name].to_numpy() for name in names}
+        places = decimals(np.concatenate([values[name] for name in names if name != "mean"]))
+        texts = {
+            name: [*map(f"{{:z.{places or 2 * (name == 'mean')}f}}".format, column.tolist())]
+            for name, column in values.items()
+        }
+        columns = {corner: labels, "Forecast": texts["forecast"]}
+        for level in LEVELS:
+            ends = texts[f"lower_{level}"], texts[f"upper_{level}"]
+            columns[f"{level}% interval"] = [*map("{} to {}".format, *ends, strict=True)]
+        columns["Expected"] = texts["mean"]
+        for name in (name for name in names if name.startswith(QUANTILE)):
+            columns[f"{100 * float(name.removeprefix(QUANTILE)):g}% enough"] = texts[name]
+        return BarTable("", [*columns], [*zip(*columns.values(), strict=True)])
+
+
+def share_of_actual(share: float) -> str:
+    return "" if np.isnan(share) else f" ({share:.{0 if share >= 0.095 else 1}%} of the actual)"
+
+
+def at_every_step(rows: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+    """Index a series' rows by time, with NaN in gaps and duplicate times dropped."""
+    steps = grid.floor(rows["time"])
+    times = grid.times(np.arange(steps.min(), steps.max() + 1))
+    rows = rows.set_axis(pd.DatetimeIndex(rows["time"]))
+    return rows if rows.index.equals(times) else rows[~rows.index.duplicated()].reindex(times)
+
+
+def forecast_traces(rows: pd.DataFrame) -> list[Trace]:
+    bands = [Trace(rows[f"lower_{n}"], f"band{n}", f"{n}%", rows[f"upper_{n}"]) for n in (95, 80)]
+    return [*bands, Trace(rows["forecast"], "forecast", "forecast")]
+
+
+def _by_name(rows: pd.DataFrame) -> Callable[[str], pd.DataFrame]:
+    """Return a function that finds the rows of one series without a search through all."""
+    places = rows.groupby("series").indices
+    rows = rows.select_dtypes(["number", "datetime"])
+    return lambda name: rows.take(places.get(name, []))
+
+
+def _natural(name: str) -> list[int | str]:
+    """A sort key by which "item 2" comes before "item 10"."""
+    parts = re.split(r"([0-9]{1,18})", name.casefold())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)]
