@@ -3,8 +3,6 @@
 import json
 import re
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
@@ -29,7 +27,7 @@ def test_the_page_describes_the_model_that_forecasts(profile):
     assert "The forecast is by weekly profile." in html
     assert "<b>past demand.</b> past values" in html
     assert "“rain” shuffled" not in html
-    assert "as observed" not in html
+    assert "It was given the true" not in html
     assert not re.search(r"\b(nan|inf|None)\b", html)
 
 
@@ -51,15 +49,3 @@ def test_the_page_shows_each_models_error_and_weight(tmp_path):
     for one in scores.values():
         assert f"{one.title.capitalize()} {amount(one.mae)} {one.weight:.0%}" in text
     assert re.search(r"“rain”\. [^.]*effect", text)
-
-
-def test_a_table_of_months_gets_a_page_in_months(tmp_path):
-    t = pd.date_range("2018-01-31", periods=60, freq="ME")
-    rides = np.random.default_rng(0).poisson(400 + 200 * (t.month == 12))
-    root = run_stages(
-        tmp_path / "own", pd.DataFrame({"month": t, "rides": rides}), {"forecast.models": []}, "1y"
-    )
-    assert pd.read_csv(root / "reports/forecast.csv")["time"].iloc[1] == "2023-02-28"
-    page = (root / paths.REPORT).read_text("utf-8").partition("All settings")[0]
-    assert "Does it beat last year" in page
-    assert not re.search(r"last week|weekly profile|days of", page)

@@ -2,23 +2,36 @@
 
 import json
 import re
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.render import render_page
-from tests.support import demand, run_stages
+from ridecast.report.page.sections import every_series
+from ridecast.report.page.words import amount
+from tests.support import ONE_FOLD, PUBLIC, QUICK_PARAMS, demand, needs_public, run_stages
 
 pytestmark = pytest.mark.slow
 HOSTILE = "<img src=x onerror=alert(1)> & {{ 7*7 }}"
 SCREENS = {"desk": (1280, 720), "phone": (375, 740)}
-OVERLAPS = """() => [...document.querySelectorAll('.chart')].filter(chart => {
-    const boxes = [...chart.querySelectorAll('text.x')].map(text => text.getBoundingClientRect())
+OVERLAPS = """() => [...document.querySelectorAll('.chart:not(.long .chart)')].filter(chart => {
+    const boxes = [...chart.querySelectorAll('.x text')].map(text => text.getBoundingClientRect())
         .filter(box => box.width);
     return boxes.some((box, at) => at && box.left < boxes[at - 1].right);
 }).length"""
+BROKEN_LINKS = """() => [...document.links].map(link => link.getAttribute('href'))
+    .filter(target => !document.getElementById(target.slice(1)))"""
+HIDDEN_TABLES = """() => [...document.querySelectorAll('table:not(.unprinted table)')]
+    .filter(table => !table.checkVisibility()).length"""
+STEP_CELLS = """name => [...[...document.querySelectorAll('summary b')]
+    .find(title => title.textContent == name).closest('details').querySelectorAll('tbody')].at(-1)
+    .innerHTML.split('<tr>').slice(1).map(row => row.match(/(?<=<td>)[^<]*/g).slice(0, 2))"""
+BARS = """() => [...document.querySelectorAll('#where-it-fails .bar')].map(bar => [
+    +bar.previousSibling.textContent, bar.querySelector('i').getBoundingClientRect().width])"""
 
 
 def hourly():
@@ -35,16 +48,12 @@ def hourly():
 
 
 def many():
-    one, sizes = demand(days=200, step="1D").drop(columns="queue"), np.random.default_rng(0)
-    names = [f"A station with a rather long name, number {n}" for n in range(498)] + [
-        HOSTILE,
-        "=1+1",
-    ]
-    parts = (
-        one.assign(station=name, rides=sizes.poisson(one["rides"] * (1 + n) / 20))
-        for n, name in enumerate(names)
-    )
-    return pd.concat(parts)
+    """Two thousand series: 50 items in each of 40 stores."""
+    days, random = pd.date_range("2024", periods=70), np.random.default_rng(0)
+    stores = [f"A store with a rather long name, number {n}" for n in range(38)] + [HOSTILE, "=1+1"]
+    index = pd.MultiIndex.from_product([stores, [f"item {n}" for n in range(50)], days])
+    sales = random.poisson(random.lognormal(3, 1, (2000, 1)) * (1 + (days.day_of_week > 4)))
+    return pd.DataFrame({"rides": sales.ravel()}, index).reset_index(names=["store", "item", "day"])
 
 
 @pytest.fixture(scope="module")
@@ -55,49 +64,175 @@ def one_series(tmp_path_factory):
 
 
 def check_layout(page, root, folder):
+    """Check the page at a desk, on a phone and on paper, and return its text."""
     requests = []
     page.on("request", lambda request: requests.append(request.url))
+    page.goto((root / "reports/report.html").as_uri())
     for name, (width, height) in SCREENS.items():
         page.set_viewport_size({"width": width, "height": height})
-        page.goto((root / "reports/report.html").as_uri())
-        page.screenshot(path=folder / f"{name}.png", full_page=True)
+        top = {"x": 0, "y": 0, "width": width, "height": 8000}
+        page.screenshot(path=folder / f"{name}.png", full_page=True, clip=top)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate(OVERLAPS) == 0
-        answers = page.locator(".answers").bounding_box()
-        assert answers["y"] + answers["height"] < height
-    assert page.evaluate("document.documentElement.scrollHeight") < 12_000
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(path=folder / "paper.pdf"))) <= 8
-    assert len(set(requests)) == 1
-    assert page.locator("img, script, a, li b b").count() == 0
-    assert not re.search(r"\b(nan|inf|None)\b", page.content())
+        past_error = page.locator(".answers > div").nth(2).bounding_box()
+        assert past_error["y"] + past_error["height"] < height
+    assert page.evaluate(BROKEN_LINKS) == []
+    assert page.locator("nav a").all_inner_texts() == page.locator("section > h2").all_inner_texts()
+    assert len(requests) == 1
+    assert page.locator("img, script, li b b").count() == 0
+    html = (root / "reports/report.html").read_text("utf-8")
+    assert not re.search(r"\b(nan|inf|None|NaT)\b", html)
+    assert not re.search(r"\b(pinball|mase|folds?)\b", html.partition("All settings")[0], re.I)
+
+    page.emulate_media(media="print")
+    assert page.evaluate(HIDDEN_TABLES) == 0
+    page.emulate_media(media="null")
+    page.pdf(path=folder / "paper.pdf", page_ranges="1-12")
     return page.inner_text("body")
+
+
+def figures_of(page, name):
+    """The cells of a series' table of steps, as the page's text has them."""
+    return page.evaluate(STEP_CELLS, name)
+
+
+def cells_in(rows):
+    columns = ["forecast", "lower_80", "upper_80"]
+    return [[f"{x}", f"{low} to {high}"] for x, low, high in rows[columns].to_numpy()]
 
 
 def test_one_series(page, one_series, tmp_path):
     text = check_layout(page, one_series, tmp_path)
     scores = json.loads((one_series / "reports/backtest.json").read_bytes())
     baseline, scores = scores["best_baseline"], scores["without_future"]
-    forecast = pd.read_csv(one_series / "reports/forecast.csv")["mean"]
-    assert page.locator(".answers strong").all_inner_texts()[:2] == [
-        f"{forecast.sum():,.0f} in all",
+    total = pd.read_csv(one_series / "reports/totals.csv").iloc[0]
+    forecast = pd.read_csv(one_series / "reports/forecast.csv", parse_dates=["time"])
+    peak = forecast.loc[forecast["forecast"].idxmax()]
+    assert page.locator(".answers strong").all_inner_texts()[:4] == [
+        f"{total['mean']:,.0f} rides",
+        f"Fri 1 Mar 2024, {peak.time:%H:%M}",
+        f"{scores['mae']:.3g} rides per hour",
         f"{scores['gain_over'][baseline]['mae']:.0%} less error",
     ]
+    assert f"80% likely {total['lower_80']:,} to {total['upper_80']:,}, over 1 day" in text
     assert f"the 80% interval held {scores['coverage_80']:.0%}" in text
-    worst = page.locator("section li").first.inner_text()
+    assert f"The backtest's error of {scores['mae']:.3g} rides per hour is split up" in text
+    assert "Every forecast began at 00:00" in text
+    worst = page.locator("#where-it-fails li").first.inner_text()
     assert worst.startswith("Tue 20 Feb 2024.")
-    assert "after the public holiday “Washington's Birthday”" in worst
-    assert f"“{HOSTILE}” was “<b>” for 100%" in worst
+    assert "Washington" not in worst  # whose birthday, the day before, changes nothing
+    assert f"“{HOSTILE}” was “<b>”, and the table has no other day like it" in worst
     assert f"did not vary then: “{HOSTILE}”" in text
     assert "With “rain” shuffled in time" in text
 
 
-def test_500_series(page, tmp_path):
-    root = run_stages(tmp_path / "own", many(), {"forecast.total": True}, known=("rain",))
+def test_the_bike_table(page, project, tmp_path):
+    project.set_params(QUICK_PARAMS | ONE_FOLD | {"forecast.horizon": "3d"})
+    project.run_stages()
+    check_layout(page, project.root, tmp_path)
+    assert page.locator(".scale span").last.is_visible()  # at a phone's width
+    assert not page.locator(".heatmap td span").first.is_visible()
+
+    steps = pd.read_csv(project.root / "reports/forecast.csv")
+    days = steps["mean"].groupby(steps["time"].str[:10]).sum()
+    totals, hours = page.locator("#the-forecast-in-figures table").all()
+    expected = totals.locator("td:last-child").all_inner_texts()
+    assert [*map(float, expected)] == pytest.approx([days.sum(), *days], abs=0.51)
+    assert not hours.is_visible()
+    page.emulate_media(media="print")
+    assert hours.locator("tbody tr:visible").count() == 72
+
+    # One ride of error is as long in every bar of the section.
+    bars = np.array(page.evaluate(BARS))
+    assert len(bars) > 10
+    assert bars[:, 1] == pytest.approx(bars[:, 0] * bars[:, 1].max() / bars[:, 0].max(), abs=1)
+
+
+@needs_public
+def test_zurichs_stations(page, tmp_path):
+    rows = pd.read_csv(PUBLIC / "zurich-bike/StationDailyTimeSeries-Bicycle.csv")
+    options = {"target": ("count",), "series": ("station",)}
+    root = run_stages(tmp_path / "own", rows, {"forecast.total": True}, **options)
     text = check_layout(page, root, tmp_path)
-    assert all(
-        part in text for part in (HOSTILE, "\n=1+1", "The other 490 series", "of 500 series")
+    forecast = pd.read_csv(root / "reports/forecast.csv").set_index("series")
+    errors = pd.read_csv(root / "reports/backtest_breakdown.csv").query("by == 'series'")
+    errors = errors.query("forecaster == 'with_future'").set_index("value")["mae"]
+    assert forecast.index.nunique() == 17
+    for name, own in forecast.groupby("series"):
+        lines = [f"\t{median}\t{interval}\t" for median, interval in cells_in(own)]
+        assert [line for line in lines if line not in text] == []
+        if name != "total":
+            assert figures_of(page, name) == cells_in(own)
+            entry = page.locator("details", has=page.get_by_text(name, exact=True))
+            assert entry.locator(".chart").is_visible()
+            assert f"off by {amount(errors[name])} count per day" in entry.inner_text()
+    total = pd.read_csv(root / "reports/totals.csv").iloc[-1]
+    assert f"80% likely {total['lower_80']:,} to {total['upper_80']:,}, over 1 week" in text
+    assert re.search(r"VZS_BUCH\s+no forecast\s+ended Mon 7 Dec 2020", text)
+    assert "Every forecast began on a Saturday" in text
+
+
+@pytest.mark.parametrize(
+    ("step", "peak", "noun"), [("ME", "Dec 2023", "month"), ("QS", "Q4 2023", "quarter")]
+)
+def test_months_and_quarters(page, tmp_path, step, peak, noun):
+    times = pd.date_range("2015", "2022-12-31", freq=step)
+    rides = np.random.default_rng(0).poisson(400 + 200 * (times.month == times.month.max()))
+    rows, params = pd.DataFrame({"month": times, "rides": rides}), {"forecast.models": []}
+    root = run_stages(tmp_path / "own", rows, params, "1y")
+    text = check_layout(page, root, tmp_path)
+    assert pd.read_csv(root / "reports/forecast.csv")["time"].iloc[1] in (
+        "2023-02-28",
+        "2023-04-01",
     )
-    assert (root / "reports/report.html").stat().st_size < 500_000
+    assert page.locator(".answers strong").nth(1).inner_text() == peak
+    for part in ("Does it beat last year", f"rides per {noun}", f"The worst {noun}s", "By time of"):
+        assert part in text
+    assert not re.search(r"week|\bdays?\b|\bhours?\b|00:00", text.partition("All settings")[0])
+
+
+def test_2000_series(page, tmp_path):
+    params = {"forecast.groups": ["store"], "forecast.quantiles": [0.9]}
+    root = run_stages(tmp_path / "own", many(), params, series=("store", "item"))
+    check_layout(page, root, tmp_path)
+    assert (root / "reports/report.html").stat().st_size < 10_000_000
+    assert page.locator(".directory details").count() == 2040
+    forecast = pd.read_csv(root / "reports/forecast.csv").set_index("series")
+    smallest = forecast["mean"].idxmin()
+    for name in (smallest, f"{HOSTILE} / item 7", f"store={HOSTILE}"):
+        assert figures_of(page, name) == cells_in(forecast.loc[name])
+
+    # A link to text uses the browser's search, which opens what is folded away.
+    entry = page.locator("details", has=page.get_by_text(smallest, exact=True))
+    wanted = quote(entry.locator("p").text_content().partition(". ")[0], safe="").replace(
+        "-", "%2D"
+    )
+    assert page.locator(".directory [open]").count() == 0
+    page.goto(f"{page.url}#:~:text={wanted}")
+    expect(page.locator(".directory [open]")).to_have_count(1)
+
+
+def test_past_its_room_the_page_keeps_the_largest_and_says_so(tmp_path, monkeypatch):
+    rows = demand(days=100, step="1D", stations=4).drop(columns=["queue", "rain"])
+    outputs = PipelineOutputs(run_stages(tmp_path / "own", rows))
+    assert "forecast.csv" not in render_page(outputs).decode()
+    monkeypatch.setattr(every_series, "ROOM", 7000)
+    monkeypatch.setattr(every_series, "ROOM_FOR_ROWS", 330)
+    html = render_page(outputs).decode()
+    assert re.findall(r"<summary><b>(s\d)", html) == ["s2", "s3"]
+    assert re.findall(r'<p id="\w+"><b>(s\d)', html) == ["s1"]
+    for part in ("Only the 3 largest of 4", "only the 2 largest have a chart", "in forecast.csv"):
+        assert part in html
+
+
+def test_an_exports_own_total_is_not_counted_twice(tmp_path):
+    rows = demand(days=100, step="1D", stations=2).drop(columns=["queue", "rain"])
+    total = rows.groupby("when", as_index=False)["rides"].sum().assign(station="Both")
+    rows = pd.concat([rows, total])
+    root = run_stages(tmp_path / "own", rows, series=("station",))
+    totals = pd.read_csv(root / "reports/totals.csv").set_index("series")["mean"]
+    html = (root / "reports/report.html").read_text("utf-8")
+    assert f"<strong>{totals[['s0', 's1']].sum():,.0f} rides</strong>" in html
 
 
 def test_drivers_find_what_matters_and_which_way(one_series):
@@ -108,12 +243,17 @@ def test_drivers_find_what_matters_and_which_way(one_series):
     assert drivers.last < pd.Timestamp(PipelineOutputs(one_series).backtest.scores["from"])
 
 
+TOTALS = {"rows": 100, "coverage_80": 0.6, "coverage_95": 0.8, "mean_bias": 0}
+NARROW_TOTALS = {"levels": {"series": {"totals": TOTALS}}}
+
+
 @pytest.mark.parametrize(
     ("changes", "gain", "expected"),
     [
         ({"coverage_80": 0.7}, {}, "No: too narrow"),
         ({"coverage_80": 0.8, "coverage_95": 0.9}, {}, "No: too narrow"),
         ({"coverage_80": 0.93, "coverage_95": 0.99}, {}, "Yes, but wide"),
+        ({"coverage_80": 0.8, "coverage_95": 0.95} | NARROW_TOTALS, {}, "too narrow for totals"),
         ({}, {"mae": -0.25, "lower_95": -0.3, "upper_95": -0.2}, "25% more error"),
         ({}, {"mae": 0.02, "lower_95": -0.1, "upper_95": 0.1}, "may be chance"),
         ({}, {"lower_95": None}, "too short to say"),

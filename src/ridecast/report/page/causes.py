@@ -16,7 +16,7 @@ from ridecast.series.panel import Panel
 REACH = 4  # a day is compared with the same weekday of so many weeks before and after it
 COMPLETE = 0.9  # of the usual number of values, which a day needs to be compared at all
 LEAST_SHARE = 0.25  # of a day, that a category must fill to describe the day
-LEAST_EFFECT = 1 / 3  # of the day's deviation, that the days like it must show
+LEAST_EFFECT = 0.5  # of the day's deviation, that the days like it must show
 SIGNIFICANCE, RESAMPLES = 0.01, 2000
 FEW_HOLIDAYS = 3  # fewer others cannot show that holidays make no difference
 NEAR_HOLIDAY = {0: "It was", 1: "It was the day before", -1: "It was the day after"}

@@ -25,12 +25,16 @@ TIME_TICKS = {
 
 
 class Trace(NamedTuple):
-    """A line or, if it has an upper edge, a shaded band."""
+    """A line or a shaded band. It holds arrays, as pandas is too slow for thousands of charts."""
 
-    values: pd.Series  # indexed by time or by number, with NaN in a gap
-    style: str = "actual"  # a class of style.css
-    label: str = ""
-    upper: pd.Series | None = None
+    x: np.ndarray  # times or numbers
+    edges: Array  # (1, points) for a line and (2, points) for a band, with NaN in a gap
+    style: str  # a class of style.css
+    label: str
+
+
+def line(values: pd.Series, style: str = "actual", label: str = "") -> Trace:
+    return Trace(values.index.to_numpy(), values.to_numpy(float)[None], style, label)
 
 
 class Chart(NamedTuple):
@@ -46,21 +50,17 @@ def line_chart(
     title: str, *traces: Trace, x_title: str = "", x_ticks: dict[float, str] | None = None
 ) -> Chart:
     """Scale traces to shared axes, of which the vertical one always includes 0."""
-    edges = [np.array([e for e in (t.values, t.upper) if e is not None], float) for t in traces]
-    lines = np.concatenate([edge[0] for edge in edges if len(edge) == 1])
+    lines = np.concatenate([trace.edges[0] for trace in traces if len(trace.edges) == 1])
     limit = WIDEST_BAND * np.fmax.reduce(np.abs(lines), initial=0) or np.inf
-    values = np.concatenate([[0], *(edge.ravel() for edge in edges)])
+    values = np.concatenate([[0], *(trace.edges.ravel() for trace in traces)])
     low, high = np.nanmin(values), np.nanmax(values)
     levels = _round_values(max(low, -limit), min(high, limit), 4)
     cuts = {at: end for at, end in {0: high, 100: low}.items() if not _is_within(end, levels)}
 
-    index = pd.Index(np.unique(np.concatenate([trace.values.index for trace in traces])))
-    x, y = _Scale(*_numbers(index)[[0, -1]]), _Scale(levels[-1], levels[0])
-    x_ticks = x_ticks or _x_ticks(tuple(index.to_numpy()))
-    paths = [
-        (trace, _svg_path(x(_numbers(trace.values.index)), y(own).clip(0, 1)))
-        for trace, own in zip(traces, edges, strict=True)
-    ]
+    points = np.unique(np.concatenate([trace.x for trace in traces]))
+    x, y = _Scale(*_numbers(points)[[0, -1]]), _Scale(levels[-1], levels[0])
+    x_ticks = x_ticks or _x_ticks(tuple(points.tolist()))
+    paths = [(one, _svg_path(x(_numbers(one.x)), y(one.edges).clip(0, 1))) for one in traces]
     footnotes = [x_title] * bool(x_title) + [
         f"The interval is cut off at the dashed line. It reaches {amount(end)}."
         for end in cuts.values()
@@ -89,9 +89,8 @@ def _is_within(value: float, levels: list[float]) -> bool:
     return levels[0] - slack <= value <= levels[-1] + slack
 
 
-def _numbers(index: pd.Index) -> Array:
-    is_time = isinstance(index, pd.DatetimeIndex)
-    return np.asarray(index.to_numpy("datetime64[s]").astype(float) if is_time else index, float)
+def _numbers(points: np.ndarray) -> Array:
+    return (points.astype("datetime64[s]") if points.dtype.kind == "M" else points).astype(float)
 
 
 def _svg_path(places: Array, edges: Array) -> str:
@@ -134,7 +133,7 @@ def _x_ticks(points: tuple[Any, ...]) -> dict[float, str]:
         if len(times := times[times >= first]) <= MOST_TICKS:
             break
     labels = (time.strftime(layout).format(day=time.day) for time in times)
-    return dict(zip(_numbers(times), labels, strict=True))
+    return dict(zip(_numbers(times.to_numpy()), labels, strict=True))
 
 
 def _labelled(values: list[float]) -> dict[float, str]:

@@ -18,6 +18,7 @@ from ridecast.forecasting.trained_model import TrainedModel
 from ridecast.ingest.inspection import Inspection
 from ridecast.models.distribution import value_names
 from ridecast.report.drivers import Drivers
+from ridecast.report.page.charts import Trace
 from ridecast.report.page.words import capitalised, in_quotes, listed, step_noun
 from ridecast.report.sums import Sums
 from ridecast.series.grid import Positions
@@ -51,8 +52,9 @@ class PipelineOutputs:
 
         self.target_name = data.unit or (some(data.target) if len(data.target) <= 3 else "demand")
         self.step = step_noun(self.panel.grid)
-        self.unit = self.target_name.removesuffix(f" per {self.step}")
-        self.unit = self.unit.removesuffix(f" per {data.step}")
+        unit = self.target_name.removesuffix(f" per {self.step}").removesuffix(f" per {data.step}")
+        # After a number, a column's name such as y or cnt would read as an abbreviation.
+        self.unit = in_quotes(unit) if unit in data.target and len(unit) <= 3 else unit
         self.baseline = self.backtest.scores["best_baseline"]
         self.baseline_title = self.backtest.baselines[self.baseline]
         self.baseline_label = self.baseline_title.replace("'s value", "'s")  # where room is short
@@ -81,8 +83,9 @@ class PipelineOutputs:
 
     @property
     def known_columns(self) -> str:
-        """Name the covariates that are known in advance, for a sentence."""
-        known = [*map(in_quotes, self.settings.data.known)]
+        """Name the covariates that are known in advance, the most important first."""
+        names = dict.fromkeys([*self.drivers.shuffled_mae, *self.settings.data.known])
+        known = [in_quotes(name) for name in names if name in self.settings.data.known]
         return listed(known if len(known) <= 3 else [*known[:2], f"{len(known) - 2} more columns"])
 
     def breakdown(self, by: str, forecaster: str = "") -> pd.DataFrame:
@@ -99,14 +102,14 @@ class PipelineOutputs:
         """Return the number of steps in so many days, kept within what a chart can show."""
         return int(np.clip(self.panel.grid.steps_in(days), FEWEST_POINTS, MOST_POINTS))
 
-    def history(self, series: Positions, start: int, stop: int) -> pd.Series:
+    def history(self, series: Positions, start: int, stop: int) -> Trace:
         """Return the sum of these series at each step, or NaN where over 2% of it is missing."""
         steps = np.arange(max(start, 0), min(stop, self.panel.end))
         values = self.panel.target[np.ix_(series, steps)]
         sizes = np.nan_to_num(average(np.abs(values).T))
         is_gap = (sizes @ np.isnan(values) > 0.02 * sizes.sum()) | np.isnan(values).all(axis=0)
         sums = np.where(is_gap, np.nan, np.nansum(values, axis=0))
-        return pd.Series(sums, self.panel.grid.times(steps))
+        return Trace(self.panel.grid.times(steps).to_numpy(), sums[None], "actual", "actual")
 
     def chart_title(self, title: str, series: str) -> str:
         return f"{series}: {title}" if len(self.panel.series) > 1 else capitalised(title)

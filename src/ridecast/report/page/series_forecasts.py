@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from ridecast.report.page.words import amount, day_and_time, decimals, span_name
 from ridecast.report.sums import ALL
 from ridecast.series.grid import Grid, Positions
 
+Rows = dict[str, np.ndarray]  # the times and values of one series, by column
+
 FEWEST_PAST_STEPS = 28  # in a chart, which otherwise shows three horizons of the past
 MOST_UNFOLDED_STEPS = 31
 
@@ -27,8 +29,8 @@ class SeriesForecasts:
         self.outputs, self.grid = outputs, outputs.panel.grid
         panel, sums, settings = outputs.panel, outputs.sums, outputs.settings.forecast
         steps = pd.concat([outputs.forecast.table, sums.steps.rename(columns={"start": "time"})])
-        self.steps = _by_name(steps.reset_index(drop=True))
-        self._totals, of_horizon = _by_name(sums.totals), sums.totals.drop_duplicates("series")
+        self.steps = by_name(steps)
+        self._totals, of_horizon = by_name(sums.totals), sums.totals.drop_duplicates("series")
         self.totals: dict[Any, Any] = of_horizon.set_index("series").to_dict("index")
         self.errors: dict[Any, Any] = past_errors(outputs).to_dict("index")
         self._baseline_errors = outputs.breakdown("series", outputs.baseline)["mae"].to_dict()
@@ -48,8 +50,8 @@ class SeriesForecasts:
         self.anchors = {name: f"s{at}" for at, name in enumerate(self.names)}
         self.parts: list[str] = series[is_part].tolist()
         self.overall = ALL if len(self.parts) > 1 else next(iter(self.totals))
-        self._step_name = cache(partial(day_and_time, grid=self.grid))
-        self._span_name = cache(partial(span_name, grid=self.grid))
+        self._step_name = cache(lambda time: day_and_time(pd.Timestamp(time), self.grid))
+        self._span_name = cache(lambda *ends: span_name(*map(pd.Timestamp, ends), grid=self.grid))
 
     def largest_first(self, names: list[str]) -> list[str]:
         return sorted(names, key=lambda name: -abs(self.totals.get(name, {"mean": 0})["mean"]))
@@ -58,23 +60,25 @@ class SeriesForecasts:
         panel = self.outputs.panel
         start = panel.end - min(max(past_steps, 3 * panel.horizon), MOST_POINTS)
         past = self.outputs.history(self._members[name], start, panel.end)
-        ahead = at_every_step(self.steps(name), self.grid)
-        if len(ahead) == 1:  # draw it on to the middle of its step, or it is a dot at the edge
-            middle = self.grid.times(self.grid.position(ahead.index[0]) + np.arange(2)).mean()
-            ahead = pd.concat([ahead, ahead.set_axis([middle])])
-        return line_chart(title, *forecast_traces(ahead), Trace(past, label="actual"))
+        times, values = at_every_step(self.steps(name), self.grid)
+        if len(times) == 1:  # draw it on to the middle of its step, or it is a dot at the edge
+            following = self.grid.times(self.grid.floor(times) + 1).to_numpy()
+            times = np.append(times, times + (following - times) / 2)
+            values = {column: one.repeat(2) for column, one in values.items()}
+        return line_chart(title, *forecast_traces(times, values), past)
 
     def figures(self, name: str) -> Iterator[Block]:
         """Tabulate the totals of a series or group, and then its forecast for each step."""
         steps, totals = self.steps(name), self._totals(name)
-        if len(steps) > 1:
-            spans = map(self._span_name, totals["start"], totals["end"], strict=True)
-            yield self._table("Total", [*spans], totals)
-        labels = [*map(self._step_name, steps["time"])]
-        for at in np.flatnonzero(steps["time"].duplicated()):  # clocks go back
-            labels[at] += " again"
+        times = steps["time"].tolist()
+        if len(times) > 1:
+            spans = zip(totals["start"].tolist(), totals["end"].tolist(), strict=True)
+            yield self._table("Total", [self._span_name(*span) for span in spans], totals)
+        labels = [*map(self._step_name, times)]
+        for at in {*range(len(times))} - {*np.unique(steps["time"], return_index=True)[1]}:
+            labels[at] += " again"  # as the clocks go back
         table = self._table(f"Each {self.outputs.step}", labels, steps)
-        is_long = len(steps) > MOST_UNFOLDED_STEPS
+        is_long = len(times) > MOST_UNFOLDED_STEPS
         yield Group([table], f"The forecast for each {self.outputs.step}") if is_long else table
 
     def past_error(self, name: str) -> str:
@@ -100,14 +104,15 @@ class SeriesForecasts:
         text += " in the one test" if errors["total_count"] == 1 else " on average"
         return f"{text}{share_of_actual(errors['total_share'])}."
 
-    def _table(self, corner: str, labels: list[str], rows: pd.DataFrame) -> BarTable:
+    def _table(self, corner: str, labels: list[str], rows: Rows) -> BarTable:
         """Write figures without separators, so that one copied from a CSV file can be found."""
         names = value_names(self.outputs.settings.forecast.quantiles)
-        values = {name: rows[name].to_numpy() for name in names}
-        places = decimals(np.concatenate([values[name] for name in names if name != "mean"]))
+        places = decimals(np.concatenate([rows[name] for name in names if name != "mean"]))
+        # The expected value of a count is no whole number, and gets four digits or more.
+        of_mean = places or 3 - int(np.log10(np.abs(rows["mean"]).max().clip(1, 1000)))
         texts = {
-            name: [*map(f"{{:z.{places or 2 * (name == 'mean')}f}}".format, column.tolist())]
-            for name, column in values.items()
+            name: [f"{x:z.{of_mean if name == 'mean' else places}f}" for x in rows[name].tolist()]
+            for name in names
         }
         columns = {corner: labels, "Forecast": texts["forecast"]}
         for level in LEVELS:
@@ -123,24 +128,30 @@ def share_of_actual(share: float) -> str:
     return "" if np.isnan(share) else f" ({share:.{0 if share >= 0.095 else 1}%} of the actual)"
 
 
-def at_every_step(rows: pd.DataFrame, grid: Grid) -> pd.DataFrame:
-    """Index a series' rows by time, with NaN in gaps and duplicate times dropped."""
-    steps = grid.floor(rows["time"])
-    times = grid.times(np.arange(steps.min(), steps.max() + 1))
-    rows = rows.set_axis(pd.DatetimeIndex(rows["time"]))
-    return rows if rows.index.equals(times) else rows[~rows.index.duplicated()].reindex(times)
-
-
-def forecast_traces(rows: pd.DataFrame) -> list[Trace]:
-    bands = [Trace(rows[f"lower_{n}"], f"band{n}", f"{n}%", rows[f"upper_{n}"]) for n in (95, 80)]
-    return [*bands, Trace(rows["forecast"], "forecast", "forecast")]
-
-
-def _by_name(rows: pd.DataFrame) -> Callable[[str], pd.DataFrame]:
+def by_name(table: pd.DataFrame) -> Callable[[str], Rows]:
     """Return a function that finds the rows of one series without a search through all."""
-    places = rows.groupby("series").indices
-    rows = rows.select_dtypes(["number", "datetime"])
-    return lambda name: rows.take(places.get(name, []))
+    places = table.groupby("series").indices
+    kept = table.select_dtypes(["number", "datetime"])
+    columns = {str(name): column.to_numpy() for name, column in kept.items()}
+    return lambda series: {name: column[places[series]] for name, column in columns.items()}
+
+
+def at_every_step(rows: Rows, grid: Grid) -> tuple[np.ndarray, Rows]:
+    """Return the times from a series' first step to its last, and its values with NaN in gaps."""
+    steps, firsts = np.unique(grid.floor(rows["time"]), return_index=True)
+    every = np.arange(steps[0], steps[-1] + 1)
+    places = np.full(len(every), -1)
+    places[steps - steps[0]] = firsts
+    values = {k: np.append(v, np.nan)[places] for k, v in rows.items() if v.dtype.kind != "M"}
+    return grid.times(every).to_numpy(), values
+
+
+def forecast_traces(times: np.ndarray, values: Rows) -> list[Trace]:
+    bands = [
+        Trace(times, np.array([values[f"lower_{n}"], values[f"upper_{n}"]]), f"band{n}", f"{n}%")
+        for n in reversed(LEVELS)
+    ]
+    return [*bands, Trace(times, values["forecast"][None], "forecast", "forecast")]
 
 
 def _natural(name: str) -> list[int | str]:

@@ -9,6 +9,13 @@ import pandas as pd
 from ridecast.nn import Array
 from ridecast.series.grid import Grid
 
+Time = str | pd.Timestamp | np.datetime64
+# What the baselines with a less obvious name are.
+RULES = {
+    "weekly profile": "the mean of the same time in the last four weeks",
+    "the seasonal naive forecast": "the value of one season earlier",
+}
+
 
 def amount(value: float) -> str:
     """Write a number to three significant digits, or as a whole number from 100 up."""
@@ -42,6 +49,11 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def explained(baseline: str) -> str:
+    """Return a baseline's title, with what it is in brackets unless the title says so."""
+    return f"{baseline} ({RULES[baseline]})" if baseline in RULES else baseline
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -71,7 +83,7 @@ def step_noun(grid: Grid) -> str:
     return grid.in_words(1).removeprefix("1 ")
 
 
-def period(first: str | pd.Timestamp, last: str | pd.Timestamp, grid: Grid | None = None) -> str:
+def period(first: Time, last: Time, grid: Grid | None = None) -> str:
     """Write a range of dates or, if the steps of `grid` are months or longer, of their names."""
     ends = map(pd.Timestamp, (first, last))
     if grid and grid.months:
@@ -91,7 +103,7 @@ def span_name(first: pd.Timestamp, last: pd.Timestamp, grid: Grid) -> str:
     return f"{day_and_time(first, grid)} to {end.partition(', ')[2] if is_one_day else end}"
 
 
-def during(first: str | pd.Timestamp, last: str | pd.Timestamp, grid: Grid) -> str:
+def during(first: Time, last: Time, grid: Grid) -> str:
     """Write a range of dates for a sentence: "from 1 May 2024 to 7 May 2024", "on 1 May 2024"."""
     dates = period(first, last, grid)
     return f"{'from' if ' to ' in dates else 'in' if grid.months else 'on'} {dates}"

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.report.deliver import coverages, forecaster_names
 from ridecast.report.page.blocks import BarTable, Block, Text
 from ridecast.report.page.charts import Trace, line_chart
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
-from ridecast.report.page.series_forecasts import at_every_step, forecast_traces
-from ridecast.report.page.words import amount, capitalised, during, signed
+from ridecast.report.page.series_forecasts import at_every_step, by_name, forecast_traces
+from ridecast.report.page.words import amount, capitalised, during, explained, signed
 
 MOST_CHARTS = 3
 COLUMNS = (
@@ -25,11 +27,16 @@ def accuracy_section(outputs: PipelineOutputs) -> Iterator[Block]:
     yield _by_level(outputs)
     rows, grid = outputs.without_groups(outputs.backtest_rows), outputs.panel.grid
     sizes = rows["actual"].dropna().abs().groupby(rows["series"]).sum()
-    for name in sizes.nlargest(MOST_CHARTS).index:
-        own = at_every_step(rows[rows["series"] == name], grid)
-        own = own.loc[: own["actual"].last_valid_index()].tail(outputs.chart_steps(10))
-        title = outputs.chart_title(f"the backtest {during(*own.index[[0, -1]], grid)}", name)
-        yield line_chart(title, *forecast_traces(own), Trace(own["actual"], label="actual"))
+    largest = sizes.nlargest(MOST_CHARTS).index
+    rows_of = by_name(rows[rows["series"].isin(largest)])
+    for name in largest:
+        times, values = at_every_step(rows_of(name), grid)
+        shown = np.arange(np.flatnonzero(~np.isnan(values["actual"]))[-1] + 1)
+        shown = shown[-outputs.chart_steps(10) :]
+        times, values = times[shown], {column: one[shown] for column, one in values.items()}
+        title = outputs.chart_title(f"the backtest {during(times[0], times[-1], grid)}", name)
+        actual = Trace(times, values["actual"][None], "actual", "actual")
+        yield line_chart(title, *forecast_traces(times, values), actual)
 
 
 def _method(outputs: PipelineOutputs) -> str:
@@ -64,7 +71,10 @@ def _beside_baselines(outputs: PipelineOutputs) -> BarTable:
     return BarTable(
         f"Beside simple rules, in {outputs.unit} per {outputs.step}",
         ["", "Error", "Bias", "In 80%", "In 95%"],
-        [[name, amount(s["mae"]), signed(s["bias"]), *coverages(s)] for name, s in scores.items()],
+        [
+            [explained(name), amount(s["mae"]), signed(s["bias"]), *coverages(s)]
+            for name, s in scores.items()
+        ],
         [own["mae"] for own in scores.values()],
     )
 

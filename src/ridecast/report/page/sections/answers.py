@@ -10,7 +10,14 @@ from ridecast.forecasting.opening_hours import is_open
 from ridecast.models.distribution import LEVELS
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.series_forecasts import SeriesForecasts, share_of_actual
-from ridecast.report.page.words import amount, capitalised, day_and_time, during, interval
+from ridecast.report.page.words import (
+    amount,
+    capitalised,
+    day_and_time,
+    during,
+    explained,
+    interval,
+)
 
 TOLERANCE = {80: 0.05, 95: 0.03}  # how far an interval's coverage may lie from its level
 FEWEST_ROWS = 100  # to judge a coverage by
@@ -55,9 +62,9 @@ def _is_additive(outputs: PipelineOutputs) -> bool:
 def _peak(forecasts: SeriesForecasts) -> Answer:
     outputs, steps = forecasts.outputs, forecasts.steps(forecasts.overall)
     question = "When is the peak?"
-    if len(steps) == 1:
+    if len(steps["time"]) == 1:
         return Answer(question, "One step only", f"The horizon is a single {outputs.step}.")
-    peak = steps.iloc[np.lexsort((-steps["mean"], -steps["forecast"]))[0]]
+    peak = pd.DataFrame(steps).sort_values(["forecast", "mean"], ascending=False).iloc[0]
     if np.ptp(steps["mean"]) <= abs(peak["mean"]) / 1000:
         return Answer(question, "There is none", "The forecast is level.")
     text = f"{amount(peak['forecast'])} {outputs.unit} in that {outputs.step}, and 80% likely "
@@ -84,7 +91,7 @@ def _gain(outputs: PipelineOutputs) -> Answer:
     )
     text = "a single series" if len(outputs.panel.series) > 1 else "it"
     text = f"In that test {text} was off by {amount(outputs.scores['mae'])} {outputs.unit} per "
-    text += f"{outputs.step}, and {baseline} by {amount(baseline_mae)}."
+    text += f"{outputs.step}, and {explained(baseline)} by {amount(baseline_mae)}."
     share = gain["mae"]
     if share is None or baseline_mae < EXACT * np.nanmax(np.abs(outputs.panel.target)):
         headline = f"No: {outputs.baseline_label} was exact"
@@ -112,12 +119,14 @@ def _coverage(outputs: PipelineOutputs) -> Answer:
     excess = [(held[level] - level / 100) / TOLERANCE[level] for level in LEVELS]
     verdict = "Yes, but wide" if max(excess) > 1 else "Yes"
     verdict = "No: too narrow" if min(excess) < -1 else verdict
-    if count < FEWEST_ROWS:
-        verdict = "Too few values to tell"
     text = f"In that test the 80% interval held {held[80]:.0%} of {count:,} actual values, and the "
     text += f"95% interval {held[95]:.0%}."
     totals = outputs.scores["levels"]["series"].get("totals", {})
     if outputs.panel.horizon > 1 and totals.get("coverage_80") is not None:
         text += f" For totals, the 80% interval held {totals['coverage_80']:.0%} of "
         text += f"{totals['rows']:,}."
-    return Answer(question, verdict, text)
+        # Totals are few, so only a shortfall beyond two standard errors more counts.
+        least = 0.8 - TOLERANCE[80] - 2 * np.sqrt(0.8 * 0.2 / totals["rows"])
+        if totals["coverage_80"] < least and min(excess) >= -1:
+            verdict = "For steps, but too narrow for totals"
+    return Answer(question, "Too few values to tell" if count < FEWEST_ROWS else verdict, text)

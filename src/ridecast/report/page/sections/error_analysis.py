@@ -10,7 +10,14 @@ from ridecast.models.metrics import Errors
 from ridecast.report.page.blocks import BarTable, Block, Group, Heatmap, Text, on_one_scale
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.sections.worst_days import worst_days
-from ridecast.report.page.words import amount, capitalised, in_quotes, month_quarter_or_year, signed
+from ridecast.report.page.words import (
+    amount,
+    capitalised,
+    in_quotes,
+    month_quarter_or_year,
+    signed,
+    step_noun,
+)
 from ridecast.series.grid import Grid
 from ridecast.series.rows import TARGET
 
@@ -53,7 +60,7 @@ def _confounding(origins: pd.Series, grid: Grid, horizon: int) -> str:
     times, first = origins.drop_duplicates().dt, origins.iloc[0]
     is_one_weekday = times.day_of_week.nunique() == 1 and horizon > grid.per_day
     if 0 < grid.months < 12 and times.month.nunique() == 1:
-        start, unit = f"in {_time_of_year(first, grid)}", "month" if grid.months == 1 else "period"
+        start, unit = f"in {_time_of_year(first, grid)}", step_noun(grid)
     elif grid.has_times_of_week and is_one_weekday:
         start, unit = f"on a {WEEKDAYS[first.day_of_week]}", "weekday"
     elif grid.is_subdaily and times.time.nunique() == 1:

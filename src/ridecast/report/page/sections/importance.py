@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.report.page.blocks import Block, Bullets, Group, Text, bar_list, on_one_scale
-from ridecast.report.page.charts import Trace, line_chart
+from ridecast.report.page.charts import line, line_chart
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.words import amount, during, in_quotes
 from ridecast.series.rows import TARGET
@@ -30,13 +30,14 @@ def importance_section(outputs: PipelineOutputs) -> Iterator[Block]:
 def _by_lead(outputs: PipelineOutputs) -> Iterator[Block]:
     errors, grid, step = outputs.drivers.mae_by_lead, outputs.panel.grid, outputs.step
     yield Text("How far ahead", "h3")
+    without = ", without any column known in advance" if outputs.lacks_future else ""
     yield Text(
-        f"The same steps were forecast from several distances. The error was "
+        f"The same steps were forecast from several distances{without}. The error was "
         f"{amount(errors.iloc[0])} {outputs.unit} at {grid.in_words(1)} ahead, and "
         f"{amount(errors.iloc[-1])} at {grid.in_words(errors.index[-1])}."
     )
     x_title = f"steps of {step} ahead" if step[0].isdigit() else f"{step}s ahead"
-    yield line_chart("Error by distance", Trace(errors, "forecast"), x_title=x_title)
+    yield line_chart("Error by distance", line(errors, "forecast"), x_title=x_title)
 
 
 def _columns(outputs: PipelineOutputs) -> Iterator[Block]:
@@ -52,11 +53,12 @@ def _columns(outputs: PipelineOutputs) -> Iterator[Block]:
         text += f" With {rises.idxmax()} shuffled in time it rises by {rises.max():.0%}"
         text += ", more than for any other column." if len(rises) > 1 else "."
     else:
-        text += " Shuffling any one column adds at most 1% to it."
+        text += " Shuffling " + ("any one column" if len(rises) > 1 else str(rises.idxmax()))
+        text += " adds at most 1% to it."
     text += " The calendar is not shuffled, and another season may differ."
     if constant := some(map(in_quotes, drivers.constant)):
         text += f" Not measured, as they did not vary then: {constant}."
-    if rises.min() < -0.01:
+    if rises.min() < -0.01 and len(rises) > 1:
         text += " A column below 0 misled the model in that period."
     yield Text(text)
     if len(rises) > 1:
@@ -82,5 +84,5 @@ def _columns(outputs: PipelineOutputs) -> Iterator[Block]:
 def _response(name: str, means: pd.Series) -> Block:
     title = f"Mean forecast by {in_quotes(name)}"
     if pd.api.types.is_numeric_dtype(means.index) and len(means) > 2:
-        return line_chart(title, Trace(means, "forecast"))
+        return line_chart(title, line(means, "forecast"))
     return bar_list(title, means.rename(in_quotes))

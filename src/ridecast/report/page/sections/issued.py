@@ -8,8 +8,8 @@ from ridecast.live.scores import Scores
 from ridecast.live.status import OK, RETRAIN
 from ridecast.report.deliver import coverages
 from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Text
-from ridecast.report.page.charts import Trace, line_chart
-from ridecast.report.page.words import amount, day, period, signed
+from ridecast.report.page.charts import line, line_chart
+from ridecast.report.page.words import amount, day, explained, period, signed
 from ridecast.settings.errors import counted
 
 TITLE = "How the issued forecasts did"
@@ -30,7 +30,10 @@ def issued_section(scores: Scores) -> Iterator[Block]:
     baselines = list(overall["baselines"].values())
     rows = [["as issued", amount(overall["mae"]), signed(overall["bias"]), *coverages(overall)]]
     rows += [["as promised", amount(overall["expected_mae"]), "", "80%", "95%"]]
-    rows += [[own["title"], amount(own["mae"]), signed(own["bias"]), "", ""] for own in baselines]
+    rows += [
+        [explained(own["title"]), amount(own["mae"]), signed(own["bias"]), "", ""]
+        for own in baselines
+    ]
     yield BarTable(
         "Error is the mean absolute error. Bias is the forecast minus the actual",
         ["", "Error", "Bias", "In 80%", "In 95%"],
@@ -38,8 +41,8 @@ def issued_section(scores: Scores) -> Iterator[Block]:
         [overall["mae"], overall["expected_mae"], *(own["mae"] for own in baselines)],
     )
     by_day = scores.by_day.set_index("day")
-    promised = Trace(by_day["expected_mae"], label="as promised")
-    yield line_chart("Error by day", promised, Trace(by_day["mae"], "forecast", "as issued"))
+    promised = line(by_day["expected_mae"], label="as promised")
+    yield line_chart("Error by day", promised, line(by_day["mae"], "forecast", "as issued"))
     yield Group([_table(by_day[::-1].rename(index=day))], "Each day as numbers")
     if len(by_series := scores.by_series.set_index("series")) > 1:
         worst = by_series.nlargest(MOST_SERIES, "mae")

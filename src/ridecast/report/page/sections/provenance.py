@@ -10,7 +10,7 @@ from ridecast.features.windows import average
 from ridecast.forecasting.opening_hours import is_open
 from ridecast.nn import Array
 from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Text, bar_list
-from ridecast.report.page.charts import Chart, Trace, line_chart
+from ridecast.report.page.charts import Chart, line, line_chart
 from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
 from ridecast.report.page.words import amount, capitalised, listed, period, step_noun
 from ridecast.series.grid import DAY
@@ -47,9 +47,11 @@ def data_section(outputs: PipelineOutputs) -> Iterator[Block]:
     stop = start + outputs.chart_steps(14)
     if panel.end - start > 2 * (stop - start) or len(panel.series) > 1:
         largest = np.nansum(np.abs(panel.target[:, start:stop]) + 1, axis=1).argmax()
-        values = outputs.history(np.array([largest]), start, stop)
-        title = f"the start, {period(values.index[0], values.index[-1], panel.grid)}"
-        yield line_chart(outputs.chart_title(title, panel.series[largest]), Trace(values))
+        first = outputs.history(np.array([largest]), start, stop)
+        title = f"the start, {period(first.x[0], first.x[-1], panel.grid)}"
+        yield line_chart(
+            outputs.chart_title(title, panel.series[largest]), first._replace(label="")
+        )
     if panel.grid.is_subdaily or panel.grid.is_daily:
         yield _mean_week(panel)
     if inspection.findings:
@@ -63,7 +65,7 @@ def _whole_history(title: str, panel: Panel, values: Array) -> Chart:
     days = -(-(times[-1] - times[0]) // (MOST_POINTS * DAY))
     bins = panel.grid.starting_at(times[0]).by_day(1 if days <= 1 else 7 * -(-days // 7))
     means = pd.Series(average(values)).groupby(bins.times(bins.floor(times))).mean()
-    return line_chart(f"{title}, by {step_noun(bins)}", Trace(means))
+    return line_chart(f"{title}, by {step_noun(bins)}", line(means))
 
 
 def _mean_week(panel: Panel) -> Block:
@@ -76,7 +78,7 @@ def _mean_week(panel: Panel) -> Block:
     spacing = np.diff(means.index).min(initial=24)  # so that hours with no data break the line
     means = means.reindex(range(means.index[0] % spacing, 7 * 24, spacing))
     noons = {24.0 * at + 12: name[:3] for at, name in enumerate(WEEKDAYS)}
-    return line_chart("The mean week", Trace(means), x_ticks=noons)
+    return line_chart("The mean week", line(means), x_ticks=noons)
 
 
 def training_section(outputs: PipelineOutputs) -> Iterator[Block]:
@@ -88,10 +90,10 @@ def training_section(outputs: PipelineOutputs) -> Iterator[Block]:
     train = pd.Series(dict(enumerate(curves.train_loss, 1)))
     text = f"{network.description} trained for {counted(len(train), 'epoch')}, or passes over "
     text += "the rows. The loss is the measure of error that training lowers."
-    traces = [Trace(train, "forecast", "training")]
+    traces = [line(train, "forecast", "training")]
     if curves.valid_loss:
         valid = pd.Series(curves.valid_loss, train.index)
-        traces += [Trace(valid, "other", "validation")]
+        traces += [line(valid, "other", "validation")]
         text += " On later rows that it did not train on, the validation period, the loss was "
         text += f"lowest in epoch {valid.idxmin()}"
         text += "." if settings.train.patience else ", and the last weights are kept."

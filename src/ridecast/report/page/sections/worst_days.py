@@ -27,19 +27,22 @@ def worst_days(panel: Panel, country: str, rows: pd.DataFrame, unit: str) -> Ite
     worst = sums[sums > 0].nlargest(min(WORST_DAYS, len(sums) // 2))
     if worst.empty:
         return
-    items = []
+    items, can_explain = [], bool(panel.table.covariates or (country and not grid.months))
     for day in worst.index:
         own = by_day.get_group(day)
-        sentences = [*_errors(own, unit), *_explanation(panel, country, own, noun)]
+        sentences = [*_errors(own, unit)]
+        sentences += _explanation(panel, country, own, noun) if can_explain else []
         if len(own) < FEW_VALUES * usual_rows:
             sentences += [f"It has only {len(own):,} of the usual {usual_rows:,.0f} values."]
         items += [(day_and_time(grid.time(day), grid), " ".join(sentences))]
     yield Text(f"The worst {noun}s", "h3")
-    yield Text(
-        f"Of {len(sums):,} {noun}s, these hold {worst.sum() / sums.sum():.0%} of all the error. "
-        f"A holiday or a column is named only if demand was also unusual on other {noun}s like "
-        "it, or if there was none like it. That is a hint, and no proof of a cause."
-    )
+    text = f"Of {len(sums):,} {noun}s, these hold {worst.sum() / sums.sum():.0%} of all the error. "
+    if can_explain:
+        text += f"A holiday or a column is named only if demand was also unusual on other {noun}s "
+        text += "like it, or if there was none like it. That is a hint, and no proof of a cause."
+    else:
+        text += "The table has no further column, such as the weather, that could explain them."
+    yield Text(text)
     yield Bullets(items)
 
 
@@ -68,7 +71,7 @@ def _explanation(panel: Panel, country: str, rows: pd.DataFrame, noun: str) -> I
     # If the miss and the deviation disagree, the forecast was unusual, and not the demand.
     causes = demand.causes(day)[:MOST_CAUSES] if surprise * deviation > 0 else []
     if not causes:
-        yield "Nothing in the table explains it."
+        yield "No cause was found."
         return
     where = " in the series that missed most" if len(panel.series) > 1 else ""
     yield f"Demand{where} was {_against_usual(deviation)}."
