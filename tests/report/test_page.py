@@ -7,7 +7,6 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.render import render_page
@@ -27,9 +26,10 @@ BROKEN_LINKS = """() => [...document.links].map(link => link.getAttribute('href'
     .filter(target => !document.getElementById(target.slice(1)))"""
 HIDDEN_TABLES = """() => [...document.querySelectorAll('table:not(.unprinted table)')]
     .filter(table => !table.checkVisibility()).length"""
-STEP_CELLS = """name => [...[...document.querySelectorAll('summary b')]
-    .find(title => title.textContent == name).closest('details').querySelectorAll('tbody')].at(-1)
-    .innerHTML.split('<tr>').slice(1).map(row => row.match(/(?<=<td>)[^<]*/g).slice(0, 2))"""
+ENTRY = """name => [...document.querySelectorAll('summary b')]
+    .find(title => title.textContent == name).closest('details')"""
+STEP_CELLS = """entry => [...[...entry.querySelectorAll('tbody')].at(-1).rows]
+    .map(row => [row.cells[1].textContent, row.cells[2].textContent])"""
 BARS = """() => [...document.querySelectorAll('#where-it-fails .bar')].map(bar => [
     +bar.previousSibling.textContent, bar.querySelector('i').getBoundingClientRect().width])"""
 
@@ -93,7 +93,7 @@ def check_layout(page, root, folder):
 
 def figures_of(page, name):
     """The cells of a series' table of steps, as the page's text has them."""
-    return page.evaluate(STEP_CELLS, name)
+    return page.evaluate_handle(ENTRY, name).evaluate(STEP_CELLS)
 
 
 def cells_in(rows):
@@ -203,13 +203,11 @@ def test_2000_series(page, tmp_path):
         assert figures_of(page, name) == cells_in(forecast.loc[name])
 
     # A link to text uses the browser's search, which opens what is folded away.
-    entry = page.locator("details", has=page.get_by_text(smallest, exact=True))
-    wanted = quote(entry.locator("p").text_content().partition(". ")[0], safe="").replace(
-        "-", "%2D"
-    )
-    assert page.locator(".directory [open]").count() == 0
-    page.goto(f"{page.url}#:~:text={wanted}")
-    expect(page.locator(".directory [open]")).to_have_count(1)
+    entry = page.evaluate_handle(ENTRY, smallest)
+    wanted = entry.query_selector("p").text_content()
+    assert not entry.evaluate("entry => entry.open")
+    page.goto(f"{page.url}#:~:text={quote(wanted)}")
+    page.wait_for_function("entry => entry.open", arg=entry)
 
 
 def test_past_its_room_the_page_keeps_the_largest_and_says_so(tmp_path, monkeypatch):

@@ -35,6 +35,10 @@ class SeriesForecasts:
         self.errors: dict[Any, Any] = past_errors(outputs).to_dict("index")
         self._baseline_errors = outputs.breakdown("series", outputs.baseline)["mae"].to_dict()
 
+        asked = (name for name in value_names(settings.quantiles) if name.startswith(QUANTILE))
+        # The column of each quantile that the settings ask for, with its title.
+        self.quantiles = {n: f"{100 * float(n.removeprefix(QUANTILE)):g}% enough" for n in asked}
+
         # For each name, the series of the panel that it is the sum of.
         series = pd.Index(panel.series)
         is_part = series.isin(self.totals) & ~series.isin(sums.own_totals)
@@ -114,13 +118,19 @@ class SeriesForecasts:
             name: [f"{x:z.{of_mean if name == 'mean' else places}f}" for x in rows[name].tolist()]
             for name in names
         }
-        columns = {corner: labels, "Forecast": texts["forecast"]}
-        for level in LEVELS:
-            ends = texts[f"lower_{level}"], texts[f"upper_{level}"]
-            columns[f"{level}% interval"] = [*map("{} to {}".format, *ends, strict=True)]
-        columns["Expected"] = texts["mean"]
-        for name in (name for name in names if name.startswith(QUANTILE)):
-            columns[f"{100 * float(name.removeprefix(QUANTILE)):g}% enough"] = texts[name]
+
+        def intervals(level: int) -> dict[str, list[str]]:
+            ends = zip(texts[f"lower_{level}"], texts[f"upper_{level}"], strict=True)
+            return {f"{level}% interval": [f"{lower} to {upper}" for lower, upper in ends]}
+
+        inner, outer = map(intervals, LEVELS)
+        columns = {
+            corner: labels,
+            "Forecast": texts["forecast"],
+            **inner,
+            "Expected": texts["mean"],
+        }
+        columns |= {title: texts[name] for name, title in self.quantiles.items()} | outer
         return BarTable("", [*columns], [*zip(*columns.values(), strict=True)])
 
 

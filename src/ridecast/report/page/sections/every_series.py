@@ -49,16 +49,20 @@ def every_series_section(forecasts: SeriesForecasts) -> Iterator[Block]:
 
 
 def summary_header(forecasts: SeriesForecasts) -> list[str]:
-    return ["Expected total", "80% interval", f"Past error per {forecasts.outputs.step}"]
+    error = f"Past error per {forecasts.outputs.step}"
+    return ["Expected total", "80% interval", *[*forecasts.quantiles.values()][-1:], error]
 
 
 def summary_row(forecasts: SeriesForecasts, name: str) -> list[str]:
+    """Return a name, its total with the last quantile that was asked for, and its past error."""
     error = amount(forecasts.errors[name]["mae"]) if name in forecasts.errors else "not known"
+    quantiles = [*forecasts.quantiles][-1:]
     if total := forecasts.totals.get(name):
-        return [name, amount(total["mean"]), interval(total["lower_80"], total["upper_80"]), error]
+        likely = interval(total["lower_80"], total["upper_80"])
+        return [name, amount(total["mean"]), likely, *(amount(total[q]) for q in quantiles), error]
     ended = forecasts.outputs.forecast.facts["ended"].get(name)
     reason = f"ended {day_and_time(pd.Timestamp(ended), forecasts.grid)}" if ended else "closed"
-    return [name, "no forecast", reason, error]
+    return [name, "no forecast", reason, *[""] * len(quantiles), error]
 
 
 def _entry(forecasts: SeriesForecasts, name: str, rank: int) -> Entry:
