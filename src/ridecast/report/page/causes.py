@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -92,7 +92,7 @@ class DailyDemand:
                 )
                 if not offset:
                     is_any = np.isin(days, places)
-                    is_new = (is_any & is_known).sum() < FEW_HOLIDAYS
+                    is_new = int((is_any & is_known).sum()) < FEW_HOLIDAYS
                     yield Circumstance(text, is_any, is_new and not (is_same & is_known).any())
 
     def _covariates(self, day: int) -> Iterator[Circumstance]:
@@ -115,15 +115,16 @@ class DailyDemand:
         places = self.panel.places[:, : self.panel.end][:, self.day_of_step == day]
         is_varied = column.nunique() > len(self.deviation) / 10  # then any value may be a first
         for level in column.iloc[places[places >= 0]].dropna().unique():
-            fills = (self._daily_mean((column == level).where(column.notna())) >= LEAST_SHARE).array
-            if fills[day]:
-                is_first = fills.sum() == 1 and not is_varied
-                yield Circumstance(f"{title} was {in_quotes(level)}", np.asarray(fills), is_first)
+            shares = self._daily_mean((column == level).where(column.notna()))
+            if (fills := shares.to_numpy() >= LEAST_SHARE)[day]:
+                is_first = int(fills.sum()) == 1 and not is_varied
+                yield Circumstance(f"{title} was {in_quotes(level)}", fills, is_first)
 
     def _daily_mean(self, column: pd.Series) -> pd.Series:
-        return self._by_day(average(self.panel.spread(column.astype(float)))[None]).mean()[0]
+        by_step = average(self.panel.spread(column.astype(float)))
+        return pd.Series(self._by_day(by_step[None]).mean()[0])
 
-    def _by_day(self, values: np.ndarray) -> pd.api.typing.DataFrameGroupBy:
+    def _by_day(self, values: np.ndarray) -> Any:
         return pd.DataFrame(values[:, : self.panel.end].T).groupby(self.day_of_step)
 
     def _usual(self, daily: pd.DataFrame) -> pd.DataFrame:

@@ -51,9 +51,9 @@ def line_chart(
 ) -> Chart:
     """Scale traces to shared axes, of which the vertical one always includes 0."""
     lines = np.concatenate([trace.edges[0] for trace in traces if len(trace.edges) == 1])
-    limit = WIDEST_BAND * np.fmax.reduce(np.abs(lines), initial=0) or np.inf
+    limit = WIDEST_BAND * float(np.nanmax(np.abs(lines), initial=0)) or np.inf
     values = np.concatenate([[0], *(trace.edges.ravel() for trace in traces)])
-    low, high = np.nanmin(values), np.nanmax(values)
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
     levels = _round_values(max(low, -limit), min(high, limit), 4)
     cuts = {at: end for at, end in {0: high, 100: low}.items() if not _is_within(end, levels)}
 

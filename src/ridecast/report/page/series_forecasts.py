@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -44,9 +44,9 @@ class SeriesForecasts:
         is_part = series.isin(self.totals) & ~series.isin(sums.own_totals)
         self._members: dict[str, Positions] = {ALL: np.flatnonzero(is_part)}
         for level in (one for one in summed_levels(panel, settings) if one.name != TOTAL):
-            for code, members in pd.Series(level.codes).groupby(level.codes).indices.items():
-                if code >= 0:
-                    self._members[level.labels.index[code]] = members[is_part[members]]
+            parts = pd.Series(np.flatnonzero(is_part))
+            for name, members in parts.groupby(level.labels.index[level.codes[is_part]]):
+                self._members[str(name)] = members.to_numpy()
         self.groups = sorted(self._members.keys() & self.totals.keys() - {ALL}, key=_natural)
         self._members |= {name: np.array([at]) for at, name in enumerate(series)}
 
@@ -54,8 +54,8 @@ class SeriesForecasts:
         self.anchors = {name: f"s{at}" for at, name in enumerate(self.names)}
         self.parts: list[str] = series[is_part].tolist()
         self.overall = ALL if len(self.parts) > 1 else next(iter(self.totals))
-        self._step_name = cache(lambda time: day_and_time(pd.Timestamp(time), self.grid))
-        self._span_name = cache(lambda *ends: span_name(*map(pd.Timestamp, ends), grid=self.grid))
+        self._step_name = cache(partial(day_and_time, grid=self.grid))
+        self._span_name = cache(partial(span_name, grid=self.grid))
 
     def largest_first(self, names: list[str]) -> list[str]:
         return sorted(names, key=lambda name: -abs(self.totals.get(name, {"mean": 0})["mean"]))

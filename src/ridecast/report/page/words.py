@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from ridecast.nn import Array
 from ridecast.series.grid import Grid
 
-Time = str | pd.Timestamp | np.datetime64
+Time = str | datetime | np.datetime64
 # What the baselines with a less obvious name are.
 RULES = {
     "weekly profile": "the mean of the same time in the last four weeks",
@@ -58,19 +59,19 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def day(time: pd.Timestamp) -> str:
+def day(time: datetime) -> str:
     return f"{time:%a} {time.day} {time:%b %Y}"
 
 
-def month_quarter_or_year(time: pd.Timestamp, months: int) -> str:
+def month_quarter_or_year(time: datetime, months: int) -> str:
     """Name a step of so many months: Jan 2024, Q1 2024 or 2024. A fiscal one keeps its month."""
     months_passed = time.month - (time.day <= 15)  # a late day marks the end of a period
     if months not in (3, 12) or months_passed % months:
         return f"{time:%b %Y}"
-    return f"Q{time.quarter} {time.year}" if months == 3 else str(time.year)
+    return f"Q{(time.month + 2) // 3} {time.year}" if months == 3 else str(time.year)
 
 
-def day_and_time(time: pd.Timestamp, grid: Grid) -> str:
+def day_and_time(time: datetime, grid: Grid) -> str:
     """Name a step: by its date, with the time of day if it is shorter, or by its month."""
     if grid.months:
         return month_quarter_or_year(time, grid.months)
@@ -93,9 +94,9 @@ def period(first: Time, last: Time, grid: Grid | None = None) -> str:
     return " to ".join(dict.fromkeys(names))
 
 
-def span_name(first: pd.Timestamp, last: pd.Timestamp, grid: Grid) -> str:
+def span_name(first: datetime, last: datetime, grid: Grid) -> str:
     """Name a run of steps by its dates, and by its times too unless it fills those days."""
-    before, after = grid.time(grid.position(first) - 1), grid.time(grid.position(last) + 1)
+    before, after = grid.times(grid.floor([first, last]) + np.array([-1, 1]))
     is_one_day = first.date() == last.date() and not grid.months
     if not grid.is_subdaily or (before.date() < first.date() and last.date() < after.date()):
         return day(first) if is_one_day else period(first, last, grid)
