@@ -28,8 +28,7 @@ HIDDEN_TABLES = """() => [...document.querySelectorAll('table:not(.unprinted tab
     .filter(table => !table.checkVisibility()).length"""
 ENTRY = """name => [...document.querySelectorAll('summary b')]
     .find(title => title.textContent == name).closest('details')"""
-STEP_CELLS = """entry => [...[...entry.querySelectorAll('tbody')].at(-1).rows]
-    .map(row => [row.cells[1].textContent, row.cells[2].textContent])"""
+STEP_LINES = """entry => [...entry.querySelectorAll('table, pre')].at(-1).innerText"""
 BARS = """() => [...document.querySelectorAll('#where-it-fails .bar')].map(bar => [
     +bar.previousSibling.textContent, bar.querySelector('i').getBoundingClientRect().width])"""
 
@@ -92,13 +91,18 @@ def check_layout(page, root, folder):
 
 
 def figures_of(page, name):
-    """The cells of a series' table of steps, as the page's text has them."""
-    return page.evaluate_handle(ENTRY, name).evaluate(STEP_CELLS)
+    """Open a series, and return the forecast and its 80% interval on each line of its steps."""
+    entry = page.evaluate_handle(ENTRY, name)
+    entry.query_selector("summary").scroll_into_view_if_needed()
+    entry.evaluate("entry => entry.open = true")
+    return re.findall(
+        r"(\d+)\s+(\d+ to \d+)\s+[\d.]+\s+(?:\d+\s+)?\d+ to", entry.evaluate(STEP_LINES)
+    )
 
 
 def cells_in(rows):
     columns = ["forecast", "lower_80", "upper_80"]
-    return [[f"{x}", f"{low} to {high}"] for x, low, high in rows[columns].to_numpy()]
+    return [(f"{x}", f"{low} to {high}") for x, low, high in rows[columns].to_numpy()]
 
 
 def test_one_series(page, one_series, tmp_path):
@@ -136,7 +140,7 @@ def test_the_bike_table(page, project, tmp_path):
     steps = pd.read_csv(project.root / "reports/forecast.csv")
     days = steps["mean"].groupby(steps["time"].str[:10]).sum()
     totals, hours = page.locator("#the-forecast-in-figures table").all()
-    expected = totals.locator("td:last-child").all_inner_texts()
+    expected = totals.locator("td:nth-child(4)").all_inner_texts()
     assert [*map(float, expected)] == pytest.approx([days.sum(), *days], abs=0.51)
     assert not hours.is_visible()
     page.emulate_media(media="print")
@@ -199,8 +203,6 @@ def test_2000_series(page, tmp_path):
     assert page.locator(".directory details").count() == 2040
     forecast = pd.read_csv(root / "reports/forecast.csv").set_index("series")
     smallest = forecast["mean"].idxmin()
-    for name in (smallest, f"{HOSTILE} / item 7", f"store={HOSTILE}"):
-        assert figures_of(page, name) == cells_in(forecast.loc[name])
 
     # A link to text uses the browser's search, which opens what is folded away.
     entry = page.evaluate_handle(ENTRY, smallest)
@@ -208,6 +210,9 @@ def test_2000_series(page, tmp_path):
     assert not entry.evaluate("entry => entry.open")
     page.goto(f"{page.url}#:~:text={quote(wanted)}")
     page.wait_for_function("entry => entry.open", arg=entry)
+    page.screenshot(path=tmp_path / "found.png")
+    for name in (smallest, f"{HOSTILE} / item 7", f"store={HOSTILE}"):
+        assert figures_of(page, name) == cells_in(forecast.loc[name])
 
 
 def test_past_its_room_the_page_keeps_the_largest_and_says_so(tmp_path, monkeypatch):

@@ -9,6 +9,8 @@ from markupsafe import Markup
 from ridecast.report.page.charts import Chart
 from ridecast.report.page.words import amount
 
+MOST_UNFOLDED_ROWS = 31
+
 
 class Text(NamedTuple):
     text: str
@@ -63,6 +65,11 @@ Block = Text | Bullets | BarTable | Heatmap | Chart | Group | Entry | Directory
 def bar_list(title: str, values: pd.Series, write: Callable[[float], str] = amount) -> BarTable:
     rows = [[str(label), write(value)] for label, value in values.items()]
     return BarTable(title, [], rows, list(values))
+
+
+def folded_if_long(table: BarTable) -> BarTable | Group:
+    is_long = len(table.rows) > MOST_UNFOLDED_ROWS
+    return Group([table], f"{table.header[0]}: {len(table.rows):,} rows") if is_long else table
 
 
 def on_one_scale[T](blocks: Sequence[T | BarTable]) -> list[T | BarTable]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ridecast.forecasting.quantities.groups import TOTAL, summed_levels
 from ridecast.models.distribution import LEVELS, QUANTILE, value_names
-from ridecast.report.page.blocks import BarTable, Block, Group
+from ridecast.report.page.blocks import BarTable
 from ridecast.report.page.charts import Chart, Trace, line_chart
 from ridecast.report.page.past_errors import past_errors
 from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
@@ -21,7 +21,6 @@ from ridecast.series.grid import Grid, Positions
 Rows = dict[str, np.ndarray]  # the times and values of one series, by column
 
 FEWEST_PAST_STEPS = 28  # in a chart, which otherwise shows three horizons of the past
-MOST_UNFOLDED_STEPS = 31
 
 
 class SeriesForecasts:
@@ -71,7 +70,7 @@ class SeriesForecasts:
             values = {column: one.repeat(2) for column, one in values.items()}
         return line_chart(title, *forecast_traces(times, values), past)
 
-    def figures(self, name: str) -> Iterator[Block]:
+    def figures(self, name: str) -> Iterator[BarTable]:
         """Tabulate the totals of a series or group, and then its forecast for each step."""
         steps, totals = self.steps(name), self._totals(name)
         times = steps["time"].tolist()
@@ -81,9 +80,7 @@ class SeriesForecasts:
         labels = [*map(self._step_name, times)]
         for at in {*range(len(times))} - {*np.unique(steps["time"], return_index=True)[1]}:
             labels[at] += " again"  # as the clocks go back
-        table = self._table(f"Each {self.outputs.step}", labels, steps)
-        is_long = len(times) > MOST_UNFOLDED_STEPS
-        yield Group([table], f"The forecast for each {self.outputs.step}") if is_long else table
+        yield self._table(f"Each {self.outputs.step}", labels, steps)
 
     def past_error(self, name: str) -> str:
         """Say how far off the backtest was, for one step and for the total over a horizon."""

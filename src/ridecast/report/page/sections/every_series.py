@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from ridecast.report.page.blocks import Block, Directory, Entry, Text
+from ridecast.report.page.blocks import BarTable, Block, Directory, Entry, Text, folded_if_long
 from ridecast.report.page.html import to_html
 from ridecast.report.page.series_forecasts import SeriesForecasts
 from ridecast.report.page.words import amount, day_and_time, interval
+from ridecast.report.terminal import table
 
 # In bytes. The other sections need far less than the rest of 10 MB.
 ROOM, ROOM_FOR_ROWS = 9_300_000, 6_000_000
-MOST_OPEN, MOST_PRINTED = 30, 100
+MOST_OPEN, MOST_PRINTED, MOST_TABULATED = 30, 100, 200
 
 
 def every_series_section(forecasts: SeriesForecasts) -> Iterator[Block]:
@@ -67,9 +68,15 @@ def summary_row(forecasts: SeriesForecasts, name: str) -> list[str]:
 
 def _entry(forecasts: SeriesForecasts, name: str, rank: int) -> Entry:
     chart = forecasts.chart(name, "Past and forecast")
-    blocks = [chart, Text(forecasts.past_error(name)), *forecasts.figures(name)]
+    show = _as_text if len(forecasts.names) > MOST_TABULATED else folded_if_long
+    blocks = [chart, Text(forecasts.past_error(name)), *map(show, forecasts.figures(name))]
     is_open, is_printed = len(forecasts.names) <= MOST_OPEN, rank < MOST_PRINTED
     return Entry(forecasts.anchors[name], summary_row(forecasts, name), blocks, is_open, is_printed)
+
+
+def _as_text(figures: BarTable) -> Text:
+    """Align figures with spaces. A browser searches thousands of tables far more slowly."""
+    return Text(table(figures.header, figures.rows), "pre")
 
 
 def _within(room: int, entries: Iterable[Entry], freed: list[int]) -> Iterator[Markup]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ridecast.report.page.blocks import BarTable, Block, Bullets, Text
+from ridecast.report.page.blocks import BarTable, Block, Bullets, Text, folded_if_long
 from ridecast.report.page.sections.every_series import summary_header, summary_row
 from ridecast.report.page.series_forecasts import SeriesForecasts
 from ridecast.report.page.words import capitalised, in_quotes
@@ -36,7 +36,7 @@ def figures_section(forecasts: SeriesForecasts) -> Iterator[Block]:
         yield Text(_title(name), "h3")
     if name == ALL and (left_out := outputs.sums.own_totals):
         yield Text(f"Left out, as they are sums of the others: {some(map(in_quotes, left_out))}.")
-    yield from forecasts.figures(name)
+    yield from map(folded_if_long, forecasts.figures(name))
     if len(forecasts.names) > 1:
         yield from _largest(forecasts, forecasts.groups, "groups")
         series = [name for name in outputs.panel.series if name in forecasts.totals]
