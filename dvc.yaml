@@ -91,6 +91,9 @@ stages:
       - src/ridecast/config/resolved.py
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
+      - src/ridecast/display/notebook.py
+      - src/ridecast/display/summaries.py
+      - src/ridecast/display/wording.py
       - src/ridecast/features
       - src/ridecast/forecasting/blend.py
       - src/ridecast/forecasting/calibration.py
@@ -130,6 +133,10 @@ stages:
       - src/ridecast/config/resolved.py
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
+      - src/ridecast/display/notebook.py
+      - src/ridecast/display/plot_style.py
+      - src/ridecast/display/summaries.py
+      - src/ridecast/display/wording.py
       - src/ridecast/features
       - src/ridecast/forecasting/blend.py
       - src/ridecast/forecasting/calibration.py
@@ -151,7 +158,6 @@ stages:
       - src/ridecast/nn
       - src/ridecast/project/stages/evaluate.py
       - src/ridecast/report/csv_files.py
-      - src/ridecast/report/plot_style.py
       - src/ridecast/report/run_figures.py
       - src/ridecast/report/terminal.py
       - src/ridecast/series
@@ -169,6 +175,12 @@ stages:
     deps:
       - data/prepared/table.parquet
       - src/ridecast/config
+      - src/ridecast/display/notebook.py
+      - src/ridecast/display/plot_style.py
+      - src/ridecast/display/plots.py
+      - src/ridecast/display/shown_figure.py
+      - src/ridecast/display/summaries.py
+      - src/ridecast/display/wording.py
       - src/ridecast/features
       - src/ridecast/forecasting
       - src/ridecast/ingest/cells.py
@@ -209,6 +221,9 @@ stages:
       - src/ridecast/config/resolved.py
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
+      - src/ridecast/display/notebook.py
+      - src/ridecast/display/summaries.py
+      - src/ridecast/display/wording.py
       - src/ridecast/features
       - src/ridecast/forecasting
       - src/ridecast/ingest
@@ -232,6 +247,12 @@ stages:
       - models/final
       - src/ridecast/config/params.py
       - src/ridecast/config/trees.py
+      - src/ridecast/display/notebook.py
+      - src/ridecast/display/plot_style.py
+      - src/ridecast/display/plots.py
+      - src/ridecast/display/shown_figure.py
+      - src/ridecast/display/summaries.py
+      - src/ridecast/display/wording.py
       - src/ridecast/features
       - src/ridecast/forecasting
       - src/ridecast/ingest/cells.py
@@ -281,6 +302,12 @@ stages:
       - src/ridecast/config/resolved.py
       - src/ridecast/config/trees.py
       - src/ridecast/config/validation.py
+      - src/ridecast/display/notebook.py
+      - src/ridecast/display/plot_style.py
+      - src/ridecast/display/plots.py
+      - src/ridecast/display/shown_figure.py
+      - src/ridecast/display/summaries.py
+      - src/ridecast/display/wording.py
       - src/ridecast/features
       - src/ridecast/forecasting
       - src/ridecast/ingest/cells.py

@@ -1,7 +1,7 @@
 """Reproducible demand forecasting with a neural network written in NumPy."""
 
 # Lazy, so that a command starts without pandas.
-lazy from ridecast.api import backtest, configure, fit, load, predict, read, save
+lazy from ridecast.api import backtest, configure, fit, forecast, load, predict, read, save
 lazy from ridecast.forecasting.backtest import Backtest
 lazy from ridecast.forecasting.predict import Forecast
 lazy from ridecast.forecasting.trained_model import TrainedModel as Model
@@ -19,6 +19,7 @@ __all__ = [
     "backtest",
     "configure",
     "fit",
+    "forecast",
     "load",
     "predict",
     "read",

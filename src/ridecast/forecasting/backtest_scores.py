@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ridecast.features.calendar import WEEKDAYS, Calendar
-from ridecast.forecasting.calibration import WITH_FUTURE
+from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.forecasting.layout import LEVEL, NAME, ORIGIN, STEP
 from ridecast.models.distribution import LEVELS, value_names
 from ridecast.models.metrics import Errors, gain, naive_errors
@@ -17,6 +17,8 @@ from ridecast.settings.run import Settings
 
 POINT_METRICS = ("mae", "rmse", "mase", "bias")
 DISTRIBUTION_METRICS = ("pinball", *(f"coverage_{n}" for n in LEVELS), "quantile_loss", "mean_bias")
+# The keys of the scores that are not named after a model.
+FIXED_KEYS = ("from", "to", "folds", "rows", "best_baseline", WITH_FUTURE, WITHOUT_FUTURE)
 
 
 class Tables(NamedTuple):
@@ -24,18 +26,24 @@ class Tables(NamedTuple):
     totals: pd.DataFrame
 
 
-def baseline_column(kind: str) -> str:
-    return f" baseline {kind}"
+def model_column(name: str) -> str:
+    """Name the column that holds one model's own forecasts, inside ridecast."""
+    return f" model {name}"
 
 
 def score_backtest(
     forecasts: dict[str, Tables],
     baselines: Sequence[str],
+    rivals: Sequence[str],
     panel: Panel,
     folds: list[range],
     settings: Settings,
 ) -> tuple[dict[str, Any], pd.DataFrame]:
-    """Score the rows that have an actual. Groups are scored apart, under `levels`."""
+    """Score the rows that have an actual. Groups are scored apart, under `levels`.
+
+    `rivals` are scored as the baselines are, but none of them can be the best baseline.
+    """
+    others = [*baselines, *rivals]
     rows, names = forecasts[WITH_FUTURE].steps, value_names(settings.forecast.quantiles)
     rows = rows[is_scored := rows["actual"].notna() & (rows[LEVEL] == "series")]
     naive_error = naive_errors(panel, folds[0].start - panel.delay)[rows[NAME].to_numpy()]
@@ -44,7 +52,7 @@ def score_backtest(
     for way, tables in forecasts.items():
         values = {name: tables.steps[name][is_scored].to_numpy() for name in names}
         errors[way] = errors_of(values["forecast"], values)
-    errors |= {kind: errors_of(rows[baseline_column(kind)].to_numpy()) for kind in baselines}
+    errors |= {kind: errors_of(rows[model_column(kind)].to_numpy()) for kind in others}
     metrics = {name: POINT_METRICS + DISTRIBUTION_METRICS * (name in forecasts) for name in errors}
 
     overall = {name: one.scores(*metrics[name]) for name, one in errors.items()}
@@ -52,7 +60,7 @@ def score_backtest(
     sums = {name: np.bincount(origins, one.losses("mae")) for name, one in errors.items()}
     block = -(-panel.grid.week // panel.horizon)
     for way in forecasts:
-        overall[way]["gain_over"] = {kind: gain(sums[way], sums[kind], block) for kind in baselines}
+        overall[way]["gain_over"] = {kind: gain(sums[way], sums[kind], block) for kind in others}
         overall[way]["levels"] = _by_level(
             forecasts[way], names, overall[way] | {"rows": len(rows)}
         )

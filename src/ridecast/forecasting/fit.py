@@ -15,6 +15,7 @@ from ridecast.forecasting.quantities.held_out_rows import HeldOutRows
 from ridecast.forecasting.quantities.recent_demand import RecentDemand
 from ridecast.forecasting.quantities.reconciliation import Reconciliation
 from ridecast.forecasting.trained_model import TrainedModel
+from ridecast.models.progress import SILENT, Progress
 from ridecast.models.protocol import FitContext, model_class
 from ridecast.series.periods import holdout_period, to_panel
 from ridecast.series.queries import Queries
@@ -22,15 +23,27 @@ from ridecast.series.table import Table
 from ridecast.settings.run import Settings
 
 
-def fit_model(table: Table, settings: Settings, checkpoints: Path | None = None) -> TrainedModel:
-    """Fit the models, weigh and calibrate them on the newest rows held out, and refit on all."""
+def fit_model(
+    table: Table,
+    settings: Settings,
+    checkpoints: Path | None = None,
+    progress: Progress = SILENT,
+    keep_all: bool = False,
+) -> TrainedModel:
+    """Fit the models, weigh and calibrate them on the newest rows held out, and refit on all.
+
+    A model that earns no weight is left out of the refit, unless `keep_all` is set.
+    """
     settings = replace(settings, features=replace(settings.features, fit_on_all_rows=False))
     panel, classes = to_panel(table, settings), list(map(model_class, settings.models))
     Layout(panel, settings)  # refuses bad totals or groups before the long training
     period = holdout_period(panel, settings)
     holdout, context = holdout_queries(panel, period), FitContext(settings, checkpoints=checkpoints)
     past = panel.known_at(period.start)
-    trials = [one.fit(past, replace(context, holdout=(panel, holdout))) for one in classes]
+    trials = [
+        one.fit(past, replace(context, holdout=(panel, holdout), progress=part))
+        for one, part in progress.part(0, 0.5).over(classes)
+    ]
 
     ways = both_ways(panel, holdout)
     each = [one.cut(ways) for one in predict_each(trials, panel, Queries.joined([*ways.values()]))]
@@ -47,8 +60,11 @@ def fit_model(table: Table, settings: Settings, checkpoints: Path | None = None)
     holdout_fit, forecast = HoldoutFit.of(trials, answers, held_out, prior_weights(trials, past))
 
     past = panel.known_at(panel.end + panel.delay)
-    is_kept = holdout_fit.weights.is_used | skip_stock_outs(trials)
-    models = [one.fit(past, replace(context, trial=one)) for one in compress(trials, is_kept)]
+    is_kept = holdout_fit.weights.is_used | skip_stock_outs(trials) | keep_all
+    models = [
+        one.fit(past, replace(context, trial=one, progress=part))
+        for one, part in progress.part(0.55, 1).over(list(compress(trials, is_kept)))
+    ]
     holdout_fit = replace(holdout_fit, weights=holdout_fit.weights.of_models(is_kept))
     ranges = TrainingRanges.of(past, settings)
     model = TrainedModel.of(settings, table.hash, models, ranges, holdout_fit)

@@ -1,6 +1,6 @@
 """The rows and columns of the output tables: real times, names of series and groups, and order."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -22,6 +22,11 @@ from ridecast.settings.run import Settings
 ORIGIN, STEP, END = " origin", " step", " end"  # positions on the grid
 NAME = " name"  # the number of a row's series or group, counted through all levels
 LEVEL = " level"  # the name of its level
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """Return the name for a new column, with underscores after it if the user has one like it."""
+    return unused_name(f"{name}_", taken) if name in taken else name
 
 
 @dataclass(frozen=True, eq=False)

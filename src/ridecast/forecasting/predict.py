@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from ridecast.forecasting.history.broken_days import broken_steps
 from ridecast.forecasting.history.length import (
@@ -12,6 +13,7 @@ from ridecast.forecasting.history.length import (
     refuse_short_history,
     require_same_step,
 )
+from ridecast.forecasting.history.recent_actuals import RecentActuals
 from ridecast.forecasting.layout import Layout, OutputRows
 from ridecast.forecasting.notes import (
     last_times,
@@ -35,8 +37,10 @@ from ridecast.series.periods import to_panel
 from ridecast.series.queries import Queries
 from ridecast.series.rows import times_of
 from ridecast.series.table import Table
-from ridecast.settings.errors import require
+from ridecast.settings.errors import counted, require
 from ridecast.system.files import digest
+lazy from ridecast.display import summaries
+lazy from ridecast.display.plots import SeriesNames, plot_forecasts
 
 
 class JointForecast(NamedTuple):
@@ -47,14 +51,35 @@ class JointForecast(NamedTuple):
     order: Positions  # for each row of the forecast's table, its place in the tabulation
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Forecast:
+    """The forecast of one horizon: `table` has its rows, and `notes` what to know about them."""
+
     table: pd.DataFrame  # a row for each series or group, and step
     notes: list[str]
     facts: dict[str, Any]  # what it was made from, and how far such forecasts have missed
     step: str  # the length of a step, such as 1h
     totals: pd.DataFrame  # a row for each series or group, and period of `forecast.totals`
-    joint: JointForecast | None = field(default=None, repr=False, compare=False)  # never stored
+    # These three are never stored.
+    joint: JointForecast | None = field(default=None, repr=False, compare=False)
+    recent: RecentActuals | None = field(default=None, compare=False)
+    model: TrainedModel | None = field(default=None, compare=False)  # which made the forecast
+    unit: str = ""  # what the values count
+
+    def __repr__(self) -> str:
+        title = summaries.forecast_title(self.table, self.facts, self.step, self.unit)
+        return f"<{title}; {counted(len(self.notes), 'note')}>"
+
+    def _repr_html_(self) -> str:
+        return summaries.forecast_html(self.table, self.facts, self.step, self.unit, self.notes)
+
+    def plot(self, series: SeriesNames = None) -> Figure:
+        """Return a matplotlib figure of the recent actuals, the median and both intervals.
+
+        `series` names one or more series or groups. By default the four largest are shown.
+        """
+        history = self.recent.of if self.recent else None
+        return plot_forecasts(self.table, series, self.step, self.unit, history)
 
     def paths(self, n: int, seed: int = 0) -> pd.DataFrame:
         """Draw `n` possible futures of all series together: a column each, for the table's rows."""
@@ -109,6 +134,7 @@ def forecast_from(
     queries = Queries.ahead(panel, origin, ~ended)
     is_usual = is_open(panel, queries.series, queries.steps, panel.end, settings.data.country)
     queries = queries[is_usual] if is_usual.any() else queries
+    as_reported = panel
     if (is_broken := broken_steps(model, panel)).any():
         notes += on_broken_steps(panel, is_broken)
         panel = panel.with_gaps(is_broken)
@@ -139,4 +165,6 @@ def forecast_from(
         "config": asdict(settings),
     }
     joint = JointForecast(tabulation, panel.grid, steps.index.to_numpy())
-    return Forecast(table, notes, facts, str(panel.grid), totals, joint)
+    recent = RecentActuals.before(as_reported, panel.end, layout.levels)
+    unit = settings.data.target_name
+    return Forecast(table, notes, facts, str(panel.grid), totals, joint, recent, model, unit)

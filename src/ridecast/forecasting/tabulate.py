@@ -101,9 +101,12 @@ class Tabulation:
 
     def draws(self, count: int, random: np.random.Generator) -> pd.DataFrame:
         """Return a column for each random path, with the same rows as `steps`."""
-        draws = pd.DataFrame(self.joint.draws(count, random).T)
-        sums = (draws.take(members).groupby(of).sum() for members, of, _ in self._step_sums())
-        return pd.concat([draws, *sums], ignore_index=True)
+        return self.with_group_sums(pd.DataFrame(self.joint.draws(count, random).T))
+
+    def with_group_sums(self, values: pd.DataFrame) -> pd.DataFrame:
+        """Extend values of the output rows by their groups' sums, to the same rows as `steps`."""
+        groups = (values.take(members).groupby(of) for members, of, _ in self._step_sums())
+        return pd.concat([values, *(one.sum(skipna=False) for one in groups)], ignore_index=True)
 
     def _step_sums(self) -> Iterator[_Sums]:
         return self._sums(cells(self.rows.steps, self.rows.is_repeat * 1), first_level=1)

@@ -29,6 +29,7 @@ from ridecast.series.queries import Queries
 from ridecast.settings.errors import RidecastError, require
 from ridecast.settings.run import Settings
 from ridecast.system.files import from_json
+lazy from ridecast.display import summaries
 
 OF_SUMS = "of_sums"  # the name under which the model that forecasts groups directly is stored
 
@@ -43,6 +44,14 @@ class TrainedModel:
     scores: dict[str, ModelScore]  # by kind, also of the models that earned no weight
     calibrations: dict[str, Calibration]  # like the scores, empty if no rows were held out
     reconciliation: Reconciliation | None = None
+
+    def __repr__(self) -> str:
+        return f"<{summaries.model_title(self.settings, self.ranges)}>"
+
+    def _repr_html_(self) -> str:
+        scores = [asdict(one) for one in self.scores.values()]
+        held_out = self.calibrations.get(WITH_FUTURE)
+        return summaries.model_html(self.settings, self.ranges, scores, held_out and vars(held_out))
 
     @classmethod
     def of(
@@ -92,11 +101,19 @@ class TrainedModel:
 
     def predict(self, panel: Panel, queries: Queries) -> Distribution:
         """Answer queries, with intervals that are not yet calibrated."""
+        return self.predict_with_parts(panel, queries)[0]
+
+    def predict_with_parts(
+        self, panel: Panel, queries: Queries
+    ) -> tuple[Distribution, dict[str, Distribution]]:
+        """Return the blend's answer, and by kind the answer of each model that went into it."""
         rows = BlendRows.of(panel, queries, self.models)
         is_run = self.weights.is_used | skip_stock_outs(self.models) & rows.follows_stock_out.any()
         models = list(compress(self.models, is_run))
         weights = self.weights.of_models(is_run).of_rows(panel.series, rows)
-        return blended(models, predict_each(models, panel, queries), weights, rows)
+        answers = predict_each(models, panel, queries)
+        parts = {model.kind: answer for model, answer in zip(models, answers, strict=True)}
+        return blended(models, answers, weights, rows), parts
 
     def calibration(self, *, with_future: bool) -> Calibration:
         """Return the calibration for forecasts made with, or without, future covariates."""

@@ -46,7 +46,8 @@ class NeuralNetwork(Model):
         if context.checkpoints:
             table = (context.holdout[0] if context.holdout else past).table
             checkpoint = Checkpoint(context.checkpoints, f"{table.hash} {past.end}", settings)
-        return cls.train(data, settings, checkpoint)
+        epochs, progress = settings.train.epochs, context.progress
+        return cls.train(data, settings, checkpoint, lambda epoch: progress.reach(epoch / epochs))
 
     @classmethod
     def train(

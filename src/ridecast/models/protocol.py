@@ -17,6 +17,7 @@ from ridecast.features.demand import LEVEL_DAYS
 from ridecast.features.encoding import Input
 from ridecast.features.windows import Track, first_there, positive
 from ridecast.models.distribution import Distribution
+from ridecast.models.progress import SILENT, Progress
 from ridecast.nn import Array
 from ridecast.series.grid import Grid
 from ridecast.series.panel import Panel
@@ -48,6 +49,7 @@ class FitContext:
     holdout: tuple[Panel, Queries] | None = None  # in a trial: the newest rows, to stop early on
     trial: Model | None = None  # in a refit: the model that the trial gave
     checkpoints: Path | None = None  # a folder in which a long fit may save its progress
+    progress: Progress = SILENT  # to which a long fit may report how far it has come
 
 
 class Model(ABC):

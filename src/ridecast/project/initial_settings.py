@@ -1,7 +1,6 @@
 """Choosing a new project's settings from its table, and writing them as commented YAML."""
 
 import json
-import math
 import textwrap
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,18 +11,13 @@ from ridecast.config.trees import Tree, as_literal
 from ridecast.features.regions import find_region
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.guessing.guess import Guess, guess
+from ridecast.ingest.guessing.horizon import usual_steps_ahead
 from ridecast.ingest.inspection import Inspection
-from ridecast.series.grid import Grid
-from ridecast.series.periods import FOLDS_IN_A_TABLE, split_periods, to_panel
+from ridecast.series.periods import split_periods, to_panel
 from ridecast.series.quality import refuse_marker
-from ridecast.series.rows import times_of
 from ridecast.settings.data import DataSettings, TableOptions
 from ridecast.settings.errors import quoted, some
 from ridecast.settings.spans import spell
-
-MOST_STEPS_AHEAD = 360  # by default: six hours of minutes
-YEARS_AHEAD = 3  # by default, for a yearly table
-HORIZONS_IN_MONTHS = 8  # a table of months, quarters or years holds at least so many by default
 
 # The keys of the new data config, with their comments.
 ALWAYS_WRITTEN = {
@@ -72,7 +66,7 @@ class InitialSettings:
         data = replace(guessed.settings, step=str(grid), absent=inspection.absent, country=country)
         data = replace(data, unit=_unit(data))
 
-        horizon = horizon or spell(grid.span(_steps_ahead(grid, times_of(table.rows).nunique())))
+        horizon = horizon or spell(grid.span(usual_steps_ahead(table)))
         values = {f"data.{key}": value for key, value in asdict(data).items()}
         settings = default_settings(values | {"forecast.horizon": horizon}, [])
         if country:
@@ -82,18 +76,6 @@ class InitialSettings:
         for name in ("valid", "test"):
             lengths[f"split.{name}"] = spell(grid.span(len(cuts[name])))
         return cls(replace(guessed, settings=data), inspection, lengths)
-
-
-def _steps_ahead(grid: Grid, times: int) -> int:
-    """Return the default horizon: a day, 7 days, 4 longer steps, or a year of months.
-
-    A short table gets fewer steps.
-    """
-    if grid.months:  # such tables are nearly always short, so the horizon may take more of them
-        year = grid.seasons.long
-        return max(min(year if year > 1 else YEARS_AHEAD, times // HORIZONS_IN_MONTHS), 1)
-    usual = math.ceil(grid.per_day) if grid.is_subdaily else 7 if grid.is_daily else 4
-    return max(min(usual, MOST_STEPS_AHEAD, times // FOLDS_IN_A_TABLE), 1)
 
 
 def _unit(data: DataSettings) -> str:

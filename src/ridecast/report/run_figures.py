@@ -13,13 +13,13 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ridecast.display import plot_style
+from ridecast.display.plot_style import BLUE, GREY, ORANGE, ReusableFigure
 from ridecast.features.dataset import Dataset
 from ridecast.features.encoding import Rows
 from ridecast.forecasting.evaluation import Evaluation
 from ridecast.models.protocol import Curves
 from ridecast.nn import Array
-from ridecast.report import plot_style
-from ridecast.report.plot_style import BLUE, GREY, ORANGE, ReusableFigure
 from ridecast.series.grid import Mask
 from ridecast.settings.run import TrainSettings
 

@@ -12,7 +12,14 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from ridecast.config.trees import Tree, as_text, differing
-from ridecast.report.plot_style import PALETTE, WIDTH, ReusableFigure, loss_axes, new_figure, styled
+from ridecast.display.plot_style import (
+    PALETTE,
+    WIDTH,
+    ReusableFigure,
+    loss_axes,
+    new_figure,
+    styled,
+)
 from ridecast.report.terminal import number
 
 Point = tuple[Tree, float]  # a job's settings, and its validation MAE

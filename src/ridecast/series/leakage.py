@@ -65,6 +65,12 @@ def leaking_columns(table: pd.DataFrame, names: Sequence[str], settings: DataSet
     return []
 
 
+def change_correlations(table: pd.DataFrame, names: Sequence[str]) -> Array:
+    """Correlate each column's row-to-row changes with the target's, by rank. NaN if constant."""
+    changes = pd.DataFrame(_changes(table[[TARGET, *names]])[0])
+    return np.asarray(changes.corr("spearman", FEWEST_CHANGES))[0, 1:]
+
+
 def _changes(table: pd.DataFrame) -> list[Array]:
     """Sample the first differences of the values, of their logarithms and of their ranks.
 

@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from ridecast.settings.errors import RidecastError, repeated, require
+from ridecast.settings.errors import RidecastError, repeated, require, some
 from ridecast.settings.spans import parse_span
 
 CHOICES = {
@@ -105,6 +105,11 @@ class DataSettings(TableOptions):
             not self.count_rows or (self.step and len(self.target) == 1 and not self.covariates),
             "count_rows needs a step and one name as the target, and takes no covariates",
         )
+
+    @property
+    def target_name(self) -> str:
+        """What to call the target on an axis or in a sentence."""
+        return self.unit or (some(self.target) if len(self.target) <= 3 else "demand")
 
     @property
     def covariates(self) -> tuple[str, ...]:

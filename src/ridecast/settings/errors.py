@@ -8,6 +8,8 @@ from typing import SupportsInt
 MAX_LISTED = 15
 # The table settings that the running command has flags for. The Python API has none.
 FLAGS: ContextVar[frozenset[str]] = ContextVar("flags", default=frozenset())
+# Those that the running Python function has keywords for.
+KEYWORDS: ContextVar[frozenset[str]] = ContextVar("keywords", default=frozenset())
 
 
 class RidecastError(ValueError):
@@ -55,6 +57,8 @@ def counted(count: SupportsInt, noun: str) -> str:
 
 
 def option(key: str) -> str:
-    """Name a table setting in a message, with its flag if the running command has one."""
+    """Name a table setting in a message, by its keyword or with its flag if the caller has one."""
+    if key in KEYWORDS.get():
+        return f"{key}=..."
     setting = f"data.{key}"
     return f"--{key.replace('_', '-')} ({setting})" if key in FLAGS.get() else setting

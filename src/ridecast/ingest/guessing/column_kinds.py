@@ -1,5 +1,7 @@
 """Guessing what a column holds: numbers, categories, demand, or nothing of use."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,19 @@ from ridecast.settings.errors import RidecastError
 
 IDENTIFIER = {"id", "uuid", "guid", "key"}
 MAX_GUESSED_LEVELS = 200
+FORECAST_OR_PLANNED = re.compile(
+    "temp|hum|wind|rain|snow|precip|cloud|weather|visib|solar|sun|dew|pressure|holiday|work|season|"
+    "school|event|promo|price|discount|open|closed|function|forecast|plan|capacity|^(t|rh)$"
+)
+
+
+def is_named_as_planned(name: str) -> bool:
+    """Whether a column's name is that of something people plan or forecast, such as a price."""
+    return bool(FORECAST_OR_PLANNED.search(name.lower()))
+
+
+def is_identifier(name: str) -> bool:
+    return bool({*words(name)[-1:], *words(name)[:1]} & IDENTIFIER)
 
 
 def is_number(cells: Cells, name: str) -> bool:
@@ -33,7 +48,7 @@ def is_row_counter(cells: Cells, name: str) -> bool:
 
 def why_unused(cells: Cells, name: str, clock: pd.Series, series: np.ndarray) -> str:
     """Return the reason why a column is of no use as a covariate, or "" if it may be one."""
-    if {*words(name)[-1:], *words(name)[:1]} & IDENTIFIER:
+    if is_identifier(name):
         return "an identifier"
     if cells.sample(name).empty:
         return "empty"

@@ -1,7 +1,6 @@
 """Completing a table's settings from its cells. Options that the user gave are never overruled."""
 
 import fnmatch
-import re
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -22,10 +21,6 @@ from ridecast.settings.errors import RidecastError, option, quoted, require
 from ridecast.settings.spans import MONTH, spell
 
 MAX_PAST_ONLY = 30  # in a wide table, every other counter would be a past-only covariate
-FORECAST_OR_PLANNED = re.compile(
-    "temp|hum|wind|rain|snow|precip|cloud|weather|visib|solar|sun|dew|pressure|holiday|work|season|"
-    "school|event|promo|price|discount|open|closed|function|forecast|plan|capacity|^(t|rh)$"
-)
 
 
 @dataclass(frozen=True)
@@ -49,11 +44,11 @@ def guess(cells: Cells, options: TableOptions) -> Guess:
         f"name the column to forecast with --target, or give --count-rows for a log of events: "
         f"{cells.name} has {cells.listing}",
     )
-    time, series = _spelled(cells, options.time), _spelled(cells, options.series)
-    known, target = _spelled(cells, options.known), options.target
+    time, series = spelled(cells, options.time), spelled(cells, options.series)
+    known, target = spelled(cells, options.known), options.target
     is_pattern = len(target) == 1 and "*" in target[0] and not cells.has(target[0])
-    target = () if options.count_rows or is_pattern else _spelled(cells, target)
-    time = time or find_time(cells, _remaining(cells, target, series))
+    target = () if options.count_rows or is_pattern else spelled(cells, target)
+    time = time or find_time(cells, remaining(cells, target, series))
     clock, offset = read_times(cells, time, [])
     zone = options.timezone or ("UTC" if (offset == 0).sum() == clock.count() else "")
     dates = cells.date_order(time[0])  # kept, so that a few future rows are read as the history was
@@ -63,13 +58,13 @@ def guess(cells: Cells, options: TableOptions) -> Guess:
 
     totals: list[str] = []
     if not target:
-        free = _remaining(cells, time, series, known)
+        free = remaining(cells, time, series, known)
         matches = _targets_like(cells, options.target[0], free, clock)
         some = sample_positions(len(cells))
         totals = all_totals(pd.concat({n: pd.Series(cells.numbers(n)[some]) for n in matches}))
         target = tuple(name for name in matches if name not in totals)
     if not series and options.duplicates == "agree":
-        series = find_series(cells, _remaining(cells, time, target, known), clock, target[0])
+        series = find_series(cells, remaining(cells, time, target, known), clock, target[0])
     return _with_covariates(cells, replace(settings, target=target, series=series), clock, totals)
 
 
@@ -80,7 +75,7 @@ def _guess_event_log(cells: Cells, options: TableOptions, clock: pd.Series) -> G
     months = months_apart(clock.dropna())
     step = options.step or (spell(months * MONTH) if months else "1d" if are_dates(clock) else "1h")
     options = replace(options, target=options.target or ("rows",), step=step)
-    others = _remaining(cells, options.time, options.series)
+    others = remaining(cells, options.time, options.series)
     unused = dict.fromkeys(others, "describes single events")
     return Guess(DataSettings(path="", numbers=options.known, **asdict(options)), unused, [])
 
@@ -100,7 +95,7 @@ def _with_covariates(
     unused |= dict.fromkeys(totals, "the total of other columns")
     past: list[str] = []
     zone = zone_column(cells, options.time)
-    for name in _remaining(cells, options.columns, (*totals, zone)):
+    for name in remaining(cells, options.columns, (*totals, zone)):
         if len(past) == MAX_PAST_ONLY:
             unused[name] = f"beyond the first {MAX_PAST_ONLY} past-only columns"
         elif reason := column_kinds.why_unused(cells, name, clock, series):
@@ -111,10 +106,10 @@ def _with_covariates(
     numbers = tuple(name for name in covariates if column_kinds.is_number(cells, name))
     categories = tuple(name for name in covariates if name not in numbers)
     settings = DataSettings(path="", numbers=numbers, categories=categories, **asdict(options))
-    return Guess(settings, unused, [n for n in past if FORECAST_OR_PLANNED.search(n.lower())])
+    return Guess(settings, unused, list(filter(column_kinds.is_named_as_planned, past)))
 
 
-def _spelled(cells: Cells, typed: tuple[str, ...]) -> tuple[str, ...]:
+def spelled(cells: Cells, typed: tuple[str, ...]) -> tuple[str, ...]:
     """Match the user's column names to the header's, rejoining any split at a comma."""
     spellings = {fold(name): name for name in cells.header} | {name: name for name in cells.header}
     names, rest = [], list(typed)
@@ -134,6 +129,7 @@ def _targets_like(cells: Cells, pattern: str, free: list[str], clock: pd.Series)
     return names
 
 
-def _remaining(cells: Cells, *taken: tuple[str, ...]) -> list[str]:
+def remaining(cells: Cells, *taken: tuple[str, ...]) -> list[str]:
+    """List the columns that are in none of these groups of names."""
     names = {*some for some in taken}
     return [name for name in cells.readable if name not in names]

@@ -25,7 +25,6 @@ from ridecast.series.grid import Positions
 from ridecast.series.periods import split_periods, to_panel
 from ridecast.series.rows import Finding
 from ridecast.series.table import Table
-from ridecast.settings.errors import some
 from ridecast.system import paths
 from ridecast.system.files import intact
 
@@ -50,7 +49,7 @@ class PipelineOutputs:
         self.forecast = _on_local_clock(load_result(Forecast, root / paths.FORECAST))
         self.sums = load_result(Sums, root / paths.FORECAST / Sums.FOLDER)
 
-        self.target_name = data.unit or (some(data.target) if len(data.target) <= 3 else "demand")
+        self.target_name = data.target_name
         self.step = step_noun(self.panel.grid)
         unit = self.target_name.removesuffix(f" per {self.step}").removesuffix(f" per {data.step}")
         # After a number, a column's name such as y or cnt would read as an abbreviation.

@@ -1,0 +1,1 @@
+"""Users' own models, written on plain DataFrames, as rivals in a backtest."""
