@@ -1,7 +1,7 @@
 import io
 import sys
 import time
-from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import pytest
 
@@ -23,12 +23,8 @@ def impatient(monkeypatch):
     monkeypatch.setattr(progress, "REDRAW_SECONDS", 0.01)
 
 
-@pytest.mark.parametrize("stream", ["stderr", "stdout"])
-def test_a_terminal_or_a_notebook_gets_one_bar_that_is_cleared(impatient, monkeypatch, stream):
-    monkeypatch.setattr(sys, stream, screen := Terminal())
-    if stream == "stdout":
-        ipython = SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=None))
-        monkeypatch.setitem(sys.modules, "IPython", ipython)
+def test_a_terminal_gets_one_bar_that_is_cleared(impatient, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", screen := Terminal())
     with progress.shown_progress("Outer", True) as outer, progress.shown_progress("Inner", True):
         outer.part(0.5, 1).reach(0.5)
         wait_for(lambda: "Outer:  75%" in screen.getvalue(), 10)
@@ -55,3 +51,14 @@ def test_a_backtest_advances_with_each_epoch_and_keeps_its_numbers():
     assert shares == pytest.approx(sorted(shares))
     assert (shares[-1], len(set(shares)) > 10) == (1, True)
     assert result.table.equals(ridecast.backtest(rows, settings, progress=False).table)
+
+
+def test_a_notebook_gets_one_output_that_ends_empty(impatient, monkeypatch):
+    ipython = MagicMock()
+    monkeypatch.setitem(sys.modules, "IPython", ipython)
+    update = ipython.display.display.return_value.update
+    with progress.shown_progress("Fitting", True) as shown:
+        shown.reach(0.5)
+        wait_for(lambda: "Fitting:  50%" in str(update.call_args), 10)
+    assert ipython.display.display.call_count == 1
+    assert update.call_args.args == ({"text/plain": ""},)

@@ -1,9 +1,11 @@
-"""Telling whether the code runs in a notebook, and writing HTML for one."""
+"""Telling whether the code runs in a notebook, and writing to one."""
 
+import io
 import sys
 from collections.abc import Sequence
 from html import escape
 from textwrap import shorten
+from typing import Any
 
 import pandas as pd
 
@@ -14,6 +16,25 @@ def in_notebook() -> bool:
     """Whether this process is the kernel of a notebook, as in Jupyter, VS Code or Colab."""
     ipython = sys.modules.get("IPython")
     return hasattr(ipython and ipython.get_ipython(), "kernel")
+
+
+class NotebookLine(io.StringIO):
+    """A stream for a progress bar, in which each text replaces the one before.
+
+    Carriage returns would do that on the screen, but an exported notebook would list every text.
+    """
+
+    encoding = "utf-8"  # or tqdm draws with # signs
+    _output: Any = None
+
+    def write(self, text: str) -> int:
+        shown = {"text/plain": text.strip()}
+        if self._output:
+            self._output.update(shown, raw=True)
+        elif text.strip():
+            display = sys.modules["IPython"].display.display
+            self._output = display(shown, raw=True, display_id=True)
+        return len(text)
 
 
 def short_name(name: str) -> str:

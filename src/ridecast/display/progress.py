@@ -9,12 +9,13 @@ from typing import TextIO
 
 lazy from tqdm import tqdm
 
-from ridecast.display.notebook import in_notebook
+from ridecast.display.notebook import NotebookLine, in_notebook
 from ridecast.models.progress import SILENT, Progress
 
 QUIET_SECONDS, REDRAW_SECONDS = 2.0, 0.5
 # Without the time that remains, which early stopping makes a poor guess.
 LAYOUT = "{desc}: {percentage:3.0f}%|{bar:30}| {elapsed}"
+COLUMNS, ROWS = 60, 24  # given, as tqdm draws nothing on a terminal that reports no size
 
 _one_bar = threading.Lock()  # a fit inside a backtest, or on another thread, draws no second bar
 
@@ -37,6 +38,8 @@ def shown_progress(title: str, is_wanted: bool) -> Iterator[Progress]:
             bar_format=LAYOUT,
             leave=False,
             delay=QUIET_SECONDS,
+            ncols=COLUMNS,
+            nrows=ROWS,
             miniters=0,
             mininterval=0,
         ) as bar:
@@ -61,5 +64,5 @@ def _screen() -> TextIO | None:
     if parent_process():
         return None
     if in_notebook():
-        return sys.stdout  # a notebook paints stderr red
+        return NotebookLine()
     return sys.stderr if sys.stderr and sys.stderr.isatty() else None

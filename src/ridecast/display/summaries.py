@@ -85,9 +85,12 @@ def backtest_title(scores: Scores, step: str, unit: str) -> str:
     )
 
 
-def verdicts(own: Scores, others: Mapping[str, str]) -> list[str]:
+def verdicts(own: Scores, without_future: Scores | None, others: Mapping[str, str]) -> list[str]:
     """Say how ridecast, with the scores `own`, did against other models, given by key and title."""
-    lines = [f"ridecast missed by {amount(own['mae'])} on average."]
+    without = (
+        without_future and f", and by {amount(without_future['mae'])} without future covariates"
+    )
+    lines = [f"ridecast missed by {amount(own['mae'])} on average{without or ''}."]
     for key, title in others.items():
         gain = own["gain_over"][key]
         if gain["mae"] is None:

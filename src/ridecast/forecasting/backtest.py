@@ -74,7 +74,7 @@ class Backtest:
         best = self.scores["best_baseline"]
         others = {best: f"the best baseline, {self.baselines[best]}"}
         others |= {name: repr(name) for name in self.rivals}
-        return summaries.verdicts(self.scores[WITH_FUTURE], others)
+        return summaries.verdicts(self.scores[WITH_FUTURE], self.scores.get(WITHOUT_FUTURE), others)
 
     def plot(self, series: SeriesNames = None, start: Time = None, end: Time = None) -> Figure:
         """Return a matplotlib figure of the actuals, the median, both intervals and your models.
