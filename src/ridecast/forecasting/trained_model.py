@@ -50,8 +50,8 @@ class TrainedModel:
 
     def _repr_html_(self) -> str:
         scores = [asdict(one) for one in self.scores.values()]
-        held_out = self.calibrations.get(WITH_FUTURE)
-        return summaries.model_html(self.settings, self.ranges, scores, held_out and vars(held_out))
+        held_out = vars(self.calibrations[WITH_FUTURE]) if self.calibrations else None
+        return summaries.model_html(self.settings, self.ranges, scores, held_out)
 
     @classmethod
     def of(

@@ -72,7 +72,7 @@ def fit_user_model(
     data = context.settings.data
     if hasattr(model, "fit"):
         history = UserFrames(past, data, spellings).history(past.end)
-        with _noted(f"This came from fitting the model {name!r} on {quoted(history)}."):
+        with _noted(f"This came from fitting the model {name!r} on {quoted(history.columns)}."):
             (model := deepcopy(model)).fit(history)
         model = model.predict
     return UserModel(name, model, data, spellings, context.progress)
@@ -97,8 +97,8 @@ class UserModel(Model):
             history, given = frames.history(limit), future.copy()
             with _noted(
                 f"This came from the model {self.name!r}, forecasting from "
-                f"{future[frames.time].min()}. Its history has the columns {quoted(history)}, "
-                f"and its future {quoted(future)}."
+                f"{future[frames.time].min()}. Its history has the columns "
+                f"{quoted(history.columns)}, and its future {quoted(future.columns)}."
             ):
                 answer = self.function(history, given)
             values[places] = self._numbers(answer, frames.target, len(future))
@@ -115,7 +115,7 @@ class UserModel(Model):
         rule = f"the model {self.name!r} must return one number for each row of the future"
         if isinstance(answer, pd.DataFrame) and answer.shape[1] > 1:
             names = [name for name in ("forecast", target) if name in answer]
-            require(names, f"{rule}, but returned the columns {quoted(answer)}: return just one")
+            require(names, f"{rule}, but returned the columns {quoted(answer.columns)}")
             answer = answer[names[0]]
         require(answer is not None, f"{rule}, but returned None")
         try:

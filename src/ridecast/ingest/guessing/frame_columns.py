@@ -29,9 +29,9 @@ class ColumnChoice:
 
     @classmethod
     def of(cls, cells: Cells, past: Sequence[str] | None, categories: Sequence[str]) -> Self:
-        named = spelled(cells, tuple(past or ()))
-        guessed = _guess_frame(cells, named, spelled(cells, tuple(categories)))
-        return cls(cells.options, None if past is None else named, guessed)
+        named, coded = spelled(cells, tuple(past or ())), spelled(cells, tuple(categories))
+        guessed = _guess_frame(cells, named, coded)
+        return cls(cells.options, None if past is None else named + coded, guessed)
 
     def with_known(self, table: Table, data: DataSettings, future: Cells | None) -> Self:
         """Take the covariates that have future values as known, unless they leak the target."""
