@@ -29,7 +29,7 @@ from ridecast.system.files import replace_folder
 lazy from ridecast.config.defaults import default_settings
 lazy from ridecast.config.overrides import values_of
 lazy from ridecast.config.validation import validate
-lazy from ridecast.display.progress import shown_progress
+lazy from ridecast.display.progress_bar import shown_progress
 lazy from ridecast.ingest.guessing.column_kinds import is_number
 lazy from ridecast.ingest.guessing.frame_columns import ColumnChoice
 lazy from ridecast.ingest.guessing.horizon import with_horizon

@@ -6,7 +6,7 @@ from unittest.mock import MagicMock
 import pytest
 
 import ridecast
-from ridecast.display import progress
+from ridecast.display import progress_bar
 from ridecast.forecasting.backtest import run_backtest
 from ridecast.models.progress import Progress
 from tests.support import checked, configured, demand, wait_for
@@ -19,13 +19,16 @@ class Terminal(io.StringIO):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.01)
-    monkeypatch.setattr(progress, "REDRAW_SECONDS", 0.01)
+    monkeypatch.setattr(progress_bar, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(progress_bar, "REDRAW_SECONDS", 0.01)
 
 
 def test_a_terminal_gets_one_bar_that_is_cleared(impatient, monkeypatch):
     monkeypatch.setattr(sys, "stderr", screen := Terminal())
-    with progress.shown_progress("Outer", True) as outer, progress.shown_progress("Inner", True):
+    with (
+        progress_bar.shown_progress("Outer", True) as outer,
+        progress_bar.shown_progress("Inner", True),
+    ):
         outer.part(0.5, 1).reach(0.5)
         wait_for(lambda: "Outer:  75%" in screen.getvalue(), 10)
     assert "Inner" not in screen.getvalue()
@@ -38,8 +41,8 @@ def test_a_terminal_gets_one_bar_that_is_cleared(impatient, monkeypatch):
 )
 def test_no_bar_in_a_pipe_or_unwanted_or_early(impatient, monkeypatch, kind, is_wanted, quiet):
     monkeypatch.setattr(sys, "stderr", screen := kind())
-    monkeypatch.setattr(progress, "QUIET_SECONDS", quiet)
-    with progress.shown_progress("Fitting", is_wanted):
+    monkeypatch.setattr(progress_bar, "QUIET_SECONDS", quiet)
+    with progress_bar.shown_progress("Fitting", is_wanted):
         time.sleep(0.2)
     assert screen.getvalue() == ""
 
@@ -57,7 +60,7 @@ def test_a_notebook_gets_one_output_that_ends_empty(impatient, monkeypatch):
     ipython = MagicMock()
     monkeypatch.setitem(sys.modules, "IPython", ipython)
     update = ipython.display.display.return_value.update
-    with progress.shown_progress("Fitting", True) as shown:
+    with progress_bar.shown_progress("Fitting", True) as shown:
         shown.reach(0.5)
         wait_for(lambda: "Fitting:  50%" in str(update.call_args), 10)
     assert ipython.display.display.call_count == 1
