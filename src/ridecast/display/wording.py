@@ -34,7 +34,7 @@ def day_and_time(time: pd.Timestamp, grid: Grid) -> str:
     return f"{day(time)}, {clock}" if grid.is_subdaily else day(time)
 
 
-def period(first: Time, last: Time, grid: Grid | None = None) -> str:
+def period(first: str | pd.Timestamp, last: str | pd.Timestamp, grid: Grid | None = None) -> str:
     """Write a range of dates or, if the steps of `grid` are months or longer, of their names."""
     ends = map(pd.Timestamp, (first, last))
     if grid and grid.months:
