@@ -1,10 +1,14 @@
 """Numbers and times as they are written in sentences."""
 
 import math
+from datetime import datetime
 
+import numpy as np
 import pandas as pd
 
 from ridecast.series.grid import Grid
+
+Time = str | datetime | np.datetime64
 
 
 def amount(value: float) -> str:
@@ -14,19 +18,19 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if 99.95 <= abs(value) < 1e15 else f"{value + 0.0:.3g}"
 
 
-def day(time: pd.Timestamp) -> str:
+def day(time: datetime) -> str:
     return f"{time:%a} {time.day} {time:%b %Y}"
 
 
-def month_quarter_or_year(time: pd.Timestamp, months: int) -> str:
+def month_quarter_or_year(time: datetime, months: int) -> str:
     """Name a step of so many months: Jan 2024, Q1 2024 or 2024. A fiscal one keeps its month."""
     months_passed = time.month - (time.day <= 15)  # a late day marks the end of a period
     if months not in (3, 12) or months_passed % months:
         return f"{time:%b %Y}"
-    return f"Q{time.quarter} {time.year}" if months == 3 else str(time.year)
+    return f"Q{(time.month + 2) // 3} {time.year}" if months == 3 else str(time.year)
 
 
-def day_and_time(time: pd.Timestamp, grid: Grid) -> str:
+def day_and_time(time: datetime, grid: Grid) -> str:
     """Name a step: by its date, with the time of day if it is shorter, or by its month."""
     if grid.months:
         return month_quarter_or_year(time, grid.months)
@@ -34,7 +38,7 @@ def day_and_time(time: pd.Timestamp, grid: Grid) -> str:
     return f"{day(time)}, {clock}" if grid.is_subdaily else day(time)
 
 
-def period(first: str | pd.Timestamp, last: str | pd.Timestamp, grid: Grid | None = None) -> str:
+def period(first: Time, last: Time, grid: Grid | None = None) -> str:
     """Write a range of dates or, if the steps of `grid` are months or longer, of their names."""
     ends = map(pd.Timestamp, (first, last))
     if grid and grid.months:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
-import pandas as pd
 
+from ridecast.display.wording import Time as Time
 from ridecast.display.wording import amount as amount
 from ridecast.display.wording import day as day
 from ridecast.display.wording import day_and_time as day_and_time
@@ -14,7 +15,6 @@ from ridecast.display.wording import period as period
 from ridecast.nn import Array
 from ridecast.series.grid import Grid
 
-Time = str | pd.Timestamp | np.datetime64
 # What the baselines with a less obvious name are.
 RULES = {
     "weekly profile": "the mean of the same time in the last four weeks",
@@ -61,9 +61,9 @@ def step_noun(grid: Grid) -> str:
     return grid.in_words(1).removeprefix("1 ")
 
 
-def span_name(first: pd.Timestamp, last: pd.Timestamp, grid: Grid) -> str:
+def span_name(first: datetime, last: datetime, grid: Grid) -> str:
     """Name a run of steps by its dates, and by its times too unless it fills those days."""
-    before, after = grid.time(grid.position(first) - 1), grid.time(grid.position(last) + 1)
+    before, after = grid.times(grid.floor([first, last]) + np.array([-1, 1]))
     is_one_day = first.date() == last.date() and not grid.months
     if not grid.is_subdaily or (before.date() < first.date() and last.date() < after.date()):
         return day(first) if is_one_day else period(first, last, grid)
