@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from ridecast.display.wording import amount
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.render import render_page
-from ridecast.report.page.words import amount
 from ridecast.system import paths
 from tests.support import demand, run_stages
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ridecast.display.wording import amount
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.render import render_page
 from ridecast.report.page.sections import every_series
-from ridecast.report.page.words import amount
 from tests.support import ONE_FOLD, PUBLIC, QUICK_PARAMS, demand, needs_public, run_stages
 
 pytestmark = pytest.mark.slow

@@ -30,7 +30,8 @@ def on_past_horizon(panel: Panel, timezone: str, is_refused: bool) -> Iterator[s
     """Warn, or refuse, if the horizon is over by the table's own clock."""
     end = panel.grid.time(panel.end + panel.delay + panel.horizon)
     if end <= pd.Timestamp.now(timezone or None).tz_localize(None):
-        last = panel.grid.time(panel.end - 1)
+        time = panel.grid.time(panel.end - 1)
+        last = time.date() if panel.grid.is_whole_days else time
         cause = f"horizon is already past: the history ends at {last}, so it lacks the newest rows"
         require(not is_refused, f"the {cause}")
         yield f"The {cause}."

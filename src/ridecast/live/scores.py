@@ -15,6 +15,7 @@ from ridecast.models.baselines import baselines_for
 from ridecast.models.distribution import LEVELS, value_names
 from ridecast.models.metrics import Errors, naive_errors
 from ridecast.models.protocol import FitContext
+from ridecast.series.grid import Grid
 from ridecast.series.panel import Panel
 from ridecast.series.queries import Queries
 from ridecast.settings.errors import counted
@@ -29,6 +30,7 @@ class Scores:
     notes: list[str]
     by_day: pd.DataFrame
     by_series: pd.DataFrame
+    grid: Grid
 
 
 def score_archive(
@@ -51,8 +53,16 @@ def score_issued(issued: Issued, panel: Panel, settings: Settings) -> Scores:
         if not (names := issued.rows["series"]).isin(panel.series).any():
             reason = f"The table has none of the series forecast, such as {names.iloc[0]!r}."
         unscored: dict[str, Any] = dict.fromkeys([*METRICS, "expected_mae"]) | {"baselines": {}}
-        tables = (pd.DataFrame(columns=[name, "rows", *METRICS]) for name in ("day", "series"))
-        return Scores(overall | unscored | {"status": UNKNOWN, "reason": reason}, notes, *tables)
+        by_day, by_series = (
+            pd.DataFrame(columns=[name, "rows", *METRICS]) for name in ("day", "series")
+        )
+        return Scores(
+            overall | unscored | {"status": UNKNOWN, "reason": reason},
+            notes,
+            by_day,
+            by_series,
+            panel.grid,
+        )
 
     series, actual = rows["place"].to_numpy(), rows["actual"].to_numpy()
     values = {name: rows[name].to_numpy() for name in value_names(())}
@@ -79,7 +89,7 @@ def score_issued(issued: Issued, panel: Panel, settings: Settings) -> Scores:
     }
     overall |= judge(rows, issues, panel)._asdict()
     days = rows["time"].dt.normalize().to_numpy()
-    return Scores(overall, notes, by("day", days), by("series", rows["series"].array))
+    return Scores(overall, notes, by("day", days), by("series", rows["series"].array), panel.grid)
 
 
 def _with_actuals(rows: pd.DataFrame, panel: Panel) -> pd.DataFrame:

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
+from ridecast.display.wording import amount
 from ridecast.report.page.charts import Chart
-from ridecast.report.page.words import amount
 
 MOST_UNFOLDED_ROWS = 31
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ridecast.display.wording import amount
 from ridecast.features.calendar import Calendar
 from ridecast.features.windows import average
-from ridecast.report.page.words import amount, in_quotes
+from ridecast.report.page.words import in_quotes
 from ridecast.series.grid import Mask
 from ridecast.series.panel import Panel
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ridecast.display.wording import amount
 from ridecast.nn import Array
-from ridecast.report.page.words import amount
 from ridecast.series.steps import months_apart
 
 BOX = 1000  # the width and height of the SVG viewBox in blocks.html

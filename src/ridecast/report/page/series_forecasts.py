@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridecast.display.wording import amount, day_and_time
 from ridecast.forecasting.quantities.groups import TOTAL, summed_levels
 from ridecast.models.distribution import LEVELS, QUANTILE, value_names
 from ridecast.report.page.blocks import BarTable
 from ridecast.report.page.charts import Chart, Trace, line_chart
 from ridecast.report.page.past_errors import past_errors
 from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
-from ridecast.report.page.words import amount, day_and_time, decimals, span_name
+from ridecast.report.page.words import decimals, span_name
 from ridecast.report.sums import ALL
 from ridecast.series.grid import Grid, Positions
 

@@ -1,4 +1,4 @@
-"""Numbers, names and times as they are written in the page's sentences."""
+"""Names, intervals and spans of time as they are written in the page's sentences."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
-from ridecast.display.wording import Time as Time
-from ridecast.display.wording import amount as amount
-from ridecast.display.wording import day as day
-from ridecast.display.wording import day_and_time as day_and_time
-from ridecast.display.wording import month_quarter_or_year as month_quarter_or_year
-from ridecast.display.wording import period as period
+from ridecast.display.wording import Time, amount, day, day_and_time, period
 from ridecast.nn import Array
 from ridecast.series.grid import Grid
 

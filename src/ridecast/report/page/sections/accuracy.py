@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ridecast.display.wording import amount
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.report.deliver import coverages, forecaster_names
 from ridecast.report.page.blocks import BarTable, Block, Text
 from ridecast.report.page.charts import Trace, line_chart
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.series_forecasts import at_every_step, by_name, forecast_traces
-from ridecast.report.page.words import amount, capitalised, during, explained, signed
+from ridecast.report.page.words import capitalised, during, explained, signed
 
 MOST_CHARTS = 3
 COLUMNS = (

@@ -5,19 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ridecast.display.wording import amount, day_and_time
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.forecasting.opening_hours import is_open
 from ridecast.models.distribution import LEVELS
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.series_forecasts import SeriesForecasts, share_of_actual
-from ridecast.report.page.words import (
-    amount,
-    capitalised,
-    day_and_time,
-    during,
-    explained,
-    interval,
-)
+from ridecast.report.page.words import capitalised, during, explained, interval
 
 TOLERANCE = {80: 0.05, 95: 0.03}  # how far an interval's coverage may lie from its level
 FEWEST_ROWS = 100  # to judge a coverage by

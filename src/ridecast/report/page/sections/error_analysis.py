@@ -5,19 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ridecast.display.wording import amount, month_quarter_or_year
 from ridecast.features.calendar import WEEKDAYS
 from ridecast.models.metrics import Errors
 from ridecast.report.page.blocks import BarTable, Block, Group, Heatmap, Text, on_one_scale
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.sections.worst_days import worst_days
-from ridecast.report.page.words import (
-    amount,
-    capitalised,
-    in_quotes,
-    month_quarter_or_year,
-    signed,
-    step_noun,
-)
+from ridecast.report.page.words import capitalised, in_quotes, signed, step_noun
 from ridecast.series.grid import Grid
 from ridecast.series.rows import TARGET
 

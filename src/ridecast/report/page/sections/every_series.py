@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 from markupsafe import Markup
 
+from ridecast.display.wording import amount, day_and_time
 from ridecast.report.page.blocks import BarTable, Block, Directory, Entry, Text, folded_if_long
 from ridecast.report.page.html import to_html
 from ridecast.report.page.series_forecasts import SeriesForecasts
-from ridecast.report.page.words import amount, day_and_time, interval
+from ridecast.report.page.words import interval
 from ridecast.report.terminal import table
 
 # In bytes. The other sections need far less than the rest of 10 MB.

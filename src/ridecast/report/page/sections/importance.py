@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ridecast.display.wording import amount
 from ridecast.report.page.blocks import Block, Bullets, Group, Text, bar_list, on_one_scale
 from ridecast.report.page.charts import line, line_chart
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
-from ridecast.report.page.words import amount, during, in_quotes
+from ridecast.report.page.words import during, in_quotes
 from ridecast.series.rows import TARGET
 from ridecast.settings.errors import some
 

@@ -1,15 +1,18 @@
 """The section on the forecasts that were really issued, as the archive holds them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
+from ridecast.display.wording import amount, day_and_time
 from ridecast.live.scores import Scores
 from ridecast.live.status import OK, RETRAIN
 from ridecast.report.deliver import coverages
 from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Text
 from ridecast.report.page.charts import line, line_chart
-from ridecast.report.page.words import amount, day, explained, period, signed
+from ridecast.report.page.sections.accuracy import COLUMNS
+from ridecast.report.page.words import capitalised, during, explained, signed, step_noun
 from ridecast.settings.errors import counted
 
 TITLE = "How the issued forecasts did"
@@ -18,14 +21,15 @@ MOST_SERIES = 1000
 
 
 def issued_section(scores: Scores) -> Iterator[Block]:
-    overall = scores.overall
+    overall, days = scores.overall, scores.grid.by_day()
     verdict = VERDICTS.get(overall["status"], "Too early to tell")
     yield Bullets([(verdict, overall["reason"]), *(("", note) for note in scores.notes)])
     if not overall["rows"]:
         return
     yield Text(
-        f"From {period(overall['from'], overall['to'])}, {counted(overall['rows'], 'value')} of "
-        f"{counted(overall['origins'], 'forecast')} could be compared with what then happened."
+        f"{capitalised(during(overall['from'], overall['to'], days))}, "
+        f"{counted(overall['rows'], 'value')} of {counted(overall['origins'], 'forecast')} "
+        f"could be compared with what then happened. {COLUMNS}"
     )
     baselines = list(overall["baselines"].values())
     rows = [["as issued", amount(overall["mae"]), signed(overall["bias"]), *coverages(overall)]]
@@ -35,15 +39,16 @@ def issued_section(scores: Scores) -> Iterator[Block]:
         for own in baselines
     ]
     yield BarTable(
-        "Error is the mean absolute error. Bias is the forecast minus the actual",
+        "Beside the error that each forecast expected of itself, and simple rules",
         ["", "Error", "Bias", "In 80%", "In 95%"],
         rows,
         [overall["mae"], overall["expected_mae"], *(own["mae"] for own in baselines)],
     )
     by_day = scores.by_day.set_index("day")
     promised = line(by_day["expected_mae"], label="as promised")
-    yield line_chart("Error by day", promised, line(by_day["mae"], "forecast", "as issued"))
-    yield Group([_table(by_day[::-1].rename(index=day))], "Each day as numbers")
+    noun, by_name = step_noun(days), by_day[::-1].rename(index=partial(day_and_time, grid=days))
+    yield line_chart(f"Error by {noun}", promised, line(by_day["mae"], "forecast", "as issued"))
+    yield Group([_table(by_name)], f"Each {noun} as numbers")
     if len(by_series := scores.by_series.set_index("series")) > 1:
         worst = by_series.nlargest(MOST_SERIES, "mae")
         title = (

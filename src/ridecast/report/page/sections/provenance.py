@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ridecast.display.wording import amount, period
 from ridecast.features.calendar import WEEKDAYS
 from ridecast.features.windows import average
 from ridecast.forecasting.opening_hours import is_open
@@ -12,7 +13,7 @@ from ridecast.nn import Array
 from ridecast.report.page.blocks import BarTable, Block, Bullets, Group, Text, bar_list
 from ridecast.report.page.charts import Chart, line, line_chart
 from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
-from ridecast.report.page.words import amount, capitalised, listed, period, step_noun
+from ridecast.report.page.words import capitalised, listed, step_noun
 from ridecast.series.grid import DAY
 from ridecast.series.panel import Panel
 from ridecast.series.rows import TARGET, times_of

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ridecast.display.wording import amount, day_and_time
 from ridecast.report.page.blocks import Block, Bullets, Text
 from ridecast.report.page.causes import Cause, DailyDemand
-from ridecast.report.page.words import amount, day_and_time, in_quotes, step_noun
+from ridecast.report.page.words import in_quotes, step_noun
 from ridecast.series.panel import Panel
 
 WORST_DAYS, MOST_CAUSES = 5, 2
