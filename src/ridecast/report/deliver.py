@@ -9,7 +9,7 @@ import pandas as pd
 from ridecast.forecasting.backtest import Backtest
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.forecasting.predict import Forecast
-from ridecast.models.distribution import LEVELS
+from ridecast.models.distribution import LEVELS, QUANTILE
 from ridecast.report.csv_files import to_csv
 from ridecast.report.terminal import number, table
 from ridecast.series.grid import Grid
@@ -18,6 +18,12 @@ from ridecast.system.files import replace_file, to_json
 
 METRICS = {"mae": "MAE", "rmse": "RMSE", "mase": "MASE", "bias": "bias", "pinball": "pinball"}
 LEVEL_METRICS = {"mae": "MAE", "mean_bias": "mean's bias", "quantile_loss": "quantile loss"}
+LEGEND = """\
+A fold is a period that was forecast by a model which had not seen it.
+MAE is the mean size of the errors, in the target's unit. RMSE weighs large errors more.
+MASE is the MAE relative to how much a series usually changes in a week, or in a longer step.
+Bias is forecast minus actual. Pinball and quantile loss judge the whole range: less is better.
+"in 80%" is how often the actual value lay in the 80% interval, which should be about 80%."""
 
 
 def forecaster_names(backtest: Backtest) -> dict[str, str]:
@@ -82,19 +88,37 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
         [name, *(_cell(own[metric]) for metric in LEVEL_METRICS), *coverages(own)]
         for name, own in level_scores(scores).items()
     ]
-    lines += [table(["", *LEVEL_METRICS.values(), "in 80%", "in 95%"], rows)]
+    lines += [
+        LEGEND,
+        "\nThe model's errors in single steps, and in their totals:",
+        table(["", *LEVEL_METRICS.values(), "in 80%", "in 95%"], rows),
+        *_quantile_checks(backtest),
+        "",
+    ]
     for key, name in names.items():
         if gains := scores[key].get("gain_over"):
             best = scores["best_baseline"]
             text = f"{_gain(gains[best])} over the best baseline, {backtest.baselines[best]}"
-            lines += [f"Gain {name if has_both else 'in MAE'}: {text}."]
+            lines += [f"Gain in MAE{f' {name}' if has_both else ''}: {text}."]
     if has_both:
         lines += [
-            "Observed covariates flatter a backtest, as a real forecast has at best a weather "
-            "forecast. Expect an error between the two."
+            "Observed covariates flatter the result if you will have only a forecast of them,\n"
+            "as with weather. In that case, expect a gain between the two."
         ]
     lines += [f"Wrote backtest.csv, its totals, scores and breakdown to {os.path.relpath(folder)}."]
     return "\n".join(lines)
+
+
+def _quantile_checks(backtest: Backtest) -> list[str]:
+    """Say how often each asked quantile was enough for a series' total. Groups are left out."""
+    names = backtest.breakdown.loc[backtest.breakdown["by"] == "series", "value"]
+    totals = backtest.totals[backtest.totals["series"].isin(names)].dropna(subset="actual")
+    return [
+        f"{column} was enough for {_percent((totals['actual'] <= totals[column]).mean())} of "
+        f"{counted(len(totals), 'total')} of a series."
+        for column in totals.select_dtypes("number")
+        if str(column).startswith(QUANTILE) and len(totals)
+    ]
 
 
 def _cell(value: float | None) -> str:

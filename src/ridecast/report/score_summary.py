@@ -13,6 +13,9 @@ from ridecast.system.files import to_json
 
 MOST_DAYS, MOST_SERIES = 14, 10  # in the terminal
 HEADER = ["rows", "MAE", "bias", "in 80%", "in 95%"]
+LEGEND = """\
+MAE is the mean size of the errors, in the target's unit. Bias is forecast minus actual.
+"as promised" is what the model expected of itself. Any rows below it are simple baselines."""
 
 
 def score_files(scores: Scores) -> dict[str, bytes]:
@@ -37,7 +40,7 @@ def score_text(scores: Scores) -> str:
     lines = [
         f"{counted(overall['origins'], 'forecast')} from {overall['from'][:10]} to "
         f"{overall['to'][:10]}, {counted(overall['rows'], 'row')} scored",
-        table(["", *HEADER[1:]], rows),
+        f"{table(['', *HEADER[1:]], rows)}\n{LEGEND}",
         _breakdown("newest", _with_dates(scores.by_day).set_index("day").tail(MOST_DAYS)),
     ]
     if len(scores.by_series) > 1:
