@@ -61,7 +61,8 @@ def test_the_quoted_lines_are_the_networks():
 def test_links_lead_somewhere():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            assert (target := page.parent / (path or page.name)).is_file(), (page.name, path)
+            target = page.parent / (path or page.name)
+            assert target.is_file()
             text = target.read_text() if anchor else ""
             titles = (re.sub(r"[^\w -]", "", one) for one in re.findall(r"(?m)^#+ (.*)", text))
             assert not anchor or anchor in [title.lower().replace(" ", "-") for title in titles]

@@ -22,25 +22,26 @@ from tests.support import (
 )
 
 UV = shutil.which("uv", path=os.pathsep.join([str(ROOT / ".tools/bin"), os.environ["PATH"]]))
-FIGURE = re.compile(r"\b[0-9a-f]{8}\b|(?<![\w:.-])-?\d+([,.]\d+)*(?![\w:-])")  # or an id
+FIGURE = re.compile(r"\b[0-9a-f]{8}\b|-?\d+([,.:-]\d+)*")  # an id, a number or a date
 
 
 def shape(line):
-    """Keep a line's words and dates. Its figures and ids depend on the model."""
-    line = re.sub(r"^\d+ folds? from \S+", "folds from", line)  # the tests have just one
-    return " ".join(FIGURE.sub("#", line).split())
+    """Keep a line's words. Its figures depend on the model, and on the length of the table."""
+    return " ".join(FIGURE.sub("#", line.replace(" folds from", " fold from")).split())
 
 
 class Reader:
     """Someone who follows a page, starting in a clone."""
 
-    def __init__(self, desk):
+    def __init__(self, desk, params):
+        self.params = params | ONE_FOLD | {"compute.workers": 1}
         self.shell, self.printed, self.transcript = desk, "", ""
         (desk.root / "clone/data/raw").mkdir(parents=True)
         (ROOT / "docs").copy_into(desk.root / "clone")
         (ROOT / BIKES).copy(desk.root / "clone" / BIKES)
         self.last_folder = desk.root / "last-folder"
         desk.root /= "clone"
+        desk.keep_last_rows(2000)
 
     def follow(self, page, varying=()):
         """Do what each block says. A shown line that starts with one of `varying` may be absent."""
@@ -76,11 +77,13 @@ class Reader:
     def type(self, block):
         script = self.last_folder.with_name("block.sh")
         script.write_text(f"set -e\n{block}pwd > '{self.last_folder}'\n")
+        before = sum(os.times()[:4])  # TMP
         self.printed = self.shell.run(f"sh '{script}'").stdout
+        print(round(sum(os.times()[:4]) - before, 1), block[:50].split())  # TMP
         self.transcript += self.printed
         self.shell.root = self.shell.root / self.last_folder.read_text().strip()
         if "ridecast init" in block:
-            self.shell.set_params(QUICK_PARAMS | ONE_FOLD | {"compute.workers": 1})
+            self.shell.set_params(self.params)
             (self.shell.root / "mlflow.db").write_bytes(empty_store())
 
     def expect(self, shown):
@@ -94,7 +97,7 @@ class Reader:
 
 @pytest.mark.skipif(not UV, reason="uv is not installed: `make setup` does that")
 def test_the_bikes_and_then_the_daily_job(desk):
-    reader = Reader(desk)
+    reader = Reader(desk, QUICK_PARAMS)
     # A blend's leaderboard has a further column, and which settings win is a matter of chance.
     by_chance = ("     run", "ef99", "d27c", "c7d2", "9930", "The lead", "It is the new champion")
     reader.follow("walkthrough-bikes.md", varying=by_chance)
@@ -111,7 +114,7 @@ def test_the_bikes_and_then_the_daily_job(desk):
 
 
 def test_the_shop(desk):
-    reader = Reader(desk)
+    reader = Reader(desk, QUICK_PARAMS | {"forecast.models": ["pretrained"]})
     reader.follow("walkthrough-shop.md")
     totals = reader.table("reports/totals.csv").set_index(["store", "item"])
     assert set(totals["start"] + " " + totals["end"]) == {"2025-06-02 2025-06-15"}
