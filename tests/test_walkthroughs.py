@@ -41,11 +41,12 @@ class Reader:
         (ROOT / BIKES).copy(desk.root / "clone" / BIKES)
         self.last_folder = desk.root / "last-folder"
         desk.root /= "clone"
-        desk.keep_last_rows(2000)
+        desk.keep_last_rows(2700)  # from September 2012 on
 
-    def follow(self, page, varying=()):
-        """Do what each block says. A shown line that starts with one of `varying` may be absent."""
+    def follow(self, page, leaving_out=()):
+        """Do what each block says. `leaving_out` matches lines that the quick settings reword."""
         text = (ROOT / "docs" / page).read_text()
+        is_left_out = re.compile("|".join([r"$|\.\.\.", *leaving_out])).match
         for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
             match language, block.strip():
                 case "sh", "uv tool install .":
@@ -61,8 +62,7 @@ class Reader:
                 case "python", _:
                     (self.shell.root / "order.py").write_text(block)
                 case "text", _:
-                    shown = [line for line in block.splitlines() if line not in ("", "...")]
-                    self.expect([line for line in shown if not line.startswith(varying)])
+                    self.expect(line for line in block.splitlines() if not is_left_out(line))
 
     def install(self, command):
         folder = self.last_folder.parent
@@ -77,9 +77,7 @@ class Reader:
     def type(self, block):
         script = self.last_folder.with_name("block.sh")
         script.write_text(f"set -e\n{block}pwd > '{self.last_folder}'\n")
-        before = sum(os.times()[:4])  # TMP
         self.printed = self.shell.run(f"sh '{script}'").stdout
-        print(round(sum(os.times()[:4]) - before, 1), block[:50].split())  # TMP
         self.transcript += self.printed
         self.shell.root = self.shell.root / self.last_folder.read_text().strip()
         if "ridecast init" in block:
@@ -97,10 +95,12 @@ class Reader:
 
 @pytest.mark.skipif(not UV, reason="uv is not installed: `make setup` does that")
 def test_the_bikes_and_then_the_daily_job(desk):
-    reader = Reader(desk, QUICK_PARAMS)
-    # A blend's leaderboard has a further column, and which settings win is a matter of chance.
-    by_chance = ("     run", "ef99", "d27c", "c7d2", "9930", "The lead", "It is the new champion")
-    reader.follow("walkthrough-bikes.md", varying=by_chance)
+    # The first model hardly learns, so that the sweep's winner is sure to become champion.
+    reader = Reader(desk, QUICK_PARAMS | {"train.lr": 1e-6, "features.draws": 8})
+    reader.follow(
+        "walkthrough-bikes.md", leaving_out=[" +run ", "[0-9a-f]{8} ", "The lead", ".*null"]
+    )
+    assert re.search(r"run +train.lr +seeds +valid MAE +spread", reader.transcript)
     assert b"less error" in desk.read("reports/report.html")
     (day,) = reader.table("outputs/totals.csv").itertuples()
     assert day.start == "2012-12-18 00:00:00"
@@ -108,7 +108,7 @@ def test_the_bikes_and_then_the_daily_job(desk):
     assert reader.table("outputs/forecast.csv")["forecast"].idxmax() in (8, 17)
     assert len(desk.jobs()) == 6 + 2
 
-    reader.follow("walkthrough-daily.md", varying=("Version 2: ",))
+    reader.follow("walkthrough-daily.md")
     assert reader.table("outputs/score_by_day.csv")["rows"].tolist() == [24, 24, 24]
     assert b'"status": "ok"' in desk.read("outputs/score.json")
 
