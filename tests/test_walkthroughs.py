@@ -95,20 +95,20 @@ class Reader:
 
 @pytest.mark.skipif(not UV, reason="uv is not installed: `make setup` does that")
 def test_the_bikes_and_then_the_daily_job(desk):
-    # The first model hardly learns, so that the sweep's winner is sure to become champion.
-    reader = Reader(desk, QUICK_PARAMS | {"train.lr": 1e-6, "features.draws": 8})
-    reader.follow(
-        "walkthrough-bikes.md", leaving_out=[" +run ", "[0-9a-f]{8} ", "The lead", ".*null"]
-    )
+    reader = Reader(desk, QUICK_PARAMS)
+    leaderboard = [" +run ", "[0-9a-f]{8} ", "The lead"]  # a network alone has a column fewer
+    reader.follow("walkthrough-bikes.md", leaving_out=[*leaderboard, "It is the new champion"])
     assert re.search(r"run +train.lr +seeds +valid MAE +spread", reader.transcript)
-    assert b"less error" in desk.read("reports/report.html")
+    assert b"80% interval" in desk.read("reports/report.html")
     (day,) = reader.table("outputs/totals.csv").itertuples()
     assert day.start == "2012-12-18 00:00:00"
     assert day.lower_95 < 5557 < day.upper_95  # the rides that came
     assert reader.table("outputs/forecast.csv")["forecast"].idxmax() in (8, 17)
     assert len(desk.jobs()) == 6 + 2
 
-    reader.follow("walkthrough-daily.md")
+    if "It was turned down" in reader.transcript:  # so small a network wins or loses by chance
+        desk.run("ridecast champion challenger")
+    reader.follow("walkthrough-daily.md", leaving_out=["Version 2: "])
     assert reader.table("outputs/score_by_day.csv")["rows"].tolist() == [24, 24, 24]
     assert b'"status": "ok"' in desk.read("outputs/score.json")
 
@@ -116,6 +116,7 @@ def test_the_bikes_and_then_the_daily_job(desk):
 def test_the_shop(desk):
     reader = Reader(desk, QUICK_PARAMS | {"forecast.models": ["pretrained"]})
     reader.follow("walkthrough-shop.md")
+    assert b"Every series" in desk.read("reports/report.html")
     totals = reader.table("reports/totals.csv").set_index(["store", "item"])
     assert set(totals["start"] + " " + totals["end"]) == {"2025-06-02 2025-06-15"}
     assert desk.read("outputs/totals.csv") == desk.read("reports/totals.csv")
