@@ -42,6 +42,7 @@ def test_a_walkthrough_runs_each_other_command_of_the_readme():
 
 
 def test_the_python_examples(project):
+    project.keep_last_rows(2000)
     project.set_params(QUICK_PARAMS | ONE_FOLD)
     project.run_stages()
     for page in ("docs/models.md", "docs/network.md", "docs/daily-job.md"):

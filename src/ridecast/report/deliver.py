@@ -116,8 +116,8 @@ def _quantile_checks(backtest: Backtest) -> list[str]:
     return [
         f"{column} was enough for {_percent((totals['actual'] <= totals[column]).mean())} of "
         f"{counted(len(totals), 'total')} of a series."
-        for column in totals.select_dtypes("number")
-        if str(column).startswith(QUANTILE) and len(totals)
+        for column in totals.select_dtypes("number").columns
+        if column.startswith(QUANTILE) and len(totals)
     ]
 
 
