@@ -224,6 +224,16 @@ def test_slow_movers_follow_a_known_promotion():
         assert found["mean"].mean() == pytest.approx(right, rel=0.25)
 
 
+@pytest.mark.parametrize("days_ago", [[2], [3, 20]])
+def test_recent_returns_do_not_silence_a_very_slow_mover(days_ago):
+    values = random().poisson(0.06, (60, 400))
+    values[:30, np.negative(days_ago)] = -1
+    totals = forecast(table(values), "14d", "forecast.quantiles=[0.9]").totals
+    returned, others = totals["mean"].to_numpy().reshape(2, 30).mean(axis=1)
+    assert returned == pytest.approx(others, rel=0.25)
+    assert totals["quantile_0.9"][:30].min() >= 1
+
+
 def test_a_slow_mover_that_has_stopped_fades_and_one_return_changes_nothing():
     values = random().poisson(0.25, (60, 400))
     values[:20, -90:], values[20:40, 120] = 0, -1

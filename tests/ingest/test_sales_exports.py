@@ -122,6 +122,33 @@ def test_an_occasion_lasts_only_in_a_series_that_lists_its_end(tmp_path, name, s
     assert (rows[name] > 0).groupby("series").sum().tolist() == steps
 
 
+@pytest.mark.parametrize(
+    ("listed", "promoted"),
+    [
+        ({3: 1, 4: 1, 20: 1, 70: 0}, [3, 4, 20]),  # days, and a 0 to reach the horizon
+        ({0: 0, 3: 1, 20: 1, 40: 1, 70: 0}, [3, 20, 40]),
+        ({3: 1, 4: 1, 5: 1, 70: 0}, [3, 4, 5]),
+        ({3: 1, 5: 0, 20: 1, 23: 0}, [3, 4, 20, 21, 22]),  # starts and ends
+        ({3: 1, 5: 0, 70: 1}, [3, 4, 70, 71]),
+        ({7: 1, 14: 1, 21: 1, 28: 0}, [*range(7, 28)]),  # a row for each week
+    ],
+)
+@pytest.mark.parametrize("values", [(0, 1), ("no", "yes")])
+def test_a_stray_0_does_not_turn_days_into_starts(tmp_path, listed, promoted, values):
+    plan = pd.DataFrame({"t": DAYS[[*listed]], "promo": np.take(values, [*listed.values()])})
+    rows = read(tmp_path, chosen(), plain_sales(), plan)
+    assert np.flatnonzero(rows.loc["a", "promo"] == values[1]).tolist() == promoted
+
+
+@pytest.mark.parametrize("values", [(0, 1), ("no", "yes")])
+def test_a_plan_for_the_coming_days_keeps_the_promotions_of_the_sales(tmp_path, values):
+    sales = plain_sales()
+    sales["promo"] = np.take(values, sales["t"].isin(DAYS[[10, 30]]) * 1)
+    plan = pd.DataFrame({"t": DAYS[[73, 75]], "promo": values[1]})
+    rows = read(tmp_path, settings("7d", known="promo"), sales, plan)
+    assert np.flatnonzero(rows.loc["a", "promo"] == values[1]).tolist() == [10, 30, 73, 75]
+
+
 def test_a_misnamed_key_is_refused(tmp_path):
     plan = pd.DataFrame({"t": DAYS[[3]], "sku": "a", "promo": 1})
     with pytest.raises(ridecast.RidecastError, match="'sku' holds the names of 's'"):

@@ -10,7 +10,7 @@ import pandas as pd
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.future import read_known
 from ridecast.ingest.values.text import fold, words
-from ridecast.series.grid import DAY, Grid
+from ridecast.series.grid import DAY, Grid, Mask, Positions
 from ridecast.series.limits import require_grid
 from ridecast.series.panel import MAX_REACH
 from ridecast.series.rows import PARTIAL, REPEAT, TARGET, Finding, times_of
@@ -20,6 +20,7 @@ from ridecast.settings.errors import quoted, require
 
 OCCASIONS = re.compile(r"promo\w*|(discount|offer|deal|event|campaign|holiday)s?")
 NO_OCCASION = "none"  # as a category. As a number it is 0
+MOST_UNEVEN = 1.15  # the longest gap over the shortest in evenly spaced rows, as of months
 
 
 def without_schedules(cells: Cells, data: DataSettings) -> tuple[Cells, DataSettings, list[Cells]]:
@@ -51,13 +52,16 @@ def with_schedules(table: Table, schedules: list[Cells], data: DataSettings) -> 
     rows = _extended(table, max(last_times, default=table.grid.start))
     for cells, listing in zip(schedules, listings, strict=True):
         for name in filter(cells.has, data.known):
-            values, is_occasion = _at_rows(listing[name].dropna(), rows, table.grid)
+            values, is_occasion, holds = _at_rows(listing[name].dropna(), rows, table.grid)
             require(
                 values.notna().any(),
                 f"{cells.name} has no row for a series and time of {table.name}, in {name!r}",
             )
-            rows = rows.assign(**{name: _filled(values, rows.get(name), is_occasion)})
-            rule = "is nothing without a row" if is_occasion else "holds until its next row"
+            filling = _filling(rows, listing[name]) if is_occasion else rows.get(name)
+            rows = rows.assign(**{name: _filled(values, filling)})
+            rule = "holds until its next row" if holds.any() else "is nothing without a row"
+            if is_occasion and holds.any() and not holds.all():
+                rule += " in the series that list its end, and else is nothing without a row"
             text = f"From {cells.name}, {name!r} {rule}."
             table.findings += [Finding("schedule", int(listing[name].count()), text)]
     lacking = quoted(name for name in data.covariates if name not in rows)
@@ -101,10 +105,11 @@ def _last_time(times: pd.DatetimeIndex, grid: Grid) -> pd.Timestamp:
     return last + DAY - pd.Timedelta("1us") if _are_days(times, grid) else last
 
 
-def _at_rows(listed: pd.Series, rows: pd.DataFrame, grid: Grid) -> tuple[pd.Series, bool]:
+def _at_rows(listed: pd.Series, rows: pd.DataFrame, grid: Grid) -> tuple[pd.Series, bool, Mask]:
     """Return a schedule's column at a table's rows, and whether it lists only special occasions.
 
-    A value holds until the next row. An occasion does so only in a series that also lists its end.
+    Also mask the series in which a value holds until the next row. An occasion does so only in a
+    series that lists its ends.
     """
     index: Any = rows.index
     grid = grid.by_day() if _are_days(times_of(listed), grid) else grid
@@ -115,7 +120,9 @@ def _at_rows(listed: pd.Series, rows: pd.DataFrame, grid: Grid) -> tuple[pd.Seri
     is_named = any(map(OCCASIONS.fullmatch, name))
     is_occasion = (is_named or listed[~is_end].nunique() == 1) and "price" not in name
     holds = np.full(len(index.levels[0]), not is_occasion)
-    holds[series[is_end & (series >= 0)]] = True
+    if is_occasion:
+        entries = {"series": series, "step": listed_steps, "value": listed.array, "is_end": is_end}
+        holds[_listing_ends(pd.DataFrame(entries)[series >= 0])] = True
     is_used = (series >= 0) & (listed_steps <= steps.max()) & (holds[series] | (listed_steps >= 0))
     numbers = np.full((len(holds), steps.max() + 1), -1, np.int32)
     np.maximum.at(
@@ -123,16 +130,37 @@ def _at_rows(listed: pd.Series, rows: pd.DataFrame, grid: Grid) -> tuple[pd.Seri
     )
     numbers[holds] = np.maximum.accumulate(numbers[holds], axis=1)
     values = listed.array.take(numbers[index.codes[0], steps], allow_fill=True)
-    return pd.Series(values, index), is_occasion
+    return pd.Series(values, index), is_occasion, holds
 
 
-def _filled(values: pd.Series, own: pd.Series | None, is_occasion: bool) -> pd.Series:
-    """Fill a schedule's gaps: with nothing between occasions, or from the table's own column."""
-    is_number = pd.api.types.is_numeric_dtype(values)
-    filling = (0 if is_number else NO_OCCASION) if is_occasion else own
+def _listing_ends(entries: pd.DataFrame) -> Positions:
+    """Find the series whose rows mark where occasions start and end, and not each of their steps.
+
+    A list of steps repeats a value more often than it has a 0, so a stray 0 does not change it.
+    Evenly spaced rows, such as one for each week, hold in any case.
+    """
+    entries = entries.sort_values(["series", "step"])
+    before = entries.groupby("series").shift()
+    entries["is_repeat"] = (entries["value"] == before["value"]) & ~entries["is_end"]
+    gaps = (entries["step"] - before["step"]).groupby(entries["series"])
+    counts = entries.groupby("series")[["is_end", "is_repeat"]].sum()
+    is_even = (gaps.max() <= MOST_UNEVEN * gaps.min()) & (counts["is_end"] > 0)
+    return counts.index[(counts["is_end"] > counts["is_repeat"]) | is_even].to_numpy()
+
+
+def _filling(rows: pd.DataFrame, listed: pd.Series) -> pd.Series:
+    """Return what holds between occasions: nothing, or before the first, the table's own value."""
+    nothing = 0 if pd.api.types.is_numeric_dtype(listed) else NO_OCCASION
+    if listed.name not in rows:
+        return pd.Series(nothing, rows.index)
+    own = rows[listed.name].astype(object if nothing else float)
+    return own.where(own.notna() & (times_of(rows) < times_of(listed.dropna()).min()), nothing)
+
+
+def _filled(values: pd.Series, filling: pd.Series | None) -> pd.Series:
     if filling is None:
         return values
-    if is_number:
+    if pd.api.types.is_numeric_dtype(values):
         return values.where(values.notna().to_numpy(), np.asarray(filling))
     texts = np.where(values.notna(), values.astype(object), np.asarray(filling, object))
     return pd.Series(pd.Categorical(texts, ordered=True), values.index)

@@ -51,7 +51,7 @@ def deliver_forecast(forecast: Forecast, folder: Path) -> str:
     rows, facts = forecast.table, forecast.facts
     replace_file(folder / "forecast.csv", to_csv(rows, forecast.step))
     replace_file(folder / "totals.csv", to_csv(forecast.totals, forecast.step))
-    layout = "%Y-%m-%d" if Grid.of(forecast.step).months else "%Y-%m-%d %H:%M"
+    layout = "%Y-%m-%d" if Grid.of(forecast.step).is_whole_days else "%Y-%m-%d %H:%M"
     replace_file(folder / "forecast.json", to_json({"notes": forecast.notes} | facts))
     error = facts["expected_error"]
     lines = [

@@ -15,6 +15,7 @@ from ridecast.series.queries import Columns, Queries
 WINDOW_DAYS = np.array([28, 112, YEAR])  # a mean over all three favours the newer days
 IRREGULAR = 0.4  # the least share of a series' sales that follow a 0 at that time a week before
 MOST_RETURNS = 0.25  # values below 0, for each sale, in a series that still counts as one of sales
+FEW_RETURNS = 2  # that it may have besides, by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +50,17 @@ class RecentDemand(Columns):
         level, chance = mean(np.abs(target)), 1 - mean(is_zero)
         is_count = (mean(target > np.floor(target)) == 0) & np.isfinite(level)
         is_irregular = mean(is_surprise) > IRREGULAR * chance
-        is_irregular &= mean(target < 0) <= MOST_RETURNS * chance
-        rate = level - 2 * mean(-np.fmin(target, 0))
+        # Returns are judged over the whole year, or a recent one would silence a slow seller.
+        year, returned = lengths[-1:], -np.fmin(target, 0)
+        yearly_chance, steps = 1 - mean(is_zero, year), limits[cut_off_of].clip(1, year[0])
+        is_irregular &= mean(target < 0, year) <= MOST_RETURNS * yearly_chance + FEW_RETURNS / steps
+        rate = level - mean(returned) - mean(returned, year)
         if is_irregular.any():
             slow = queries[is_irregular]
             slow_series, row_of_query = np.unique(series[is_irregular], return_inverse=True)
             sold = Track(np.sign(np.abs(history[slow_series]), dtype=np.float32))
             silence = _silence(sold, row_of_query, slow, panel.grid.week)
-            missed = (1 - mean(is_zero, lengths[-1:]))[is_irregular] * silence
+            missed = yearly_chance[is_irregular] * silence
             rate[is_irregular] *= sale_pattern(panel, slow) * chance_of_selling(missed)
         np.fmax.accumulate(np.abs(history, out=history), axis=1, out=history)
         largest = Track(history).at(series, queries.limits - 1, queries.limits)
