@@ -5,6 +5,7 @@ import signal
 import sys
 
 from ridecast.cli import commands
+from ridecast.cli.lazy_mlflow import make_mlflow_lazy
 from ridecast.cli.parser import parse_arguments
 from ridecast.settings.errors import FLAGS, RidecastError, SweepError, root_cause
 from ridecast.system.process import tune_process
@@ -13,6 +14,7 @@ from ridecast.system.process import tune_process
 def main() -> None:
     arguments = parse_arguments()
     tune_process()
+    make_mlflow_lazy()
     FLAGS.set(frozenset(vars(arguments)))
     if isinstance(sys.stdout, io.TextIOWrapper):  # for names that the locale has no letters for
         sys.stdout.reconfigure(errors="backslashreplace")

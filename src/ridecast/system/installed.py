@@ -11,14 +11,15 @@ PACKAGE = Path(__file__).parents[1]
 ARITHMETIC = ("settings", "system", "series", "ingest", "features", "models", "forecasting", "nn")
 
 
+@cache
 def release(package: str = "ridecast") -> str:
     return version(package)
 
 
 def source_files(parts: tuple[str, ...] = ("",)) -> list[Path]:
     """List the source files in these files and folders of the package; by default, all."""
-    files = (*PACKAGE.rglob(kind) for kind in ("*.py", "*.html", "*.css", "*.npz"))
-    return sorted(path for path in files if any(path.is_relative_to(PACKAGE / p) for p in parts))
+    paths = (*(PACKAGE / part, *(PACKAGE / part).rglob("*")) for part in parts)
+    return sorted(path for path in paths if path.suffix in (".py", ".html", ".css", ".npz"))
 
 
 def source_hash(parts: tuple[str, ...] = ("",)) -> str:
