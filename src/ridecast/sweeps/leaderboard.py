@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from scipy.special import stdtr
+lazy from scipy.special import stdtr  # slow to import, and needed only with several seeds
 
 from ridecast.config.resolved import Config
 from ridecast.config.trees import Tree, as_text, describe, differing, flatten

@@ -9,7 +9,7 @@ from ridecast.ingest.read import ingest
 from ridecast.report.terminal import logged_as, summary, train_with_progress
 from ridecast.system import paths
 from ridecast.tracking.results import Result
-from ridecast.tracking.runs import Tracker
+lazy from ridecast.tracking.runs import Tracker  # so that a bad table is refused without MLflow
 
 
 def run_one(root: Path, params: Params, config: Config, tags: dict[str, str]) -> None:

@@ -7,8 +7,8 @@ from ridecast.config.resolved import Config
 from ridecast.config.trees import flatten
 from ridecast.forecasting.evaluation import Evaluation, Metrics
 from ridecast.models.protocol import Curves
-from ridecast.report.run_figures import run_figures
 from ridecast.system.files import to_json
+lazy from ridecast.report.run_figures import run_figures  # which imports matplotlib
 
 
 @dataclass(frozen=True)
