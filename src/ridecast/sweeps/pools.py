@@ -28,12 +28,16 @@ def open_pool(compute: Compute, most_jobs: int | None, module: str = STACKS) -> 
         with open_cluster(compute.scheduler) as pool:
             yield pool
         return
-    workers = compute.workers or os.process_cpu_count() or 1
-    processes = _Processes(min(workers, most_jobs or workers), module)
+    processes = _Processes(local_workers(compute, most_jobs), module)
     try:
         yield Pool(processes.count, processes.submit, lambda value: value)
     finally:
         processes.close()
+
+
+def local_workers(compute: Compute, most_jobs: int | None) -> int:
+    workers = compute.workers or os.process_cpu_count() or 1
+    return min(workers, most_jobs or workers)
 
 
 class _Processes:
