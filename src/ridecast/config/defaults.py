@@ -1,6 +1,7 @@
 """The default settings for use without a project, from the conf/ packaged with ridecast."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from ridecast.config.composer import RUNNING, Composer
@@ -21,8 +22,14 @@ def template() -> Path:
 @borrowed_hydra()
 def default_settings(values: Tree, overrides: Sequence[str]) -> Settings:
     """Return the settings outside any project: the packaged conf/, `values`, then `overrides`."""
-    composed = Composer(template(), Params({}, {}, "")).compose(overrides).values
+    composed = _composer().compose(overrides).values
     typed = values_of(overrides)
     # The values go in after Hydra is done, so that a name such as `${x}` stays text.
     tree = with_values(composed, {key: value for key, value in values.items() if key not in typed})
     return validate(Settings, {key: value for key, value in tree.items() if key not in RUNNING})
+
+
+@cache
+def _composer() -> Composer:
+    """Return one composer for all calls, as it remembers the results of Hydra's slow work."""
+    return Composer(template(), Params({}, {}, ""))
