@@ -104,6 +104,8 @@ def autoregress(shocks: Array, persistence: Array, lag: int = 1) -> Array:
     path = shocks * np.sqrt(1 - persistence**2)
     path[..., :lag] = shocks[..., :lag]
     while lag < path.shape[-1] and persistence.max() > 1e-3:  # each pass doubles the reach
-        path[..., lag:] += np.where(persistence > 1e-3, persistence, 0) * path[..., :-lag]
+        weights = np.where(persistence > 1e-3, persistence, 0)
+        carried = weights * path[..., :-lag]
+        path[..., lag:] += carried
         lag, persistence = 2 * lag, persistence**2
     return np.asarray(path)

@@ -128,7 +128,9 @@ class Calendar:
         return self._back(steps, self._days_unknown(steps, limits) + np.arange(count)[:, None])
 
     def _on(self, by_day: np.ndarray, steps: Positions, shift: int = 0) -> np.ndarray:
-        return np.asarray(by_day[NEARBY + shift :][self.day[steps]])
+        days: Positions = self.day[steps]
+        values: np.ndarray = by_day[NEARBY + shift :][days]
+        return values
 
     def _same_time(
         self, earlier: _Earlier, steps: Positions, limits: Positions, count: int

@@ -91,9 +91,11 @@ class Distribution(Columns):
             if np.any((reach := np.maximum(sign * scores, 0)) > 0):
                 values += sign * np.minimum(reach / inner, 1) * side[:, 0]
             if np.any(reach > inner):  # each interval holds the narrower one
-                beyond = np.maximum(reach - inner, 0) / (outer - inner)
-                values += sign * beyond * np.maximum(side[:, 1] - side[:, 0], 0)
-        return np.asarray(np.maximum(self.median + values, self.floor))
+                beyond: Array = np.maximum(reach - inner, 0) / (outer - inner)
+                widths: Array = side[:, 1] - side[:, 0]
+                values += sign * beyond * np.maximum(widths, 0)
+        unbounded: Array = self.median + values
+        return np.asarray(np.maximum(unbounded, self.floor))
 
 
 def value_names(quantiles: Sequence[float]) -> list[str]:
