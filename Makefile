@@ -6,6 +6,7 @@ BIN := .venv/bin
 
 setup: $(UV)
 	$(UV) sync --locked --inexact --compile-bytecode --python .tools/bin/python
+	$(BIN)/python -m compileall -q src
 
 run: setup
 	$(BIN)/ridecast repro
