@@ -5,8 +5,13 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from ridecast.system.process import tune_process
 from tests.reading import inspect
 from tests.support import Project
+
+
+def pytest_configure():
+    tune_process()  # as a command does, since the tests call the same code in this process
 
 
 @pytest.fixture(autouse=True)

@@ -46,6 +46,7 @@ QUICK = "model.hidden=8 model.members=1 train.epochs=3 features.draws=0.5 foreca
 QUICK_PARAMS = {"model.hidden": 8, "model.members": 1, "train.epochs": 3, "features.draws": 0.5}
 QUICK_PARAMS |= {"forecast.models": ["network"]}
 ONE_FOLD = {"backtest.folds": 1}  # which also spares starting a pool of workers
+ONE_WORKER = "compute.workers=1"  # for a small sweep, as each worker takes seconds to start
 QUICK_COLUMNS = "experiment=no_history model.hidden=8 model.members=1 train.epochs=3"
 
 STAGES = list(read_yaml(ROOT / "dvc.yaml")["stages"])
@@ -150,11 +151,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=120, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 

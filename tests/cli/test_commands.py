@@ -48,6 +48,7 @@ def test_outside_a_project(project):
 
 
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(project):
+    project.keep_last_rows(1000)
     piped = project.run(f"ridecast train {QUICK}")
     assert piped.stderr == ""
     assert "scaled MSE" in piped.stdout

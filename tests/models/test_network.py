@@ -85,7 +85,7 @@ def test_rows_without_a_target_are_neither_learned_nor_scored():
         ("experiment=usual_mlp train=momentum train.lr=50", r"epoch 1: lower train\.lr \(now 50\)"),
         ("experiment=usual_mlp train.lr=1000", "diverged in epoch 1"),
         (f"{QUICK} train.weight_decay=1e6", "or train.weight_decay"),
-        ("split.valid=0 train.patience=3", "early stopping needs validation rows"),
+        (f"{QUICK} split.valid=0 train.patience=3", "early stopping needs validation rows"),
     ],
 )
 def test_a_training_that_cannot_work_says_why(overrides, cause):

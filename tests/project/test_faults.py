@@ -71,7 +71,8 @@ def test_a_signal_in_each_stage(made, seed):
     for at, stage in enumerate(STAGES):
         longest = 2.5 if stage in ("evaluate", "backtest", "refit", "report") else 0.7
         with made.running(f"ridecast stage {stage}") as process:
-            time.sleep(longest * chance.uniform(0.2, 1))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(longest * chance.uniform(0.2, 1))
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, SIGNALS[(at + seed) % len(SIGNALS)])
             process.wait(60)

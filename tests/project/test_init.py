@@ -21,6 +21,7 @@ from tests.support import (
     ROOT,
     STAGES,
     demand,
+    empty_store,
     needs_public,
     stages_run,
 )
@@ -101,6 +102,7 @@ def test_without_a_table_it_is_the_checkouts_pipeline(desk):
     for name, stage in ours["stages"].items():
         data = [dep for dep in stage["deps"] if "src/" not in dep and dep != "uv.lock"]
         assert theirs["stages"][name] == stage | {"deps": [*data, "reports/version.txt"]}
+    (desk.root / "mlflow.db").write_bytes(empty_store())
     desk.run("dvc exp run evaluate -S train.lr=0.01")
     assert desk.runs()[0].data.params["train.lr"] == "0.01"
 
@@ -113,6 +115,7 @@ def test_names_stay_text(desk):
     rows[1000:].to_parquet(desk.root / "[b]*.parquet")
     options = ["--csv", "${a}.csv", "[b]*.parquet", "--target", target, "--known", known]
     enter(desk, shlex.join(options))
+    (desk.root / "mlflow.db").write_bytes(empty_store())
     desk.run("dvc repro")
     data = read_yaml(desk.root / "reports/config.yaml")["data"]
     assert (data["target"], data["numbers"]) == ([target], [known, past])

@@ -45,7 +45,8 @@ def test_two_clones_and_ridecast_train_give_the_same_bytes(project, tmp_path):
 def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
     project.set_params(QUICK_PARAMS | ONE_FOLD)
     project.keep_last_rows(8200)
-    project.run("dvc repro")
+    project.run_stages()
+    project.run("dvc commit --force")
     project.commit()
 
     project.set_params({"train.lr": 0.02})
@@ -78,6 +79,7 @@ def test_a_change_reruns_what_it_touches_and_dvc_shows_it(project):
 @pytest.mark.parametrize("preset", ["tanh_full_batch", "sigmoid_online", "no_history"])
 def test_presets_run_through_the_stages_and_yield_to_a_value(project, preset):
     project.set_params({"backtest.folds": 1})
+    project.keep_last_rows(3000)
     if preset == "sigmoid_online":  # through DVC, whose plots must cope without validation rows
         project.run(f"dvc exp run -S use.experiment={preset} -S train.epochs=2")
         assert project.run("dvc plots show").stderr == ""
@@ -119,10 +121,12 @@ def test_queued_and_temporary_experiments_log_to_the_projects_store(project):
         "src/ridecast/project/stages/train.py", "    prepared =", "    1 / 0\n    prepared ="
     )
     project.run("dvc queue start")
+
+    def is_done():
+        return not re.search("Queued|Running", project.run("dvc queue status").stdout)
+
     try:
-        wait_for(
-            lambda: not re.search("Queued|Running", project.run("dvc queue status").stdout), 300
-        )
+        wait_for(is_done, 300, pause=4)  # as asking takes a core from the queue for a second
     finally:
         project.run("dvc queue stop")
 
@@ -132,6 +136,7 @@ def test_queued_and_temporary_experiments_log_to_the_projects_store(project):
     assert all(project.artifact(run, "loss.png") for run in runs.values())
 
 
+@cache
 def watched(stage):
     deps = read_yaml(ROOT / "dvc.yaml")["stages"][stage]["deps"]
     return [dep[4:].removesuffix(".py").replace("/", ".") for dep in deps if dep.startswith("src/")]

@@ -10,7 +10,17 @@ from ridecast.features import encoding
 from ridecast.nn import Network
 from ridecast.sweeps.cluster import predicting_on
 from ridecast.tracking.registry import fetch_model
-from tests.support import BIKES, QUICK, configured, demand, free_port, is_listening, wait_for
+from tests.support import (
+    BIKES,
+    ONE_WORKER,
+    QUICK,
+    Project,
+    configured,
+    demand,
+    free_port,
+    is_listening,
+    wait_for,
+)
 
 PARENT = "mlflow.parentRunId"
 FIXED = "experiment=no_history model.members=1 train.patience=0"
@@ -100,21 +110,30 @@ def test_an_interrupted_sweep_resumes_and_repeats_nothing(project, ending):
     assert before < {run.info.run_id for run in runs}
 
 
-def test_a_worker_that_dies_loses_no_job(project):
+@pytest.fixture(scope="module")
+def local_sweep(tmp_path_factory):
+    """The project and exit status of the long sweep on local workers, one of which was killed."""
+    project = Project.clone(tmp_path_factory.mktemp("sweep") / "project")
     project.keep_last_rows(LONG_ROWS)
     with project.running(LONG) as process:
         wait_for(lambda: logged(project))
         children = psutil.Process(process.pid).children()
         next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
-        assert process.wait(300) == 0
-    assert len(project.jobs()) == 24
+        return project, process.wait(300)
+
+
+@pytest.mark.slow
+def test_a_worker_that_dies_loses_no_job(local_sweep):
+    project, status = local_sweep
+    assert (status, len(project.jobs())) == (0, 24)
 
 
 def test_changed_data_code_or_settings_are_not_taken_for_finished_work(project):
     def repeats():
-        command = f"ridecast train -m {QUICK} seed=0,1"
+        command = f"ridecast train -m {QUICK} {ONE_WORKER} seed=0,1"
         return "earlier" not in project.run(command, PYTHONPATH=str(project.root / "src")).stdout
 
+    project.keep_last_rows(1000)
     assert [repeats(), repeats()] == [True, False]
     for change in [
         (BIKES, ",0.2879,", ",0.3,"),
@@ -128,6 +147,7 @@ def test_changed_data_code_or_settings_are_not_taken_for_finished_work(project):
 def test_a_search_prunes_and_is_the_same_on_any_cores_and_after_a_resume(project):
     space = "'train.lr=tag(log,interval(1e-4,0.1))' 'train.batch_size=int(interval(200,300))'"
     search = f"ridecast train -m {QUICK} {space} model.activation=relu,tanh search.parallel=6"
+    project.keep_last_rows(3000)
     project.run(f"{search} search.trials=18 compute.workers=1")
     first, parent = weights(project), project.runs()[-1]
     pruned = [run for run in project.jobs().values() if "pruned" in run.data.tags]
@@ -153,7 +173,8 @@ def test_a_search_prunes_and_is_the_same_on_any_cores_and_after_a_resume(project
 
 def test_a_search_trains_a_repeated_draw_once(project):
     choices = "model.output=identity train.loss=squared,huber search.trials=12"
-    assert "2 jobs" in project.run(f"ridecast train -m {QUICK} {choices}").stdout
+    project.keep_last_rows(1000)
+    assert "2 jobs" in project.run(f"ridecast train -m {QUICK} {ONE_WORKER} {choices}").stdout
 
     lost, kept = project.jobs().values()
     (project.root / f"mlartifacts/{lost.info.run_id}/artifacts/config.yaml").unlink()
@@ -163,7 +184,7 @@ def test_a_search_trains_a_repeated_draw_once(project):
 
 
 def test_dask_gives_the_same_results_though_a_worker_or_the_scheduler_is_killed(
-    project, monkeypatch
+    project, local_sweep, monkeypatch
 ):
     project.keep_last_rows(LONG_ROWS)
     port = free_port()
@@ -208,15 +229,12 @@ def test_dask_gives_the_same_results_though_a_worker_or_the_scheduler_is_killed(
     project.run(f"ridecast backtest {QUICK}")
     assert project.read("dask/backtest.csv") == project.read("outputs/backtest.csv")
 
-    client = project.store().client
-    for run in project.runs():
-        client.delete_run(run.info.run_id)
-    project.run(LONG)
     assert len(on_dask) == 24
-    assert weights(project) == on_dask
+    assert weights(local_sweep[0]) == on_dask
 
 
 def test_a_promote_that_fails_leaves_params_alone(project):
+    project.keep_last_rows(1000)
     project.run(f"ridecast train {QUICK}")
     (run,), before = project.runs(), project.read("params.yaml")
     (project.root / BIKES).unlink()
@@ -226,7 +244,8 @@ def test_a_promote_that_fails_leaves_params_alone(project):
 
 
 def test_a_sweep_compares_choices_of_models_and_promote_takes_the_best(project):
-    project.run(f"ridecast train -m {QUICK.removesuffix('network')}last_value,weekly_profile")
+    sweep = f"{QUICK.removesuffix('network')}last_value,weekly_profile"
+    project.run(f"ridecast train -m {sweep} {ONE_WORKER}")
     jobs = {run.data.params["forecast.models"]: run for run in project.jobs().values()}
     worse, better = jobs["[last_value]"], jobs["[weekly_profile]"].data.metrics
     assert (
@@ -239,7 +258,7 @@ def test_a_sweep_compares_choices_of_models_and_promote_takes_the_best(project):
 def test_promote_makes_dvc_train_the_winner(project):
     project.set_params({"train.weight_decay": 0.5})
     sweep = "experiment=usual_mlp model=sigmoid train.epochs=2 train.clip=2 train.lr=1e-5,0.01"
-    project.run(f"ridecast train -m {sweep} seed=3,4")
+    project.run(f"ridecast train -m {sweep} {ONE_WORKER} seed=3,4")
     project.run(f"ridecast train {QUICK}")
     project.set_params({"train.weight_decay": None, "train.dropout": 0.5})
 

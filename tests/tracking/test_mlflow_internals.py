@@ -24,11 +24,13 @@ from ridecast.tracking.mlflow_internals import (
     Database,
     run_server,
 )
+from tests.support import empty_store
 
 
 @pytest.fixture(scope="module")
 def uri(tmp_path_factory):
-    return f"sqlite:///{tmp_path_factory.mktemp('store') / 'mlflow.db'}"
+    (path := tmp_path_factory.mktemp("store") / "mlflow.db").write_bytes(empty_store())
+    return f"sqlite:///{path}"
 
 
 def test_the_columns_are_those_that_mlflow_reads_artifact_uris_from(uri):

@@ -47,6 +47,7 @@ def test_eight_runs_at_once_on_a_new_store(project):
 
 
 def test_runs_keep_their_artifacts_when_the_project_moves(project):
+    project.keep_last_rows(1000)
     project.run(f"ridecast train {QUICK}")
     old, project.root = project.root, project.root.rename(project.root.with_name("déjà vu 100%"))
     project.run(f"ridecast train {QUICK} seed=1")
@@ -56,6 +57,7 @@ def test_runs_keep_their_artifacts_when_the_project_moves(project):
 
 
 def test_a_deleted_experiment_does_not_block_new_runs(project):
+    project.keep_last_rows(1000)
     store = project.store()
     store.client.delete_experiment(store.experiment_id)
     project.run(f"ridecast train {QUICK}")

@@ -35,9 +35,16 @@ print(sys.modules["ridecast"].__file__)
 """
 
 
-@pytest.fixture
-def made(tmp_path):
-    return Project(run_stages(tmp_path / "own", ROWS, known=("rain", "sky")))
+def new_project(folder):
+    return Project(run_stages(folder / "own", ROWS, known=("rain", "sky")))
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """For the tests that change none of its models."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        return new_project(tmp_path_factory.mktemp("serving"))
 
 
 def assert_agrees(made, found):
@@ -110,7 +117,8 @@ def test_served_on_loopback(tmp_path):
             assert (refusal.value.code, cause in refusal.value.read()) == (400, True)
 
 
-def test_registered_models_are_written_once_and_survive_a_move(made):
+def test_registered_models_are_written_once_and_survive_a_move(tmp_path):
+    made = new_project(tmp_path)
     first = made.read("reports/forecast.csv")
     saved = {path: path.read_bytes() for path in (made.root / "models/final").rglob("*.*")}
     refit.run(made.root)

@@ -13,6 +13,7 @@ from ridecast.tracking.registry import fetch_model
 from ridecast.tracking.store import Store
 from tests.support import (
     ONE_FOLD,
+    ONE_WORKER,
     QUICK,
     QUICK_PARAMS,
     Project,
@@ -77,11 +78,12 @@ def sign_in(server, monkeypatch):
 
 def test_a_sweep_with_a_server_as_the_store(project, server):
     (project.root / "mlflow.db").unlink()
+    project.keep_last_rows(1000)
 
     def run(command):
         return project.run(f"ridecast {command}", **signed_in(server, "planner")).stdout
 
-    sweep = f"train -m {QUICK} train.lr=0.0001,0.01"
+    sweep = f"train -m {QUICK} {ONE_WORKER} train.lr=0.0001,0.01"
     run(sweep)
     assert "2 finished earlier" in run(sweep)
     winner = run("compare").splitlines()[2].split()[0]
