@@ -5,7 +5,7 @@ import signal
 import sys
 
 from ridecast.cli import commands
-from ridecast.cli.lazy_mlflow import make_mlflow_lazy
+from ridecast.cli.lazy_imports import make_mlflow_lazy
 from ridecast.cli.parser import parse_arguments
 from ridecast.settings.errors import FLAGS, RidecastError, SweepError, root_cause
 from ridecast.system.process import tune_process

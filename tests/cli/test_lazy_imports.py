@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
-from ridecast.cli.lazy_mlflow import CHECKED
+from ridecast.cli.lazy_imports import CHECKED
 from ridecast.system.installed import release
 
 PROGRAM = """
 import sys
-from ridecast.cli import lazy_mlflow
-lazy_mlflow.CHECKED = sys.argv[1]
-lazy_mlflow.make_mlflow_lazy()
+from ridecast.cli import lazy_imports
+lazy_imports.CHECKED = sys.argv[1]
+lazy_imports.make_mlflow_lazy()
 import ridecast.tracking.store
 print(*sys.modules)
 """
