@@ -66,7 +66,7 @@ def test_a_deleted_experiment_does_not_block_new_runs(project):
 
 def test_a_server_that_is_down(project):
     address = f"http://127.0.0.1:{free_port()}"
-    done = project.run("ridecast train", succeeds=False, MLFLOW_TRACKING_URI=address)
+    done = project.run(f"ridecast train {QUICK}", succeeds=False, MLFLOW_TRACKING_URI=address)
     (line,) = done.stderr.splitlines()
     assert "does not answer" in line
 
