@@ -47,6 +47,7 @@ def test_eight_runs_at_once_on_a_new_store(project):
 
 
 def test_runs_keep_their_artifacts_when_the_project_moves(project):
+    project.keep_last_rows(1000)
     project.run(f"ridecast train {QUICK}")
     old, project.root = project.root, project.root.rename(project.root.with_name("déjà vu 100%"))
     project.run(f"ridecast train {QUICK} seed=1")
@@ -56,6 +57,7 @@ def test_runs_keep_their_artifacts_when_the_project_moves(project):
 
 
 def test_a_deleted_experiment_does_not_block_new_runs(project):
+    project.keep_last_rows(1000)
     store = project.store()
     store.client.delete_experiment(store.experiment_id)
     project.run(f"ridecast train {QUICK}")
@@ -64,7 +66,7 @@ def test_a_deleted_experiment_does_not_block_new_runs(project):
 
 def test_a_server_that_is_down(project):
     address = f"http://127.0.0.1:{free_port()}"
-    done = project.run("ridecast train", succeeds=False, MLFLOW_TRACKING_URI=address)
+    done = project.run(f"ridecast train {QUICK}", succeeds=False, MLFLOW_TRACKING_URI=address)
     (line,) = done.stderr.splitlines()
     assert "does not answer" in line
 
