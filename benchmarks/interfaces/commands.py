@@ -18,7 +18,21 @@ API = """
 import ridecast
 settings = ridecast.load("models/final").settings
 table = ridecast.read(settings.data.path, settings)
-ridecast.predict(ridecast.fit(table, settings), table)
+"""
+FIT = API + "ridecast.predict(ridecast.fit(table, settings), table)"
+BACKTEST = (
+    API
+    + """
+def last_values(history, future):
+    return history[settings.data.target[0]].to_numpy()[-len(future):]
+ridecast.backtest(table, settings, compare=last_values, each_model=True).plot().savefig("plot.png")
+"""
+)
+ONE_CALL = """
+import sys, pandas, ridecast
+file, target, preset = sys.argv[1:]
+forecast = ridecast.forecast(pandas.read_csv(file), target=target, overrides=[preset])
+forecast.plot().savefig("plot.png")
 """
 
 
@@ -43,13 +57,18 @@ def time_all(file: Path, options: list[str], preset: str | None, scratch: Path) 
     found["repro, no-op"] = ridecast(project, "repro")
     choose(project, preset, {"train.lr": 0.005})
     found["repro, one change"] = ridecast(project, "repro")
+    one_call = [file, options[options.index("--target") + 1], f"experiment={preset or 'null'}"]
     return found | {
         "train": ridecast(project, "train"),
         "sweep of 8": ridecast(project, "train", "-m", "train.lr=0.003,0.01", "seed=range(4)"),
         "backtest": ridecast(project, "backtest"),
         "forecast": ridecast(project, "forecast"),
+        "score": ridecast(project, "score"),
+        "compare": ridecast(project, "compare"),
         "report": ridecast(project, "stage", "report"),
-        "Python: read, fit, predict": measure(["-c", API], project),
+        "Python: read, fit, predict": measure(["-c", FIT], project),
+        "Python: forecast, plot": measure(["-c", ONE_CALL, *one_call], project),
+        "Python: backtest, plot": measure(["-c", BACKTEST], project),
         "served request": _served(project, file),
     }
 

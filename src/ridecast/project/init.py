@@ -111,8 +111,11 @@ def next_steps(folder: Path, initial: InitialSettings | None) -> str:
     lines = [f"Made a project in {folder}."]
     if initial:
         horizon, valid, test = initial.lengths.values()
+        data = initial.guess.settings
+        is_undecided = data.covariates and not data.known
+        advice = ": add to `known` those you will have in advance" if is_undecided else ""
         lines += [
             f"It forecasts {horizon} ahead, tests on the last {test} and validates on {valid}.",
-            f"The columns are in {DATA_CONFIG}: add to `known` those you will have in advance.",
+            f"The columns are in {DATA_CONFIG}{advice}.",
         ]
     return "\n".join([*lines, f"Next: cd {shlex.quote(str(folder))} && ridecast repro"])
