@@ -58,6 +58,17 @@ def test_a_column_is_past_only_if_it_has_no_future_or_gives_the_target_away():
     assert "future values of 'queue', 'takings', 'school_trips', 'others'" in forecast.notes[1]
 
 
+def test_a_planned_name_does_not_excuse_an_echo_and_a_category_may_be_known():
+    rows, random = days().drop(columns="queue"), np.random.default_rng(1)
+    rows["promo_units"] = random.binomial(rows["rides"].astype(int), 0.9)
+    rows["shift"] = random.integers(0, 3, len(rows))
+    options = {"categories": "shift", "past": [], "overrides": NAIVE[0]}
+    for horizon in ("7D", pd.Timedelta(days=7)):
+        forecast = quick(without_last(rows, 7), horizon, **options)
+        assert forecast.model.settings.data.known == ("rain", "shift")
+        assert len(forecast.table) == 7
+
+
 def test_keywords_and_overrides_overrule_the_guesses():
     rows = without_last(days(), 3)
     data = quick(rows, known=[], past="rain", country="CH").model.settings.data

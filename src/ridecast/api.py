@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, fields, replace
+from datetime import timedelta
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -50,7 +51,7 @@ def configure(
     delay: str = "0h",
     country: str = "",
     timezone: str = "",
-    overrides: Sequence[str] = (),
+    overrides: Names = (),
 ) -> Settings:
     """Return the default settings for a table with these columns.
 
@@ -71,7 +72,7 @@ def configure(
     data |= {"country": country, "timezone": timezone}
     values = {f"data.{key}": value for key, value in data.items()}
     return default_settings(
-        values | {"forecast.horizon": horizon, "forecast.delay": delay}, overrides
+        values | {"forecast.horizon": horizon, "forecast.delay": delay}, _listed(overrides)
     )
 
 
@@ -90,7 +91,7 @@ def read(files: File | Sequence[File], settings: Settings) -> pd.DataFrame:
 
 def forecast(
     table: pd.DataFrame | pd.Series,
-    horizon: str | int | None = None,
+    horizon: str | int | timedelta | None = None,
     *,
     future: pd.DataFrame | None = None,
     total: bool = False,
@@ -103,7 +104,7 @@ def forecast(
     delay: str = "0h",
     country: str = "",
     timezone: str = "",
-    overrides: Sequence[str] = (),
+    overrides: Names = (),
     progress: bool = True,
 ) -> Forecast:
     """Train a model on a table, and forecast the horizon after its last actual.
@@ -120,7 +121,7 @@ def forecast(
     frame = table.to_frame(table.name or "value") if isinstance(table, pd.Series) else table
     named = {"time": time, "target": target, "series": series, "known": known or ()}
     given = {key: _listed(names) for key, names in named.items()} | {"timezone": timezone}
-    typed = values_of(overrides)
+    typed = values_of(overrides := _listed(overrides))
     keys = (one.name for one in fields(TableOptions))
     given |= {key: typed[f"data.{key}"] for key in keys if f"data.{key}" in typed}
     options, horizon = validate(TableOptions, given), typed.get("forecast.horizon", horizon)

@@ -149,6 +149,12 @@ def test_a_plan_for_the_coming_days_keeps_the_promotions_of_the_sales(tmp_path, 
     assert np.flatnonzero(rows.loc["a", "promo"] == values[1]).tolist() == [10, 30, 73, 75]
 
 
+def test_a_list_of_first_and_last_days_is_told_what_a_schedule_needs(tmp_path):
+    plan = pd.DataFrame({"s": "a", "first": DAYS[[3]], "last": DAYS[[5]]})
+    with pytest.raises(ridecast.RidecastError, match="needs a time column named as in the sales"):
+        read(tmp_path, settings("7d"), plain_sales(), plan)
+
+
 def test_a_misnamed_key_is_refused(tmp_path):
     plan = pd.DataFrame({"t": DAYS[[3]], "sku": "a", "promo": 1})
     with pytest.raises(ridecast.RidecastError, match="'sku' holds the names of 's'"):

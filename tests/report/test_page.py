@@ -118,7 +118,7 @@ def test_one_series(page, one_series, tmp_path):
         f"{scores['mae']:.3g} rides per hour",
         f"{scores['gain_over'][baseline]['mae']:.0%} less error",
     ]
-    assert f"80% likely {total['lower_80']:,} to {total['upper_80']:,}, over 1 day" in text
+    assert f"80% likely {total['lower_80']:,} to {total['upper_80']:,}, for Fri 1 Mar 2024." in text
     assert f"the 80% interval held {scores['coverage_80']:.0%}" in text
     assert f"The backtest's error of {scores['mae']:.3g} rides per hour is split up" in text
     assert "Every forecast began at 00:00" in text
@@ -171,7 +171,7 @@ def test_zurichs_stations(page, tmp_path):
             assert entry.locator(".chart").is_visible()
             assert f"off by {amount(errors[name])} count per day" in entry.inner_text()
     total = pd.read_csv(root / "reports/totals.csv").iloc[-1]
-    assert f"80% likely {total['lower_80']:,} to {total['upper_80']:,}, over 1 week" in text
+    assert f"80% likely {total['lower_80']:,} to {total['upper_80']:,}, for 1 Jan 2022 to" in text
     assert re.search(r"VZS_BUCH\s+no forecast\s+ended Mon 7 Dec 2020", text)
     assert "Every forecast began on a Saturday" in text
 
@@ -236,6 +236,41 @@ def test_an_exports_own_total_is_not_counted_twice(tmp_path):
     totals = pd.read_csv(root / "reports/totals.csv").set_index("series")["mean"]
     html = (root / "reports/report.html").read_text("utf-8")
     assert f"<strong>{totals[['s0', 's1']].sum():,.0f} rides</strong>" in html
+
+
+def first_screen(root):
+    html = (root / "reports/report.html").read_text("utf-8")
+    return " ".join(
+        re.sub("<[^>]*>", " ", html.partition("<h1>")[2].partition("<figure")[0]).split()
+    )
+
+
+def test_the_first_screen_counts_refunds_and_leaves_out_a_series_that_ended(tmp_path):
+    rows = demand(days=200, step="1D", stations=3).drop(columns=["queue", "rain"])
+    rows = rows[(rows["station"] != "s2") | (rows["when"] < "2024-02-18")]
+    rows["rides"] = (rows["rides"] * 1.5).mask(rows.index.isin([5, 9]), -3.25)
+    root = run_stages(tmp_path / "own", rows, {"forecast.quantiles": [0.9, 0.5]})
+    total = pd.read_csv(root / "reports/totals.csv")["mean"].sum()
+    past = pd.read_csv(root / "reports/backtest.csv").query("series != 's2'")
+    error = (past["mean"] - past["actual"]).groupby(past["time"]).sum().abs().mean()
+    assert f"expected? {amount(total)} rides 80% likely" in first_screen(root)
+    assert f"been? {amount(error)} rides per day" in first_screen(root)
+    past = pd.read_csv(root / "reports/backtest_totals.csv").dropna(subset="actual")
+    covered = (past["actual"] <= past["quantile_0.9"]).sum()
+    assert f"“90% enough” covered {covered} of {len(past)} past totals." in first_screen(root)
+
+
+def test_shares_and_unlike_columns_are_not_added_up(tmp_path):
+    rows = demand(days=100, step="1D", stations=2).drop(columns=["queue", "rain"])
+    shares = rows.assign(rides=(rows["rides"] / 200).clip(upper=1))
+    root = run_stages(tmp_path / "shares", shares, {"data.ceiling": 1})
+    mean = pd.read_csv(root / "reports/forecast.csv").query("series == 's1'")["mean"].mean()
+    assert re.search(f"{amount(mean)} rides on average [^?]*, in “s1”", first_screen(root))
+
+    wide = rows.pivot_table("rides", "when", "station").reset_index()
+    root = run_stages(tmp_path / "wide", wide, target=("s0", "s1"))
+    total = pd.read_csv(root / "reports/totals.csv")["mean"].iloc[1]
+    assert re.search(f"{amount(total)} units [^?]*, in “s1”", first_screen(root))
 
 
 def test_drivers_find_what_matters_and_which_way(one_series):

@@ -33,11 +33,15 @@ def explained(factor, seed=0, hours=1, stations=1, **covariates):
         )
         for at in range(stations)
     )
-    names = {"time": "time", "target": "actual", "series": "series", "known": [*covariates]}
     categories = [name for name, values in covariates.items() if values.dtype.kind == "U"]
-    settings = ridecast.configure(**names, categories=categories, horizon="1d")
+    return worst_of(rows, known=[*covariates], categories=categories)
+
+
+def worst_of(rows, **columns):
+    names = {"time": "time", "target": "actual", "series": "series"}
+    settings = ridecast.configure(**names, **columns, horizon="1d", country="US")
     scored = rows[rows["time"] >= "2023-07-01"].reset_index(drop=True)
-    *_, bullets = worst_days(panel_of(rows, settings), "US", scored, "rides")
+    *_, bullets = worst_days(panel_of(rows, settings), settings.data, scored, "rides")
     return dict(bullets.items)
 
 
@@ -73,6 +77,12 @@ def test_the_day_after_one_holiday_is_named_if_it_is_unusual_every_year():
     assert "It was the day after the public holiday “Thanksgiving Day”: on 2 other" in text
 
 
+def test_earlier_closures_on_that_holiday_are_evidence_though_others_are_open():
+    closed = ["2022-07-04", "2023-07-04", "2021-12-25", "2022-12-25", "2021-11-25", "2022-11-24"]
+    days = explained(~DAYS.isin(pd.to_datetime([*closed, "2021-07-04"])) * 1)
+    assert "“Independence Day”: on 2 other such days" in days["Tue 4 Jul 2023"]
+
+
 def test_rain_is_named_and_noise_is_not():
     noise = np.random.default_rng(2).normal(size=len(DAYS))
     for text in explained(np.exp(-RAIN / 20), rain=RAIN, noise=noise).values():
@@ -91,6 +101,34 @@ def test_a_category_is_named_if_it_matters_or_was_never_seen():
     days = explained(np.where(strike, 0.1, np.where(event == "fair", 1.5, 1)), event=event)
     assert "“event” was “strike”, and the table has no other day" in days.pop("Wed 16 Aug 2023")
     assert all("“event” was “fair”: on 3" in text for text in days.values())
+
+
+@pytest.mark.parametrize(("items", "usual", "promoted"), [(30, 200, 600), (1, 0.3, 20)])
+@pytest.mark.parametrize("values", [(0, 1), (np.nan, 0.3), ("no", "yes")])
+def test_each_items_own_promotions_are_named(items, usual, promoted, values):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"series": np.arange(items).repeat(len(DAYS)), "forecast": usual})
+    is_promoted = random.random(len(rows)) < 0.1
+    rows = rows.assign(time=np.tile(DAYS, items), promo=np.take(values, is_promoted * 1))
+    rows = rows.assign(actual=random.poisson(np.where(is_promoted, promoted, usual)))
+    rows["series"] = "item " + rows["series"].astype(str)
+    days = worst_of(rows, known="promo", categories=["promo"] * ("no" in values))
+    assert all(re.search(r"“promo” was [^:]*: on [\d,]+ other", text) for text in days.values())
+
+
+def test_promotions_of_the_last_days_are_evidence_if_there_are_no_others():
+    promo = on("2023-12-21") | on("2023-12-27") | on("2023-12-29")
+    days = explained(np.where(promo, 3, 1), promo=promo * 1)
+    assert "“promo” was 1, against a usual 0: on 2 other" in days["Wed 27 Dec 2023"]
+
+
+def test_a_column_that_echoes_the_target_explains_nothing():
+    random = np.random.default_rng(0)
+    actual = random.poisson(200 * np.where(on("2023-08-16"), 4, 1))
+    rows = pd.DataFrame({"series": "s", "time": DAYS, "forecast": 200, "actual": actual})
+    days = worst_of(rows.assign(queue=actual + random.normal(size=len(DAYS))), past="queue")
+    assert days["Wed 16 Aug 2023"].endswith(NO_CAUSE)
+    assert not any("queue" in text for text in days.values())
 
 
 def test_chance_is_hardly_ever_given_a_cause():

@@ -3,6 +3,7 @@
 import difflib
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date
 from itertools import cycle
 from typing import Any
 
@@ -99,6 +100,7 @@ def _rows_of(
 def _within(rows: pd.DataFrame, name: str, grid: Grid, start: Time, end: Time) -> pd.DataFrame:
     """Keep the rows from `start` through `end`. A date or a month stands for the whole of it."""
     ends = (one.tz_localize(None) if isinstance(one, pd.Timestamp) else one for one in (start, end))
+    ends = (one.isoformat() if type(one) is date else one for one in ends)
     try:
         kept = rows.loc[slice(*ends)]
     except TypeError, ValueError, KeyError:

@@ -58,6 +58,12 @@ def _joined(parts: Sequence[pd.Series]) -> pd.Series:
     return (pd.concat(parts) if len(parts) > 1 else parts[0]).reset_index(drop=True)
 
 
+SCHEDULE_HINT = (
+    ". A file of promotions or prices needs a time column named as in the sales, and a column "
+    'that is listed as known: see "Prices and promotions" in the manual'
+)
+
+
 class Cells:
     """The rows of all sheets, one after another. A row's position counts from 0 across them."""
 
@@ -107,7 +113,9 @@ class Cells:
         files = (Cells([sheet], self.options) for sheet in self._nonempty_sheets)
         for part in files if everywhere else [self]:
             absent = quoted(name for name in names if not part.has(name))
-            require(not absent, f"{part.name} has no column {absent}; it has {part.listing}")
+            cause = f"{part.name} has no column {absent}; it has {part.listing}"
+            is_side_file = part is not self and not any(map(part.has, self.options.target))
+            require(not absent, cause + SCHEDULE_HINT * (is_side_file and len(self.sheets) > 1))
 
     def column(self, name: str) -> pd.Series:
         """Return a column unconverted, or as text if the files store it in different types."""

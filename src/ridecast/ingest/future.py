@@ -95,7 +95,8 @@ def _refuse_misnamed_key(cells: Cells, data: DataSettings, table: Table) -> None
 
 
 def _read(future: Cells, data: DataSettings) -> pd.DataFrame:
-    require(data.known, "future rows have no effect, as data.known names no covariate")
+    cause = "future rows have no effect, as data.known names no covariate"
+    require(data.known, f"{cause}. They have the columns {quoted(future.header)}")
     given = tuple(filter(future.has, data.known))
     require(given, f"{SOURCE} have none of the known covariates: {', '.join(data.known)}")
     settings = _with_known_only(data, given)

@@ -61,7 +61,7 @@ def with_schedules(table: Table, schedules: list[Cells], data: DataSettings) -> 
             rows = rows.assign(**{name: _filled(values, filling)})
             rule = "holds until its next row" if holds.any() else "is nothing without a row"
             if is_occasion and holds.any() and not holds.all():
-                rule += " in the series that list its end, and else is nothing without a row"
+                rule += " in series that have rows of 0, and only on the listed steps in others"
             text = f"From {cells.name}, {name!r} {rule}."
             table.findings += [Finding("schedule", int(listing[name].count()), text)]
     lacking = quoted(name for name in data.covariates if name not in rows)
@@ -108,8 +108,8 @@ def _last_time(times: pd.DatetimeIndex, grid: Grid) -> pd.Timestamp:
 def _at_rows(listed: pd.Series, rows: pd.DataFrame, grid: Grid) -> tuple[pd.Series, bool, Mask]:
     """Return a schedule's column at a table's rows, and whether it lists only special occasions.
 
-    Also mask the series in which a value holds until the next row. An occasion does so only in a
-    series that lists its ends.
+    Also mask the listed series in which a value holds until the next row. An occasion does so
+    only in a series that lists its ends.
     """
     index: Any = rows.index
     grid = grid.by_day() if _are_days(times_of(listed), grid) else grid
@@ -130,7 +130,7 @@ def _at_rows(listed: pd.Series, rows: pd.DataFrame, grid: Grid) -> tuple[pd.Seri
     )
     numbers[holds] = np.maximum.accumulate(numbers[holds], axis=1)
     values = listed.array.take(numbers[index.codes[0], steps], allow_fill=True)
-    return pd.Series(values, index), is_occasion, holds
+    return pd.Series(values, index), is_occasion, holds[np.unique(series[series >= 0])]
 
 
 def _listing_ends(entries: pd.DataFrame) -> Positions:

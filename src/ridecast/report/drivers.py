@@ -60,13 +60,23 @@ class Drivers:
         )
 
 
+def _varying_columns(panel: Panel, period: range) -> Array:
+    """Count, for each series, the known covariates that take several values in a period."""
+    places = panel.places[:, period.start : period.stop]
+    rows = panel.rows.iloc[places[places >= 0]][[*panel.table.known]]
+    varying = (rows.groupby("series").nunique() > 1).sum(axis=1)
+    return varying.reindex(panel.series, fill_value=0).to_numpy(float)
+
+
 class _Probe:
     """Forecasts one period of the largest series with one column changed at a time."""
 
     def __init__(self, model: TrainedModel, whole: Panel, period: range) -> None:
         sizes = np.nansum(np.abs(whole.target[:, period.start : period.stop]), axis=1)
         has_rows = np.isfinite(whole.target[:, period.start : period.stop]).sum(axis=1) > 0
-        largest = [whole.series[at] for at in np.argsort(-sizes, kind="stable") if has_rows[at]]
+        # A promotion shows only in a series that has one, so series with such columns come first.
+        varying = _varying_columns(whole, period)
+        largest = [whole.series[at] for at in np.lexsort((-sizes, -varying)) if has_rows[at]]
         start, stop = whole.grid.time(period.start), whole.grid.time(period.stop)
         rows, times = whole.table.rows, times_of(whole.table.rows)
         is_near = (times < stop) & (times >= start - whole.grid.by_day().span(MOST_HISTORY))

@@ -23,6 +23,7 @@ class ColumnChoice:
 
     given: TableOptions
     past: tuple[str, ...] | None  # the past-only covariates, if the user named them
+    categories: tuple[str, ...]  # the covariates that the user named as categories
     guessed: Guess  # in which every covariate that was not named as known is past-only
     known: tuple[str, ...] = ()  # the covariates that were found to be known in advance
     leaking: tuple[str, ...] = ()  # and those whose future values are not to be trusted
@@ -31,7 +32,7 @@ class ColumnChoice:
     def of(cls, cells: Cells, past: Sequence[str] | None, categories: Sequence[str]) -> Self:
         named, coded = spelled(cells, tuple(past or ())), spelled(cells, tuple(categories))
         guessed = _guess_frame(cells, named, coded)
-        return cls(cells.options, None if past is None else named + coded, guessed)
+        return cls(cells.options, None if past is None else named, coded, guessed)
 
     def with_known(self, table: Table, data: DataSettings, future: Cells | None) -> Self:
         """Take the covariates that have future values as known, unless they leak the target."""
@@ -46,7 +47,7 @@ class ColumnChoice:
         """The settings to read the table with."""
         data = self.guessed.settings
         known = data.known + self.known
-        used = data.covariates if self.past is None else known + self.past
+        used = data.covariates if self.past is None else known + self.past + self.categories
         numbers = tuple(name for name in data.numbers if name in used)
         categories = tuple(name for name in data.categories if name in used)
         return replace(data, numbers=numbers, categories=categories, known=known)

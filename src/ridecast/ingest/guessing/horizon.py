@@ -1,7 +1,9 @@
 """Choosing a horizon that suits a table's step and length."""
 
 import math
+import re
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 
@@ -43,6 +45,10 @@ def with_horizon(
         notes += [f"Chose horizon={horizon!r}, for steps of {grid}."]
     elif isinstance(horizon, int | np.integer) and horizon > 0:
         horizon = spell(grid.span(int(horizon)))
+    elif isinstance(horizon, timedelta):
+        horizon = spell(horizon)
+    elif isinstance(horizon, str):
+        horizon = re.sub(r"(?<=\d)[DW]$", lambda unit: unit[0].lower(), horizon)  # as in pandas
     if not isinstance(horizon, str):
         raise RidecastError('horizon takes a span such as "14d", or a number of steps above 0')
     return replace(settings, forecast=replace(settings.forecast, horizon=horizon)), notes

@@ -1,6 +1,7 @@
 """Guessing which covariates are known in advance: those that have values for the future."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ridecast.series.table import Table
 from ridecast.settings.data import DataSettings
 
 ECHO = 0.8  # a column whose changes follow the target's so closely is probably measured with it
+PLANNED_ECHO = 0.95  # the same for a column with a name such as price or promo
 
 
 def with_future_values(table: Table, names: Sequence[str], future: Cells | None) -> list[str]:
@@ -36,6 +38,6 @@ def give_target_away(table: Table, data: DataSettings) -> set[str]:
     ):
         # Revenue and price give the quantity together, and of those only the price is planned.
         found |= {name for name in together if "price" not in name.lower()} or {*together}
-    unplanned = [name for name in data.numbers if not is_named_as_planned(name)]
-    is_echo = np.abs(change_correlations(table.rows, unplanned)) > ECHO
-    return found | {name for name, echoes in zip(unplanned, is_echo, strict=True) if echoes}
+    limits = [PLANNED_ECHO if is_named_as_planned(name) else ECHO for name in data.numbers]
+    is_echo = np.abs(change_correlations(table.rows, data.numbers)) > limits
+    return found | {*compress(data.numbers, is_echo)}

@@ -1,6 +1,6 @@
 """What may explain a day of unusual demand. Other days like it must have been unusual too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,23 +9,26 @@ import pandas as pd
 
 from ridecast.display.wording import amount
 from ridecast.features.calendar import Calendar
-from ridecast.features.windows import average
+from ridecast.ingest.guessing.known_columns import give_target_away
+from ridecast.nn import Array
 from ridecast.report.page.words import in_quotes
 from ridecast.series.grid import Mask
 from ridecast.series.panel import Panel
+from ridecast.settings.data import DataSettings
 
 REACH = 4  # a day is compared with the same weekday of so many weeks before and after it
 COMPLETE = 0.9  # of the usual number of values, which a day needs to be compared at all
-LEAST_SHARE = 0.25  # of a day, that a category must fill to describe the day
 LEAST_EFFECT = 0.5  # of the day's deviation, that the days like it must show
-SIGNIFICANCE, RESAMPLES = 0.01, 2000
-FEW_HOLIDAYS = 3  # fewer others cannot show that holidays make no difference
+SIGNIFICANCE, RESAMPLES, MOST_RESAMPLED = 0.01, 1000, 1000
+MOST_LEVELS = 5  # of a category, that are tried for one day
+SLOW = 0.2  # the share of a slow seller's sales that come on days when 0 is usual
+FEW_DAYS = 3  # fewer are too little evidence to go by
 NEAR_HOLIDAY = {0: "It was", 1: "It was the day before", -1: "It was the day after"}
 
 
 class Circumstance(NamedTuple):
     text: str  # a sentence about the day, without its full stop
-    is_alike: Mask  # the days on which it also held
+    is_alike: Mask  # (days, series) or (days, 1): where it also held
     is_unheard_of: bool = False  # whether the table has nothing to compare it with
 
 
@@ -35,11 +38,16 @@ class Cause(NamedTuple):
     effect: float  # their median deviation
 
 
-class DailyDemand:
-    """A panel's demand by day, beside what is usual. A step longer than a day counts as a day."""
+class UnusualDay:
+    """One day of a panel's series beside their other days. A longer step counts as a day.
 
-    def __init__(self, panel: Panel, country: str) -> None:
-        self.panel, self.country, self.grid = panel, country, panel.grid.by_day()
+    A deviation is the share by which demand lay above the usual, or NaN if there is no telling.
+    """
+
+    def __init__(self, panel: Panel, day: int, country: str) -> None:
+        self.panel, self.day, self.grid = panel, day, panel.grid.by_day()
+        holidays = {} if self.grid.months else Calendar.of(panel, country).holidays
+        self.holidays = pd.Series([*holidays.values()], self.grid.floor([*holidays]), object)
         self.day_of_step = self.grid.floor(panel.grid.times(np.arange(panel.end)))
         # A month is compared with the same month of the years before and after it.
         self.cycle = self.grid.seasons.long if self.grid.months else self.grid.week
@@ -48,82 +56,94 @@ class DailyDemand:
         by_day = self._by_day(panel.target)
         sums, counts = by_day.sum(min_count=1), by_day.count()
         sums = sums.where(counts >= COMPLETE * self._usual(counts))
-        usual = self._usual(sums).where(sums.notna())
-        size = usual.abs().sum(axis=1)
-        # The share by which each day's demand lay above the usual, or NaN if there is no telling.
-        self.deviation = ((sums - usual).sum(axis=1) / size.where(size > 0)).to_numpy()
+        excess = sums - (usual := self._usual(sums))
+        # A slow seller's usual demand is often 0, so its mean serves as the measure.
+        is_slow = ((usual == 0) & (sums != 0)).sum() > SLOW * (sums.abs() > 0).sum()
+        size = usual.abs().mask((usual == 0) | is_slow, sums.abs().mean(), axis=1)
+        size = size.where(excess.notna() & (size > 0))
+        self.deviations: Array = (excess / size).to_numpy()
+        self.deviation = float(excess.iloc[day].sum() / size.iloc[day].sum(min_count=1))
+        self.days = np.arange(len(sums))[:, None]
 
-    def causes(self, day: int) -> list[Cause]:
-        """List the circumstances of a day that go with such a deviation, the strongest first."""
-        # Near the table's ends the usual demand lags behind a trend, so those days are no evidence.
-        margin, days = self.cycle * -(-self.reach // 2), np.arange(len(self.deviation))
-        is_evidence = (days >= margin) & (days < len(days) - margin) & (days != day)
-        is_evidence &= ~np.isnan(self.deviation)
-        holidays = (self._cause(one, day, is_evidence) for one in self._holidays(day))
-        covariates = (self._cause(one, day, is_evidence) for one in self._covariates(day))
-        found = [*islice(filter(None, holidays), 1), *filter(None, covariates)]
+    def causes(self, covariates: Sequence[str]) -> list[Cause]:
+        """List the day's circumstances that go with such a deviation, the strongest first."""
+        of_holidays = filter(None, map(self._cause, self._holidays()))
+        of_columns = (self._cause(one) for name in covariates for one in self._column(name))
+        found = [*islice(of_holidays, 1), *filter(None, of_columns)]
         return sorted(found, key=lambda cause: -abs(cause.effect))
 
-    def _cause(self, circumstance: Circumstance, day: int, is_evidence: Mask) -> Cause | None:
-        own, alike = self.deviation[day], self.deviation[circumstance.is_alike & is_evidence]
-        if circumstance.is_unheard_of or not len(alike):
-            return Cause(circumstance.text, 0, 0) if circumstance.is_unheard_of else None
-        effect = float(np.median(alike))
-        if not (own and effect / own >= LEAST_EFFECT):
+    def _cause(self, circumstance: Circumstance) -> Cause | None:
+        if circumstance.is_unheard_of:
+            return Cause(circumstance.text, 0, 0)
+        is_other = ~np.isnan(self.deviations) & (self.days != self.day)
+        # Near the table's ends the usual demand lags behind a trend, so other days come first.
+        margin = self.cycle * -(-self.reach // 2)
+        is_inner = is_other & (self.days >= margin) & (self.days < len(self.days) - margin)
+        is_enough = (circumstance.is_alike & is_inner).any(axis=1).sum() >= FEW_DAYS
+        is_evidence = is_inner if is_enough else is_other
+        days, series = np.nonzero(circumstance.is_alike & is_evidence)
+        effect = float(np.median(self.deviations[days, series])) if len(days) else 0
+        if not (self.deviation and effect / self.deviation >= LEAST_EFFECT):
             return None
-        # A resampling test: how often do as many days, drawn at random, deviate as far?
-        drawn = np.random.default_rng(0).choice(
-            self.deviation[is_evidence], (RESAMPLES, len(alike))
-        )
-        chance = np.mean(np.median(drawn, axis=1) / effect >= 1)
-        return Cause(circumstance.text, len(alike), effect) if chance < SIGNIFICANCE else None
 
-    def _holidays(self, day: int) -> Iterator[Circumstance]:
-        """Yield the holidays on or beside a day: first like the same holiday, then like any."""
-        if self.grid.months or not self.country:
-            return
-        holidays = pd.Series(Calendar.of(self.panel, self.country).holidays, dtype=object)
-        places, days = self.grid.floor(holidays.index), np.arange(len(self.deviation))
-        is_known = ~np.isnan(self.deviation) & (days != day)
-        for offset, verb in (NEAR_HOLIDAY if self.grid.is_daily else {0: "It had"}).items():
-            for name in holidays[places == day + offset]:
-                text = f"{verb} the public holiday {in_quotes(name)}"
-                yield Circumstance(
-                    text, is_same := np.isin(days + offset, places[holidays == name])
-                )
+        # A resampling test: how often do as many ordinary days, drawn at random, deviate as far?
+        distinct, places = np.unique(days, return_inverse=True)
+        is_ordinary = is_evidence & ~np.isin(self.days, self.holidays.index)
+        pool, kept = np.flatnonzero(is_ordinary.any(axis=1)), slice(MOST_RESAMPLED)
+        if not len(pool):
+            return None
+        drawn = np.random.default_rng(0).choice(pool, (RESAMPLES, len(distinct)))
+        by_chance = np.nan_to_num(self.deviations[drawn[:, places[kept]], series[kept]])
+        chance = np.mean(np.median(by_chance, axis=1) / effect >= 1)
+        return Cause(circumstance.text, len(distinct), effect) if chance < SIGNIFICANCE else None
+
+    def _holidays(self) -> Iterator[Circumstance]:
+        """Yield the holidays on or beside the day: first like the same holiday, then like any."""
+        holidays, places = self.holidays, self.holidays.index
+        is_other = ~np.isnan(self.deviations).all(axis=1, keepdims=True) & (self.days != self.day)
+        within = {0: f"Within {self.grid.in_words(1)} from that date is"}
+        for offset, start in (NEAR_HOLIDAY if self.grid.is_daily else within).items():
+            for name in holidays[places == self.day + offset]:
+                text = f"{start} the public holiday {in_quotes(name)}"
+                is_same = np.isin(self.days + offset, places[holidays == name])
+                yield Circumstance(text, is_same)
                 if not offset:
-                    is_any = np.isin(days, places)
-                    is_new = int((is_any & is_known).sum()) < FEW_HOLIDAYS
-                    yield Circumstance(text, is_any, is_new and not (is_same & is_known).any())
+                    is_any = np.isin(self.days, places)
+                    are_few = int((is_any & is_other).sum()) < FEW_DAYS
+                    yield Circumstance(text, is_any, are_few and not (is_same & is_other).any())
 
-    def _covariates(self, day: int) -> Iterator[Circumstance]:
-        for name in self.panel.table.covariates:
-            column = self.panel.rows[name]
-            describe = self._number if pd.api.types.is_numeric_dtype(column) else self._category
-            yield from describe(in_quotes(name), column, day)
+    def _column(self, name: str) -> Iterator[Circumstance]:
+        """Yield a number's value, or each category that the day has more of than usual."""
+        column, title = self.panel.rows[name], in_quotes(name)
+        if pd.api.types.is_numeric_dtype(column):
+            # A number that is mostly blank, such as a discount, is blank where there is none.
+            own, usual, ratios = self._excess(column.fillna(0) if _is_sparse(column) else column)
+            text = f"{title} was {amount(own)}, against a usual {amount(usual)}"
+            yield self._like(text, ratios, may_be_first=True)
+            return
+        places = self.panel.places[:, : self.panel.end][:, self.day_of_step == self.day]
+        is_varied = column.nunique() > len(self.days) / 10  # then any value may be a first
+        for level in column.iloc[places[places >= 0]].value_counts().index[:MOST_LEVELS]:
+            own, usual, ratios = self._excess(column == level)
+            if own > usual:
+                yield self._like(f"{title} was {in_quotes(level)}", ratios, not is_varied)
 
-    def _number(self, title: str, column: pd.Series, day: int) -> Iterator[Circumstance]:
-        """Days are alike if the number was half to twice as far from its usual value."""
-        means = self._daily_mean(column)
-        usual = self._usual(means.to_frame())[0]
-        excess = (means - usual).round(9)
-        if abs(own := excess[day]) > 0:
-            ratios = (excess / own).where(excess.index != day)
-            text = f"{title} was {amount(means[day])}, against a usual {amount(usual[day])}"
-            yield Circumstance(text, ratios.between(0.5, 2).to_numpy(), ratios.abs().max() < 0.5)
+    def _excess(self, column: pd.Series) -> tuple[float, float, Array]:
+        """Return a column's mean on the day and its usual one, in the median series.
 
-    def _category(self, title: str, column: pd.Series, day: int) -> Iterator[Circumstance]:
-        places = self.panel.places[:, : self.panel.end][:, self.day_of_step == day]
-        is_varied = column.nunique() > len(self.deviation) / 10  # then any value may be a first
-        for level in column.iloc[places[places >= 0]].dropna().unique():
-            shares = self._daily_mean((column == level).where(column.notna()))
-            if (fills := shares.to_numpy() >= LEAST_SHARE)[day]:
-                is_first = int(fills.sum()) == 1 and not is_varied
-                yield Circumstance(f"{title} was {in_quotes(level)}", fills, is_first)
+        Also return how far it lay from the usual on every day, in multiples of that difference.
+        """
+        means = self._by_day(self.panel.spread(column.astype(float))).mean()
+        usual = self._usual(means)
+        own, own_usual = (float(one.iloc[self.day].median()) for one in (means, usual))
+        ratios = (means - usual) / (round(own - own_usual, 9) or np.nan)
+        return own, own_usual, ratios.to_numpy()
 
-    def _daily_mean(self, column: pd.Series) -> pd.Series:
-        by_step = average(self.panel.spread(column.astype(float)))
-        return pd.Series(self._by_day(by_step[None]).mean()[0])
+    def _like(self, text: str, ratios: Array, may_be_first: bool) -> Circumstance:
+        """Days are alike if a column was half to twice as far from its usual value."""
+        others = np.abs(ratios[(self.days != self.day) & ~np.isnan(ratios)])
+        is_first = may_be_first and len(others) > 0 and float(others.max()) < 0.5
+        return Circumstance(text, (ratios >= 0.5) & (ratios <= 2), is_first)
 
     def _by_day(self, values: np.ndarray) -> Any:
         return pd.DataFrame(values[:, : self.panel.end].T).groupby(self.day_of_step)
@@ -132,3 +152,13 @@ class DailyDemand:
         """Return each day's median over the same day of the neighbouring cycles."""
         shifts = [self.cycle * n for n in range(-self.reach, self.reach + 1) if n]
         return pd.concat(map(daily.shift, shifts)).groupby(level=0).median()
+
+
+def possible_causes(panel: Panel, data: DataSettings) -> list[str]:
+    """List the covariates but for echoes of the target, such as revenue, which fit any day."""
+    echoes = give_target_away(panel.table, data) - {*data.known}
+    return [name for name in data.covariates if name not in echoes]
+
+
+def _is_sparse(column: pd.Series) -> bool:
+    return column.count() < len(column) / 2

@@ -7,8 +7,8 @@ from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.sums import ALL
 
 
-def past_errors(outputs: PipelineOutputs) -> pd.DataFrame:
-    """Return a row for each name that has an actual in the backtest.
+def past_errors(outputs: PipelineOutputs, parts: list[str]) -> pd.DataFrame:
+    """Return a row for each name that has an actual in the backtest. ALL is the sum of `parts`.
 
     `mae` is the error of one step, and `total_mae` that of the expected sum over a whole horizon.
     `share` and `total_share` are those errors over the size of the actuals.
@@ -19,14 +19,26 @@ def past_errors(outputs: PipelineOutputs) -> pd.DataFrame:
     rows = rows[["series", "origin", "time", "actual", "forecast", "mean"]].assign(whole=is_whole)
     rows = rows[rows["actual"].notna()]
 
-    parts = outputs.without_groups(rows)
-    parts = parts[~parts["series"].isin(outputs.sums.own_totals)]
-    together = parts.groupby(["origin", "time", "whole"])[["actual", "mean"]].sum().reset_index()
+    by_step = rows[rows["series"].isin(parts)].groupby(["origin", "time", "whole"])
+    together = by_step[["actual", "mean"]].sum().reset_index()
     rows = pd.concat([rows, together.assign(series=ALL, forecast=together["mean"])])
 
     totals = rows[rows["whole"]].groupby(["series", "origin"])[["actual", "mean"]].sum()
     of_totals = _by_name(totals.reset_index(), "mean").add_prefix("total_")
     return _by_name(rows, "forecast").join(of_totals)
+
+
+def totals_covered(outputs: PipelineOutputs, quantile: str) -> dict[str, tuple[int, int]]:
+    """Count each name's past totals, and those at or below a quantile. ALL has all series' own.
+
+    Totals are kept only of the backtest with future covariates, so the other has none.
+    """
+    rows = outputs.backtest.totals.dropna(subset="actual")
+    if outputs.lacks_future or not outputs.is_additive or rows.empty:
+        return {}
+    counts = (rows["actual"] <= rows[quantile]).groupby(rows["series"]).agg(["size", "sum"])
+    counts.loc[ALL] = counts[counts.index.isin(outputs.panel.series)].sum()
+    return {name: (size, covered) for name, size, covered in counts.itertuples()}
 
 
 def _by_name(rows: pd.DataFrame, forecast: str) -> pd.DataFrame:

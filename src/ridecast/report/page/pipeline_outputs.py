@@ -25,10 +25,12 @@ from ridecast.series.grid import Positions
 from ridecast.series.periods import split_periods, to_panel
 from ridecast.series.rows import Finding
 from ridecast.series.table import Table
+from ridecast.settings.errors import some
 from ridecast.system import paths
 from ridecast.system.files import intact
 
 FEWEST_POINTS, MOST_POINTS = 60, 500  # in a chart over time
+MOST_NEGATIVE = 0.1  # refunds, as a share of all sales
 
 
 class PipelineOutputs:
@@ -54,6 +56,9 @@ class PipelineOutputs:
         unit = self.target_name.removesuffix(f" per {self.step}").removesuffix(f" per {data.step}")
         # After a number, a column's name such as y or cnt would read as an abbreviation.
         self.unit = in_quotes(unit) if unit in data.target and len(unit) <= 3 else unit
+        # A few target columns, such as rides and revenue, may each have a unit of their own.
+        self.has_one_unit = len(data.target) == 1 or unit != some(data.target)
+        self.unit = self.unit if self.has_one_unit else "units"
         self.baseline = self.backtest.scores["best_baseline"]
         self.baseline_title = self.backtest.baselines[self.baseline]
         self.baseline_label = self.baseline_title.replace("'s value", "'s")  # where room is short
@@ -72,6 +77,13 @@ class PipelineOutputs:
         """
         period = self.periods.get("valid", self.periods["test"])
         return Drivers.of(self.evaluated, self.panel, period, self.lacks_future)
+
+    @cached_property
+    def is_additive(self) -> bool:
+        """Whether a sum of the target means something. That of a share or a balance does not."""
+        past = self.panel.target
+        is_amount = -past[past < 0].sum() <= MOST_NEGATIVE * past[past > 0].sum()
+        return bool(is_amount) and not self.settings.data.ceiling
 
     @cached_property
     def backtest_rows(self) -> pd.DataFrame:

@@ -13,11 +13,12 @@ from ridecast.forecasting.quantities.groups import TOTAL, summed_levels
 from ridecast.models.distribution import LEVELS, QUANTILE, value_names
 from ridecast.report.page.blocks import BarTable
 from ridecast.report.page.charts import Chart, Trace, line_chart
-from ridecast.report.page.past_errors import past_errors
+from ridecast.report.page.past_errors import past_errors, totals_covered
 from ridecast.report.page.pipeline_outputs import MOST_POINTS, PipelineOutputs
 from ridecast.report.page.words import decimals, span_name
 from ridecast.report.sums import ALL
 from ridecast.series.grid import Grid, Positions
+from ridecast.settings.errors import counted
 
 Rows = dict[str, np.ndarray]  # the times and values of one series, by column
 
@@ -31,12 +32,18 @@ class SeriesForecasts:
         steps = pd.concat([outputs.forecast.table, sums.steps.rename(columns={"start": "time"})])
         self.steps = by_name(steps)
         self._totals, of_horizon = by_name(sums.totals), sums.totals.drop_duplicates("series")
-        self.totals: dict[Any, Any] = of_horizon.set_index("series").to_dict("index")
-        self.errors: dict[Any, Any] = past_errors(outputs).to_dict("index")
+        totals = of_horizon.set_index("series")
+        if not outputs.is_additive:
+            values, lengths = value_names(settings.quantiles), steps["series"].value_counts()
+            totals[values] = totals[values].div(lengths.reindex(totals.index), axis=0)
+        # Each name's sum over the horizon or, if the target cannot be summed, its average.
+        self.totals: dict[Any, Any] = totals.to_dict("index")
         self._baseline_errors = outputs.breakdown("series", outputs.baseline)["mae"].to_dict()
 
-        asked = (name for name in value_names(settings.quantiles) if name.startswith(QUANTILE))
-        # The column of each quantile that the settings ask for, with its title.
+        asked = (
+            name for name in value_names(sorted(settings.quantiles)) if name.startswith(QUANTILE)
+        )
+        # The column of each quantile that the settings ask for, in rising order, with its title.
         self.quantiles = {n: f"{100 * float(n.removeprefix(QUANTILE)):g}% enough" for n in asked}
 
         # For each name, the series of the panel that it is the sum of.
@@ -53,7 +60,12 @@ class SeriesForecasts:
         self.names = [*self.groups, *sorted(series, key=_natural)]  # also those that have ended
         self.anchors = {name: f"s{at}" for at, name in enumerate(self.names)}
         self.parts: list[str] = series[is_part].tolist()
-        self.overall = ALL if len(self.parts) > 1 else next(iter(self.totals))
+        self.errors: dict[Any, Any] = past_errors(outputs, self.parts).to_dict("index")
+        self._held = totals_covered(outputs, [*self.quantiles][-1]) if self.quantiles else {}
+        # The name that the page opens with: all series together or, if they have no sum, one.
+        has_sum = outputs.is_additive and (outputs.has_one_unit or settings.total)
+        single = self.largest_first([name for name in series if name in self.totals])[0]
+        self.overall = ALL if has_sum and len(self.parts) > 1 else single
         self._step_name = cache(partial(day_and_time, grid=self.grid))
         self._span_name = cache(partial(span_name, grid=self.grid))
 
@@ -75,7 +87,7 @@ class SeriesForecasts:
         """Tabulate the totals of a series or group, and then its forecast for each step."""
         steps, totals = self.steps(name), self._totals(name)
         times = steps["time"].tolist()
-        if len(times) > 1:
+        if len(times) > 1 and self.outputs.is_additive:
             spans = zip(totals["start"].tolist(), totals["end"].tolist(), strict=True)
             yield self._table("Total", [self._span_name(*span) for span in spans], totals)
         labels = [*map(self._step_name, times)]
@@ -91,7 +103,14 @@ class SeriesForecasts:
         text += share_of_actual(errors["share"])
         if name in self._baseline_errors:
             text += f", and {self.outputs.baseline_title} by {amount(self._baseline_errors[name])}"
-        return f"{text}. {self.total_error(name, 'Its')}".strip()
+        return " ".join(filter(None, [f"{text}.", self.total_error(name, "Its"), self.held(name)]))
+
+    def held(self, name: str) -> str:
+        """Say how often the highest quantile covered a total: one name's, or all series' own."""
+        if name not in self._held:
+            return ""
+        (count, enough), title = self._held[name], [*self.quantiles.values()][-1]
+        return f"“{title}” covered {enough:,} of {counted(count, 'past total')}."
 
     def step_error(self, name: str) -> str:
         return f"{amount(self.errors[name]['mae'])} {self.outputs.unit} per {self.outputs.step}"
@@ -99,7 +118,7 @@ class SeriesForecasts:
     def total_error(self, name: str, whose: str) -> str:
         """Say how far off the total over a horizon was, or nothing if the backtest had none."""
         errors, horizon = self.errors[name], self.outputs.panel.horizon
-        if horizon == 1 or np.isnan(errors["total_mae"]):
+        if horizon == 1 or np.isnan(errors["total_mae"]) or not self.outputs.is_additive:
             return ""
         text = f"{whose} total over {self.grid.in_words(horizon)} was off by "
         text += f"{amount(errors['total_mae'])} {self.outputs.unit}"

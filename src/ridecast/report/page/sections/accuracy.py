@@ -6,6 +6,7 @@ import numpy as np
 
 from ridecast.display.wording import amount
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
+from ridecast.forecasting.opening_hours import is_open
 from ridecast.report.deliver import coverages, forecaster_names
 from ridecast.report.page.blocks import BarTable, Block, Text
 from ridecast.report.page.charts import Trace, line_chart
@@ -26,7 +27,13 @@ def accuracy_section(outputs: PipelineOutputs) -> Iterator[Block]:
     yield Text(COLUMNS)
     yield _beside_baselines(outputs)
     yield _by_level(outputs)
-    rows, grid = outputs.without_groups(outputs.backtest_rows), outputs.panel.grid
+    yield from _charts(outputs)
+
+
+def _charts(outputs: PipelineOutputs) -> Iterator[Block]:
+    """Chart the last days of the largest series, with no forecast at the times they are closed."""
+    panel, grid, country = outputs.panel, outputs.panel.grid, outputs.settings.data.country
+    rows = outputs.without_groups(outputs.backtest_rows)
     sizes = rows["actual"].dropna().abs().groupby(rows["series"]).sum()
     largest = sizes.nlargest(MOST_CHARTS).index
     rows_of = by_name(rows[rows["series"].isin(largest)])
@@ -34,7 +41,10 @@ def accuracy_section(outputs: PipelineOutputs) -> Iterator[Block]:
         times, values = at_every_step(rows_of(name), grid)
         shown = np.arange(np.flatnonzero(~np.isnan(values["actual"]))[-1] + 1)
         shown = shown[-outputs.chart_steps(10) :]
-        times, values = times[shown], {column: one[shown] for column, one in values.items()}
+        times, series = times[shown], np.full(len(shown), panel.series.index(name))
+        is_drawn = ~np.isnan(values["actual"][shown])
+        is_drawn |= is_open(panel, series, grid.floor(times), panel.end, country)
+        values = {column: np.where(is_drawn, one[shown], np.nan) for column, one in values.items()}
         title = outputs.chart_title(f"the backtest {during(times[0], times[-1], grid)}", name)
         actual = Trace(times, values["actual"][None], "actual", "actual")
         yield line_chart(title, *forecast_traces(times, values), actual)

@@ -11,7 +11,15 @@ from ridecast.forecasting.opening_hours import is_open
 from ridecast.models.distribution import LEVELS
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.series_forecasts import SeriesForecasts, share_of_actual
-from ridecast.report.page.words import capitalised, during, explained, interval
+from ridecast.report.page.words import (
+    capitalised,
+    during,
+    explained,
+    in_quotes,
+    interval,
+    span_name,
+)
+from ridecast.report.sums import ALL
 
 TOLERANCE = {80: 0.05, 95: 0.03}  # how far an interval's coverage may lie from its level
 FEWEST_ROWS = 100  # to judge a coverage by
@@ -26,17 +34,15 @@ class Answer(NamedTuple):
 
 def answers(forecasts: SeriesForecasts) -> list[Answer]:
     of_forecast = [answer(forecasts) for answer in (_expected, _peak, _past_error)]
-    return [*of_forecast, _gain(forecasts.outputs), _coverage(forecasts.outputs)]
+    return [*of_forecast, _gain(forecasts.outputs), _coverage(forecasts)]
 
 
 def _expected(forecasts: SeriesForecasts) -> Answer:
     outputs, grid, total = forecasts.outputs, forecasts.grid, forecasts.totals[forecasts.overall]
     rows = outputs.without_groups(outputs.forecast.table)
-    count = 1 if _is_additive(outputs) else int(rows["series"].isin(forecasts.parts).sum()) or 1
-    headline = f"{amount(total['mean'] / count)} {outputs.unit}" + " on average" * (count > 1)
-    text = f"80% likely {interval(total['lower_80'] / count, total['upper_80'] / count)}, over "
-    text += f"{grid.in_words(outputs.panel.horizon)} from {day_and_time(total['start'], grid)}"
-    text += f", in {len(forecasts.parts):,} series together." if len(forecasts.parts) > 1 else "."
+    headline = f"{amount(total['mean'])} {outputs.unit}" + " on average" * (not outputs.is_additive)
+    text = f"80% likely {interval(total['lower_80'], total['upper_80'])}, for "
+    text += f"{span_name(total['start'], total['end'], grid)}{_whose(forecasts)}."
 
     panel, country = outputs.panel, outputs.settings.data.country
     series = pd.Index(panel.series).get_indexer(pd.Index(rows["series"]))
@@ -46,11 +52,11 @@ def _expected(forecasts: SeriesForecasts) -> Answer:
     return Answer("How much is expected?", headline, text)
 
 
-def _is_additive(outputs: PipelineOutputs) -> bool:
-    """Whether a sum of the target means something. That of a share or a temperature does not."""
-    past = outputs.panel.target[~np.isnan(outputs.panel.target)]
-    is_amount = (past >= 0).mean() > 0.999 or (past == past.round()).all()
-    return bool(is_amount) and not outputs.settings.data.ceiling
+def _whose(forecasts: SeriesForecasts) -> str:
+    """Say, if the table has several series, which of them the first answers are about."""
+    if forecasts.overall == ALL:
+        return f", in all {len(forecasts.parts):,} series together"
+    return f", in {in_quotes(forecasts.overall)}" if len(forecasts.names) > 1 else ""
 
 
 def _peak(forecasts: SeriesForecasts) -> Answer:
@@ -72,7 +78,7 @@ def _past_error(forecasts: SeriesForecasts) -> Answer:
     if name not in forecasts.errors:
         return Answer(question, "Not known", forecasts.past_error(name))
     text = f"On average{share_of_actual(forecasts.errors[name]['share'])}"
-    text += ", for all series together" if len(forecasts.parts) > 1 else ""
+    text += _whose(forecasts)
     text += f", in a test {during(scores['from'], scores['to'], forecasts.grid)}. "
     return Answer(question, forecasts.step_error(name), text + forecasts.total_error(name, "The"))
 
@@ -105,7 +111,8 @@ def _gain(outputs: PipelineOutputs) -> Answer:
     return Answer(f"Does it beat {baseline}?", capitalised(headline), text)
 
 
-def _coverage(outputs: PipelineOutputs) -> Answer:
+def _coverage(forecasts: SeriesForecasts) -> Answer:
+    outputs = forecasts.outputs
     count, question = outputs.backtest.scores["rows"], "Can the intervals be trusted?"
     held = {level: outputs.scores[f"coverage_{level}"] for level in LEVELS}
     if None in held.values():
@@ -123,4 +130,5 @@ def _coverage(outputs: PipelineOutputs) -> Answer:
         least = 0.8 - TOLERANCE[80] - 2 * np.sqrt(0.8 * 0.2 / totals["rows"])
         if totals["coverage_80"] < least and min(excess) >= -1:
             verdict = "For steps, but too narrow for totals"
+    text = f"{text} {forecasts.held(ALL)}".strip()
     return Answer(question, "Too few values to tell" if count < FEWEST_ROWS else verdict, text)

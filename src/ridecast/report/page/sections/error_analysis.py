@@ -9,11 +9,11 @@ from ridecast.display.wording import amount, month_quarter_or_year
 from ridecast.features.calendar import WEEKDAYS
 from ridecast.models.metrics import Errors
 from ridecast.report.page.blocks import BarTable, Block, Group, Heatmap, Text, on_one_scale
+from ridecast.report.page.causes import possible_causes
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
 from ridecast.report.page.sections.worst_days import worst_days
 from ridecast.report.page.words import capitalised, in_quotes, signed, step_noun
 from ridecast.series.grid import Grid
-from ridecast.series.rows import TARGET
 
 MOST_COVARIATES, MOST_GROUPS, MOST_SERIES = 3, 6, 10  # in the tables of errors
 SHADES = 5  # in the heat map's scale
@@ -42,7 +42,8 @@ def error_section(outputs: PipelineOutputs) -> Iterator[Block]:
         text, by_series = _by_series(outputs)
         *tables, by_series = on_one_scale([*tables, by_series])
         yield from (Group(tables), Text(text), by_series)
-    yield from worst_days(panel, outputs.settings.data.country, rows, outputs.unit)
+    parts = rows[~rows["series"].isin(outputs.sums.own_totals)]
+    yield from worst_days(panel, outputs.settings.data, parts, outputs.unit)
 
 
 def _errors(rows: pd.DataFrame) -> Errors:
@@ -119,7 +120,8 @@ def _error_table(title: str, scores: pd.DataFrame) -> BarTable:
 
 def _by_covariates(outputs: PipelineOutputs, rows: pd.DataFrame) -> Iterator[BarTable]:
     table, known = outputs.panel.rows, outputs.settings.data.known
-    names = [name for name in outputs.drivers.shuffled_mae if name != TARGET]
+    causes = possible_causes(outputs.panel, outputs.settings.data)
+    names = [name for name in outputs.drivers.shuffled_mae if name in causes]
     names.sort(key=lambda name: (name not in known, table[name].nunique() <= 2))  # weather first
     places = pd.MultiIndex.from_frame(rows[["series", "time"]])
     for name in names[:MOST_COVARIATES]:

@@ -52,11 +52,12 @@ def every_series_section(forecasts: SeriesForecasts) -> Iterator[Block]:
 
 def summary_header(forecasts: SeriesForecasts) -> list[str]:
     error = f"Past error per {forecasts.outputs.step}"
-    return ["Expected total", "80% interval", *[*forecasts.quantiles.values()][-1:], error]
+    expected = "Expected total" if forecasts.outputs.is_additive else "Expected average"
+    return [expected, "80% interval", *[*forecasts.quantiles.values()][-1:], error]
 
 
 def summary_row(forecasts: SeriesForecasts, name: str) -> list[str]:
-    """Return a name, its total with the last quantile that was asked for, and its past error."""
+    """Return a name, its total with the highest quantile that was asked for, and its past error."""
     error = amount(forecasts.errors[name]["mae"]) if name in forecasts.errors else "not known"
     quantiles = [*forecasts.quantiles][-1:]
     if total := forecasts.totals.get(name):

@@ -10,6 +10,10 @@ from ridecast.report.sums import ALL
 from ridecast.settings.errors import some
 
 MOST_LISTED, LARGEST = 30, 10  # of more series than the first, only the largest few are listed
+COLUMNS = (
+    "The actual value is as likely to lie above the forecast as below it, and lies in the 80% "
+    "interval four times in five. Only the expected values add up."
+)
 
 
 def opening_section(forecasts: SeriesForecasts) -> Iterator[Block]:
@@ -21,16 +25,12 @@ def opening_section(forecasts: SeriesForecasts) -> Iterator[Block]:
 
 def figures_section(forecasts: SeriesForecasts) -> Iterator[Block]:
     outputs, name = forecasts.outputs, forecasts.overall
-    text = (
-        f"Figures are in {outputs.unit}. The actual value is as likely to lie above the forecast "
-    )
-    text += (
-        "as below it, and lies in the 80% interval four times in five. Only the expected values "
-    )
-    text += "add up."
+    unit = outputs.unit if outputs.has_one_unit else "the unit of each series' own column"
+    text = f"Figures are in {unit}. {COLUMNS}"
     if quantiles := outputs.settings.forecast.quantiles:
-        text += f" “{100 * quantiles[-1]:g}% enough” is the quantity that covers the demand in "
-        text += f"{100 * quantiles[-1]:g} cases of 100."
+        percent = f"{100 * max(quantiles):g}"
+        text += f" “{percent}% enough” is the quantity that covers the demand in {percent} cases"
+        text += " of 100."
     yield Text(text)
     if len(forecasts.names) > 1:
         yield Text(_title(name), "h3")

@@ -22,7 +22,7 @@ def importance_section(outputs: PipelineOutputs) -> Iterator[Block]:
     text = f"These are experiments on the table's rows {dates}, with a model that was trained on "
     text += "earlier ones"
     is_sample = drivers.series < len(outputs.panel.series)
-    yield Text(text + (f", in the largest {drivers.series} of the series." if is_sample else "."))
+    yield Text(text + (f", in {drivers.series} of the series." if is_sample else "."))
     yield from _columns(outputs)
     if len(drivers.mae_by_lead):
         yield from _by_lead(outputs)

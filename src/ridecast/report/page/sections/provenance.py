@@ -35,11 +35,14 @@ def data_section(outputs: PipelineOutputs) -> Iterator[Block]:
     is_due = so_far(has_value, 1) & so_far(has_value[:, ::-1], 1)[:, ::-1]
     series, steps = np.ogrid[: len(target), start : panel.end]
     is_due &= is_open(panel, series, steps, panel.end, outputs.settings.data.country)
+    no_gaps = "There are no gaps" + (
+        "." if has_value.all() else " where a series is open and running."
+    )
     missing = np.count_nonzero(is_due & ~has_value)
     yield Text(
         f"{counted(inspection.observations, 'value')} in {inspection.series:,} series, in steps of "
         f"{panel.grid.in_words(1)} from {period(inspection.first, inspection.last, panel.grid)}. "
-        + (f"Gaps hold {counted(missing, 'step')} more." if missing else "There are no gaps.")
+        + (f"Gaps hold {counted(missing, 'step')} more." if missing else no_gaps)
     )
     yield _whole_history(f"Mean of {outputs.target_name}", panel, target)
     if missing:

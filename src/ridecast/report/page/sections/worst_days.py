@@ -7,16 +7,17 @@ import pandas as pd
 
 from ridecast.display.wording import amount, day_and_time
 from ridecast.report.page.blocks import Block, Bullets, Text
-from ridecast.report.page.causes import Cause, DailyDemand
+from ridecast.report.page.causes import Cause, UnusualDay, possible_causes
 from ridecast.report.page.words import in_quotes, step_noun
 from ridecast.series.panel import Panel
+from ridecast.settings.data import DataSettings
 
 WORST_DAYS, MOST_CAUSES = 5, 2
 MOST_SERIES = 20  # in which a day's cause is sought
 FEW_VALUES = 0.75  # of a usual day's
 
 
-def worst_days(panel: Panel, country: str, rows: pd.DataFrame, unit: str) -> Iterator[Block]:
+def worst_days(panel: Panel, data: DataSettings, rows: pd.DataFrame, unit: str) -> Iterator[Block]:
     """Rank the days of a backtest's `series`, `time`, `actual` and `forecast` by summed error."""
     grid = panel.grid.by_day()
     noun = step_noun(grid) if grid.in_words(1).startswith("1 ") else "period"
@@ -28,11 +29,12 @@ def worst_days(panel: Panel, country: str, rows: pd.DataFrame, unit: str) -> Ite
     worst = sums[sums > 0].nlargest(min(WORST_DAYS, len(sums) // 2))
     if worst.empty:
         return
-    items, can_explain = [], bool(panel.table.covariates or (country and not grid.months))
+    columns = possible_causes(panel, data)
+    items, can_explain = [], bool(columns or (data.country and not grid.months))
     for day in worst.index:
         own = by_day.get_group(day)
         sentences = [*_errors(own, unit)]
-        sentences += _explanation(panel, country, own, noun) if can_explain else []
+        sentences += _explanation(panel, data.country, columns, own, noun) if can_explain else []
         if len(own) < FEW_VALUES * usual_rows:
             sentences += [f"It has only {len(own):,} of the usual {usual_rows:,.0f} values."]
         items += [(day_and_time(grid.time(day), grid), " ".join(sentences))]
@@ -57,7 +59,9 @@ def _errors(rows: pd.DataFrame, unit: str) -> Iterator[str]:
         yield f"{in_quotes(sums.idxmax())} has {share:.0%} of the error."
 
 
-def _explanation(panel: Panel, country: str, rows: pd.DataFrame, noun: str) -> Iterator[str]:
+def _explanation(
+    panel: Panel, country: str, columns: list[str], rows: pd.DataFrame, noun: str
+) -> Iterator[str]:
     """Explain one day's miss, in the series that hold most of it."""
     errors = rows.groupby("series")["error"].sum().nlargest(MOST_SERIES)
     names = errors.index[errors.cumsum() - errors < rows["error"].sum() * 2 / 3]
@@ -67,10 +71,10 @@ def _explanation(panel: Panel, country: str, rows: pd.DataFrame, noun: str) -> I
         yield "The errors went both ways."
         return
     series = np.sort(pd.Index(panel.series).get_indexer(names))
-    demand = DailyDemand(panel.select(series), country)
-    deviation = demand.deviation[day]
+    unusual = UnusualDay(panel.select(series), day, country)
+    deviation = unusual.deviation
     # If the miss and the deviation disagree, the forecast was unusual, and not the demand.
-    causes = demand.causes(day)[:MOST_CAUSES] if surprise * deviation > 0 else []
+    causes = unusual.causes(columns)[:MOST_CAUSES] if surprise * deviation > 0 else []
     if not causes:
         yield "No cause was found."
         return
