@@ -314,6 +314,9 @@ stages:
       - src/ridecast/ingest/columns.py
       - src/ridecast/ingest/formats
       - src/ridecast/ingest/future.py
+      - src/ridecast/ingest/guessing/column_kinds.py
+      - src/ridecast/ingest/guessing/known_columns.py
+      - src/ridecast/ingest/guessing/time_columns.py
       - src/ridecast/ingest/inspection.py
       - src/ridecast/ingest/offsets.py
       - src/ridecast/ingest/read.py
