@@ -119,13 +119,15 @@ def _error_table(title: str, scores: pd.DataFrame) -> BarTable:
 
 
 def _by_covariates(outputs: PipelineOutputs, rows: pd.DataFrame) -> Iterator[BarTable]:
-    table, known = outputs.panel.rows, outputs.settings.data.known
-    causes = possible_causes(outputs.panel, outputs.settings.data)
+    panel, data = outputs.panel, outputs.settings.data
+    series = pd.Index(panel.series).get_indexer(pd.Index(rows["series"]))
+    table = panel.rows.iloc[panel.places[series, panel.grid.floor(rows["time"])]]
+    causes = possible_causes(panel, data)
     names = [name for name in outputs.drivers.shuffled_mae if name in causes]
-    names.sort(key=lambda name: (name not in known, table[name].nunique() <= 2))  # weather first
-    places = pd.MultiIndex.from_frame(rows[["series", "time"]])
+    # Known columns with many values, such as the weather, come first.
+    names.sort(key=lambda name: (name not in data.known, table[name].nunique() <= 2))
     for name in names[:MOST_COVARIATES]:
-        groups = _binned(table[name].reindex(places).set_axis(rows.index))
+        groups = _binned(table[name].set_axis(rows.index))
         scores = _errors(rows).scores_by(groups, "mae", "bias")
         scores = scores[scores["rows"].rank(method="first", ascending=False) <= MOST_GROUPS]
         if len(scores) > 1:
