@@ -28,7 +28,9 @@ HIDDEN_TABLES = """() => [...document.querySelectorAll('table:not(.unprinted tab
     .filter(table => !table.checkVisibility()).length"""
 ENTRY = """name => [...document.querySelectorAll('summary b')]
     .find(title => title.textContent == name).closest('details')"""
-STEP_LINES = """entry => [...entry.querySelectorAll('table, pre')].at(-1).innerText"""
+# Plain figures are read from the source, as what is far down a long list is not laid out yet.
+STEP_LINES = """entry => [...entry.querySelectorAll('pre')].at(-1)?.textContent
+    ?? [...entry.querySelectorAll('table')].at(-1).innerText"""
 BARS = """() => [...document.querySelectorAll('#where-it-fails .bar')].map(bar => [
     +bar.previousSibling.textContent, bar.querySelector('i').getBoundingClientRect().width])"""
 
@@ -91,10 +93,8 @@ def check_layout(page, root, folder):
 
 
 def figures_of(page, name):
-    """Open a series, and return the forecast and its 80% interval on each line of its steps."""
+    """Return the forecast and its 80% interval on each line of a series' steps."""
     entry = page.evaluate_handle(ENTRY, name)
-    entry.query_selector("summary").scroll_into_view_if_needed()
-    entry.evaluate("entry => entry.open = true")
     return re.findall(
         r"(\d+)\s+(\d+ to \d+)\s+[\d.]+\s+(?:\d+\s+)?\d+ to", entry.evaluate(STEP_LINES)
     )
