@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import ridecast
+from ridecast.report.page.causes import possible_causes
 from ridecast.report.page.sections.worst_days import worst_days
 from tests.support import panel_of
 
@@ -41,7 +42,8 @@ def worst_of(rows, **columns):
     names = {"time": "time", "target": "actual", "series": "series"}
     settings = ridecast.configure(**names, **columns, horizon="1d", country="US")
     scored = rows[rows["time"] >= "2023-07-01"].reset_index(drop=True)
-    *_, bullets = worst_days(panel_of(rows, settings), settings.data, scored, "rides")
+    panel = panel_of(rows, settings)
+    *_, bullets = worst_days(panel, "US", possible_causes(panel, settings.data), scored, "rides")
     return dict(bullets.items)
 
 

@@ -59,11 +59,17 @@ class Backtest:
         names = {WITH_FUTURE: "ridecast"}
         if WITHOUT_FUTURE in self.scores:
             names[WITHOUT_FUTURE] = "ridecast without future covariates"
-        names |= {name: name for name in self.rivals}
-        # The season found may be the year or none, and then two baselines are one and the same.
-        for kind, title in self.baselines.items():
-            names |= {} if title in names.values() else {kind: title}
+        names |= {name: name for name in self.rivals} | self.distinct_baselines
         return summaries.backtest_html(self._title, self._verdicts, self.scores, names, WITH_FUTURE)
+
+    @property
+    def distinct_baselines(self) -> dict[str, str]:
+        """The baselines' titles by kind, without any baseline that repeats an earlier one.
+
+        The seasonal naive forecast equals last year's value if the season found is the year.
+        """
+        kinds = {title: kind for kind, title in reversed(self.baselines.items())}
+        return {kind: title for kind, title in self.baselines.items() if kinds[title] == kind}
 
     @property
     def _title(self) -> str:

@@ -30,9 +30,7 @@ def forecaster_names(backtest: Backtest) -> dict[str, str]:
     """Return the name to show for the model and each baseline, by its key in the scores."""
     both = {WITH_FUTURE: "with observed covariates", WITHOUT_FUTURE: "without future covariates"}
     own = both if WITHOUT_FUTURE in backtest.scores else {WITH_FUTURE: "ridecast"}
-    # The season found may be the year or none, and then two baselines are one and the same.
-    kinds = {title: kind for kind, title in reversed(backtest.baselines.items())}
-    return own | {kind: title for kind, title in backtest.baselines.items() if kinds[title] == kind}
+    return own | backtest.distinct_baselines
 
 
 def coverages(scores: dict[str, Any] | pd.Series) -> list[str]:
@@ -41,8 +39,8 @@ def coverages(scores: dict[str, Any] | pd.Series) -> list[str]:
 
 
 def level_scores(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Name a backtest's scores for each level of grouping, by step and in total."""
-    levels = scores[WITH_FUTURE]["levels"]
+    """Name one forecaster's backtest scores for each level of grouping, by step and in total."""
+    levels = scores["levels"]
     return {f"{level}, {kind}": own for level in levels for kind, own in levels[level].items()}
 
 
@@ -86,7 +84,7 @@ def deliver_backtest(backtest: Backtest, folder: Path) -> str:
     ]
     rows = [
         [name, *(_cell(own[metric]) for metric in LEVEL_METRICS), *coverages(own)]
-        for name, own in level_scores(scores).items()
+        for name, own in level_scores(scores[WITH_FUTURE]).items()
     ]
     lines += [
         LEGEND,

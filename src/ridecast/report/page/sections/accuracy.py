@@ -7,7 +7,7 @@ import numpy as np
 from ridecast.display.wording import amount
 from ridecast.forecasting.calibration import WITH_FUTURE, WITHOUT_FUTURE
 from ridecast.forecasting.opening_hours import is_open
-from ridecast.report.deliver import coverages, forecaster_names
+from ridecast.report.deliver import coverages, forecaster_names, level_scores
 from ridecast.report.page.blocks import BarTable, Block, Text
 from ridecast.report.page.charts import Trace, line_chart
 from ridecast.report.page.pipeline_outputs import PipelineOutputs
@@ -92,9 +92,8 @@ def _beside_baselines(outputs: PipelineOutputs) -> BarTable:
 
 def _by_level(outputs: PipelineOutputs) -> BarTable:
     rows = [
-        [f"{level}, {kind}", f"{own['rows']:,}", signed(own["mean_bias"]), *coverages(own)]
-        for level, kinds in outputs.scores["levels"].items()
-        for kind, own in kinds.items()
+        [name, f"{own['rows']:,}", signed(own["mean_bias"]), *coverages(own)]
+        for name, own in level_scores(outputs.scores).items()
     ]
     title = "Single steps and their totals. Here the bias is that of the expected value"
     return BarTable(title, ["", "Values", "Bias", "In 80%", "In 95%"], rows)

@@ -35,7 +35,8 @@ def error_section(outputs: PipelineOutputs) -> Iterator[Block]:
         tables += [_by_time_of_year(rows, grid)]
     if len(outputs.breakdown("holiday")) > 1:
         tables += [_beside_baseline(outputs, "holiday", "On a public holiday")]
-    tables += _by_covariates(outputs, rows)
+    columns = possible_causes(panel, outputs.settings.data)
+    tables += _by_covariates(outputs, rows, columns)
     if len(panel.series) == 1:
         yield Group(on_one_scale(tables))
     else:
@@ -43,7 +44,7 @@ def error_section(outputs: PipelineOutputs) -> Iterator[Block]:
         *tables, by_series = on_one_scale([*tables, by_series])
         yield from (Group(tables), Text(text), by_series)
     parts = rows[~rows["series"].isin(outputs.sums.own_totals)]
-    yield from worst_days(panel, outputs.settings.data, parts, outputs.unit)
+    yield from worst_days(panel, outputs.settings.data.country, columns, parts, outputs.unit)
 
 
 def _errors(rows: pd.DataFrame) -> Errors:
@@ -118,12 +119,13 @@ def _error_table(title: str, scores: pd.DataFrame) -> BarTable:
     return BarTable(title, ["", "Error", "Bias", "Values"], cells, list(scores["mae"]))
 
 
-def _by_covariates(outputs: PipelineOutputs, rows: pd.DataFrame) -> Iterator[BarTable]:
+def _by_covariates(
+    outputs: PipelineOutputs, rows: pd.DataFrame, columns: list[str]
+) -> Iterator[BarTable]:
     panel, data = outputs.panel, outputs.settings.data
     series = pd.Index(panel.series).get_indexer(pd.Index(rows["series"]))
     table = panel.rows.iloc[panel.places[series, panel.grid.floor(rows["time"])]]
-    causes = possible_causes(panel, data)
-    names = [name for name in outputs.drivers.shuffled_mae if name in causes]
+    names = [name for name in outputs.drivers.shuffled_mae if name in columns]
     # Known columns with many values, such as the weather, come first.
     names.sort(key=lambda name: (name not in data.known, table[name].nunique() <= 2))
     for name in names[:MOST_COVARIATES]:

@@ -7,18 +7,22 @@ import pandas as pd
 
 from ridecast.display.wording import amount, day_and_time
 from ridecast.report.page.blocks import Block, Bullets, Text
-from ridecast.report.page.causes import Cause, UnusualDay, possible_causes
+from ridecast.report.page.causes import Cause, UnusualDay
 from ridecast.report.page.words import in_quotes, step_noun
 from ridecast.series.panel import Panel
-from ridecast.settings.data import DataSettings
 
 WORST_DAYS, MOST_CAUSES = 5, 2
 MOST_SERIES = 20  # in which a day's cause is sought
 FEW_VALUES = 0.75  # of a usual day's
 
 
-def worst_days(panel: Panel, data: DataSettings, rows: pd.DataFrame, unit: str) -> Iterator[Block]:
-    """Rank the days of a backtest's `series`, `time`, `actual` and `forecast` by summed error."""
+def worst_days(
+    panel: Panel, country: str, columns: list[str], rows: pd.DataFrame, unit: str
+) -> Iterator[Block]:
+    """Rank the days of a backtest's `series`, `time`, `actual` and `forecast` by summed error.
+
+    The country's holidays and the covariates in `columns` are tried as causes.
+    """
     grid = panel.grid.by_day()
     noun = step_noun(grid) if grid.in_words(1).startswith("1 ") else "period"
     rows = rows.assign(
@@ -29,12 +33,11 @@ def worst_days(panel: Panel, data: DataSettings, rows: pd.DataFrame, unit: str) 
     worst = sums[sums > 0].nlargest(min(WORST_DAYS, len(sums) // 2))
     if worst.empty:
         return
-    columns = possible_causes(panel, data)
-    items, can_explain = [], bool(columns or (data.country and not grid.months))
+    items, can_explain = [], bool(columns or (country and not grid.months))
     for day in worst.index:
         own = by_day.get_group(day)
         sentences = [*_errors(own, unit)]
-        sentences += _explanation(panel, data.country, columns, own, noun) if can_explain else []
+        sentences += _explanation(panel, country, columns, own, noun) if can_explain else []
         if len(own) < FEW_VALUES * usual_rows:
             sentences += [f"It has only {len(own):,} of the usual {usual_rows:,.0f} values."]
         items += [(day_and_time(grid.time(day), grid), " ".join(sentences))]
