@@ -122,7 +122,7 @@ def _at_rows(listed: pd.Series, rows: pd.DataFrame, grid: Grid) -> tuple[pd.Seri
     holds = np.full(len(index.levels[0]), not is_occasion)
     if is_occasion:
         entries = {"series": series, "step": listed_steps, "value": listed.array, "is_end": is_end}
-        holds[_listing_ends(pd.DataFrame(entries)[series >= 0])] = True
+        holds[_series_with_end_rows(pd.DataFrame(entries)[series >= 0])] = True
     is_used = (series >= 0) & (listed_steps <= steps.max()) & (holds[series] | (listed_steps >= 0))
     numbers = np.full((len(holds), steps.max() + 1), -1, np.int32)
     np.maximum.at(
@@ -133,11 +133,11 @@ def _at_rows(listed: pd.Series, rows: pd.DataFrame, grid: Grid) -> tuple[pd.Seri
     return pd.Series(values, index), is_occasion, holds[np.unique(series[series >= 0])]
 
 
-def _listing_ends(entries: pd.DataFrame) -> Positions:
-    """Find the series whose rows mark where occasions start and end, and not each of their steps.
+def _series_with_end_rows(entries: pd.DataFrame) -> Positions:
+    """Find the series that list each promotion's start and a 0 after its end.
 
-    A list of steps repeats a value more often than it has a 0, so a stray 0 does not change it.
-    Evenly spaced rows, such as one for each week, hold in any case.
+    Others list every promoted step. They repeat a value at least as often as they have a 0, so one
+    stray 0 does not count. Evenly spaced rows with 0s, such as one for each week, always count.
     """
     entries = entries.sort_values(["series", "step"])
     before = entries.groupby("series").shift()

@@ -6,7 +6,7 @@ from typing import Self
 
 from ridecast.ingest.cells import Cells
 from ridecast.ingest.guessing.guess import Guess, guess, remaining, spelled
-from ridecast.ingest.guessing.known_columns import give_target_away, with_future_values
+from ridecast.ingest.guessing.known_columns import suspected_leaks, with_future_values
 from ridecast.ingest.guessing.target_column import find_target
 from ridecast.ingest.guessing.time_columns import find_time
 from ridecast.ingest.row_times import read_times
@@ -38,7 +38,7 @@ class ColumnChoice:
         """Take the covariates that have future values as known, unless they leak the target."""
         free = [name for name in data.covariates if name not in (self.past or ())]
         ahead = with_future_values(table, free, future)
-        suspects = give_target_away(table, data) if ahead else set()
+        suspects = suspected_leaks(table, data) if ahead else set()
         known = tuple(name for name in ahead if name not in suspects)
         return replace(self, known=known, leaking=tuple(n for n in ahead if n in suspects))
 

@@ -27,7 +27,7 @@ def with_future_values(table: Table, names: Sequence[str], future: Cells | None)
     ]
 
 
-def give_target_away(table: Table, data: DataSettings) -> set[str]:
+def suspected_leaks(table: Table, data: DataSettings) -> set[str]:
     """Find the covariates that are the target's parts, products or echoes.
 
     Someone who blanks the last actuals to try a forecast leaves such columns filled.

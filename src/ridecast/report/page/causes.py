@@ -9,14 +9,14 @@ import pandas as pd
 
 from ridecast.display.wording import amount
 from ridecast.features.calendar import Calendar
-from ridecast.ingest.guessing.known_columns import give_target_away
+from ridecast.ingest.guessing.known_columns import suspected_leaks
 from ridecast.nn import Array
 from ridecast.report.page.words import in_quotes
 from ridecast.series.grid import Mask
 from ridecast.series.panel import Panel
 from ridecast.settings.data import DataSettings
 
-REACH = 4  # a day is compared with the same weekday of so many weeks before and after it
+WEEKS_COMPARED = 4  # a day is compared with the same weekday of so many weeks before and after it
 COMPLETE = 0.9  # of the usual number of values, which a day needs to be compared at all
 LEAST_EFFECT = 0.5  # of the day's deviation, that the days like it must show
 SIGNIFICANCE, RESAMPLES, MOST_RESAMPLED = 0.01, 1000, 1000
@@ -29,12 +29,12 @@ NEAR_HOLIDAY = {0: "It was", 1: "It was the day before", -1: "It was the day aft
 class Circumstance(NamedTuple):
     text: str  # a sentence about the day, without its full stop
     is_alike: Mask  # (days, series) or (days, 1): where it also held
-    is_unheard_of: bool = False  # whether the table has nothing to compare it with
+    is_unprecedented: bool = False  # whether the table has nothing to compare it with
 
 
 class Cause(NamedTuple):
     text: str
-    others: int  # the number of other days like it, which is 0 if it is unheard of
+    others: int  # the number of other days like it, which is 0 if it is unprecedented
     effect: float  # their median deviation
 
 
@@ -51,7 +51,7 @@ class UnusualDay:
         self.day_of_step = self.grid.floor(panel.grid.times(np.arange(panel.end)))
         # A month is compared with the same month of the years before and after it.
         self.cycle = self.grid.seasons.long if self.grid.months else self.grid.week
-        self.reach = 1 if self.grid.months else REACH
+        self.reach = 1 if self.grid.months else WEEKS_COMPARED
 
         by_day = self._by_day(panel.target)
         sums, counts = by_day.sum(min_count=1), by_day.count()
@@ -73,7 +73,7 @@ class UnusualDay:
         return sorted(found, key=lambda cause: -abs(cause.effect))
 
     def _cause(self, circumstance: Circumstance) -> Cause | None:
-        if circumstance.is_unheard_of:
+        if circumstance.is_unprecedented:
             return Cause(circumstance.text, 0, 0)
         is_other = ~np.isnan(self.deviations) & (self.days != self.day)
         # Near the table's ends the usual demand lags behind a trend, so other days come first.
@@ -98,7 +98,10 @@ class UnusualDay:
         return Cause(circumstance.text, len(distinct), effect) if chance < SIGNIFICANCE else None
 
     def _holidays(self) -> Iterator[Circumstance]:
-        """Yield the holidays on or beside the day: first like the same holiday, then like any."""
+        """Yield each holiday on or beside the day, to be compared with its other years.
+
+        A holiday on the day itself is yielded again, to be compared with all holidays.
+        """
         holidays, places = self.holidays, self.holidays.index
         is_other = ~np.isnan(self.deviations).all(axis=1, keepdims=True) & (self.days != self.day)
         within = {0: f"Within {self.grid.in_words(1)} from that date is"}
@@ -119,14 +122,16 @@ class UnusualDay:
             # A number that is mostly blank, such as a discount, is blank where there is none.
             own, usual, ratios = self._excess(column.fillna(0) if _is_sparse(column) else column)
             text = f"{title} was {amount(own)}, against a usual {amount(usual)}"
-            yield self._like(text, ratios, may_be_first=True)
+            yield self._with_similar_days(text, ratios, may_be_first=True)
             return
         places = self.panel.places[:, : self.panel.end][:, self.day_of_step == self.day]
         is_varied = column.nunique() > len(self.days) / 10  # then any value may be a first
         for level in column.iloc[places[places >= 0]].value_counts().index[:MOST_LEVELS]:
             own, usual, ratios = self._excess(column == level)
             if own > usual:
-                yield self._like(f"{title} was {in_quotes(level)}", ratios, not is_varied)
+                yield self._with_similar_days(
+                    f"{title} was {in_quotes(level)}", ratios, not is_varied
+                )
 
     def _excess(self, column: pd.Series) -> tuple[float, float, Array]:
         """Return a column's mean on the day and its usual one, in the median series.
@@ -139,7 +144,7 @@ class UnusualDay:
         ratios = (means - usual) / (round(own - own_usual, 9) or np.nan)
         return own, own_usual, ratios.to_numpy()
 
-    def _like(self, text: str, ratios: Array, may_be_first: bool) -> Circumstance:
+    def _with_similar_days(self, text: str, ratios: Array, may_be_first: bool) -> Circumstance:
         """Days are alike if a column was half to twice as far from its usual value."""
         others = np.abs(ratios[(self.days != self.day) & ~np.isnan(ratios)])
         is_first = may_be_first and len(others) > 0 and float(others.max()) < 0.5
@@ -155,8 +160,11 @@ class UnusualDay:
 
 
 def possible_causes(panel: Panel, data: DataSettings) -> list[str]:
-    """List the covariates but for echoes of the target, such as revenue, which fit any day."""
-    echoes = give_target_away(panel.table, data) - {*data.known}
+    """List the covariates that may explain a day's demand.
+
+    One that merely follows the target, as revenue does, would seem to explain every day.
+    """
+    echoes = suspected_leaks(panel.table, data) - {*data.known}
     return [name for name in data.covariates if name not in echoes]
 
 

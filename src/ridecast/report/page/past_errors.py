@@ -24,14 +24,15 @@ def past_errors(outputs: PipelineOutputs, parts: list[str]) -> pd.DataFrame:
     rows = pd.concat([rows, together.assign(series=ALL, forecast=together["mean"])])
 
     totals = rows[rows["whole"]].groupby(["series", "origin"])[["actual", "mean"]].sum()
-    of_totals = _by_name(totals.reset_index(), "mean").add_prefix("total_")
-    return _by_name(rows, "forecast").join(of_totals)
+    of_totals = _mean_errors(totals.reset_index(), "mean").add_prefix("total_")
+    return _mean_errors(rows, "forecast").join(of_totals)
 
 
 def totals_covered(outputs: PipelineOutputs, quantile: str) -> dict[str, tuple[int, int]]:
-    """Count each name's past totals, and those at or below a quantile. ALL has all series' own.
+    """Count each name's past totals, and how many of them were at or below a quantile.
 
-    Totals are kept only of the backtest with future covariates, so the other has none.
+    ALL counts those of all single series together. The result is empty if the page quotes the
+    backtest without future covariates, as that one's totals are not stored.
     """
     rows = outputs.backtest.totals.dropna(subset="actual")
     if outputs.lacks_future or not outputs.is_additive or rows.empty:
@@ -41,7 +42,7 @@ def totals_covered(outputs: PipelineOutputs, quantile: str) -> dict[str, tuple[i
     return {name: (size, covered) for name, size, covered in counts.itertuples()}
 
 
-def _by_name(rows: pd.DataFrame, forecast: str) -> pd.DataFrame:
+def _mean_errors(rows: pd.DataFrame, forecast: str) -> pd.DataFrame:
     sizes = pd.DataFrame({"mae": rows[forecast] - rows["actual"], "size": rows["actual"]}).abs()
     grouped = sizes.groupby(rows["series"].array)
     means = grouped.mean()

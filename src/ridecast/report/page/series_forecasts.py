@@ -61,7 +61,9 @@ class SeriesForecasts:
         self.anchors = {name: f"s{at}" for at, name in enumerate(self.names)}
         self.parts: list[str] = series[is_part].tolist()
         self.errors: dict[Any, Any] = past_errors(outputs, self.parts).to_dict("index")
-        self._held = totals_covered(outputs, [*self.quantiles][-1]) if self.quantiles else {}
+        self._totals_covered = (
+            totals_covered(outputs, [*self.quantiles][-1]) if self.quantiles else {}
+        )
         # The name that the page opens with: all series together or, if they have no sum, one.
         has_sum = outputs.is_additive and (outputs.has_one_unit or settings.total)
         single = self.largest_first([name for name in series if name in self.totals])[0]
@@ -103,13 +105,18 @@ class SeriesForecasts:
         text += share_of_actual(errors["share"])
         if name in self._baseline_errors:
             text += f", and {self.outputs.baseline_title} by {amount(self._baseline_errors[name])}"
-        return " ".join(filter(None, [f"{text}.", self.total_error(name, "Its"), self.held(name)]))
+        return " ".join(
+            filter(None, [f"{text}.", self.total_error(name, "Its"), self.quantile_coverage(name)])
+        )
 
-    def held(self, name: str) -> str:
-        """Say how often the highest quantile covered a total: one name's, or all series' own."""
-        if name not in self._held:
+    def quantile_coverage(self, name: str) -> str:
+        """Say how many of a name's past totals were at or below the highest quantile.
+
+        For ALL, the totals of the single series are counted together.
+        """
+        if name not in self._totals_covered:
             return ""
-        (count, enough), title = self._held[name], [*self.quantiles.values()][-1]
+        (count, enough), title = self._totals_covered[name], [*self.quantiles.values()][-1]
         return f"“{title}” covered {enough:,} of {counted(count, 'past total')}."
 
     def step_error(self, name: str) -> str:

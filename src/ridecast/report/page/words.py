@@ -11,7 +11,7 @@ from ridecast.nn import Array
 from ridecast.series.grid import Grid
 
 # What the baselines with a less obvious name are.
-RULES = {
+BASELINE_DEFINITIONS = {
     "weekly profile": "the mean of the same time in the last four weeks",
     "the seasonal naive forecast": "the value of one season earlier",
 }
@@ -44,7 +44,11 @@ def listed(items: Sequence[str]) -> str:
 
 def explained(baseline: str) -> str:
     """Return a baseline's title, with what it is in brackets unless the title says so."""
-    return f"{baseline} ({RULES[baseline]})" if baseline in RULES else baseline
+    return (
+        f"{baseline} ({BASELINE_DEFINITIONS[baseline]})"
+        if baseline in BASELINE_DEFINITIONS
+        else baseline
+    )
 
 
 def capitalised(text: str) -> str:

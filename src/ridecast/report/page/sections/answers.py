@@ -103,8 +103,8 @@ def _gain(outputs: PipelineOutputs) -> Answer:
         elif gain["lower_95"] < 0 < gain["upper_95"]:
             text += " The difference may be chance."
     if outputs.lacks_future:
-        text += f" Given {outputs.known_columns} in advance, which this forecast was not, it was "
-        text += f"off by {amount(scores[WITH_FUTURE]['mae'])}."
+        text += f" This forecast lacks the coming values of {outputs.known_columns}. With them, "
+        text += f"the test was off by {amount(scores[WITH_FUTURE]['mae'])}."
     elif outputs.has_both_ways and outputs.final.ranges.usually_known:
         text += f" It was given the true {outputs.known_columns} in advance, and without that it "
         text += f"was off by {amount(scores[WITHOUT_FUTURE]['mae'])}."
@@ -126,9 +126,9 @@ def _coverage(forecasts: SeriesForecasts) -> Answer:
     if outputs.panel.horizon > 1 and totals.get("coverage_80") is not None:
         text += f" For totals, the 80% interval held {totals['coverage_80']:.0%} of "
         text += f"{totals['rows']:,}."
-        # Totals are few, so only a shortfall beyond two standard errors more counts.
+        # There are few totals, so their coverage may fall short by two standard errors more.
         least = 0.8 - TOLERANCE[80] - 2 * np.sqrt(0.8 * 0.2 / totals["rows"])
         if totals["coverage_80"] < least and min(excess) >= -1:
             verdict = "For steps, but too narrow for totals"
-    text = f"{text} {forecasts.held(ALL)}".strip()
+    text = f"{text} {forecasts.quantile_coverage(ALL)}".strip()
     return Answer(question, "Too few values to tell" if count < FEWEST_ROWS else verdict, text)
